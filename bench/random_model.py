@@ -1,0 +1,108 @@
+"""Llama checkpoints with random weights, which are as good as trained ones for timing."""
+
+import itertools
+import json
+import random
+import string
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Shape:
+    hidden: int
+    layers: int
+    heads: int
+    kv_heads: int
+    feed_forward: int
+    vocabulary: int
+
+
+SHAPES = {
+    "small": Shape(576, 30, 9, 3, 1536, 49152),  # That of SmolLM2-135M.
+    "wide": Shape(2048, 8, 16, 4, 8192, 32768),  # A slice of a large Mistral.
+}
+
+
+def tensor_shapes(shape: Shape) -> dict[str, list[int]]:
+    hidden, keys = shape.hidden, shape.hidden // shape.heads * shape.kv_heads
+    layer = {
+        "input_layernorm": [hidden],
+        "self_attn.q_proj": [hidden, hidden],
+        "self_attn.k_proj": [keys, hidden],
+        "self_attn.v_proj": [keys, hidden],
+        "self_attn.o_proj": [hidden, hidden],
+        "post_attention_layernorm": [hidden],
+        "mlp.gate_proj": [shape.feed_forward, hidden],
+        "mlp.up_proj": [shape.feed_forward, hidden],
+        "mlp.down_proj": [hidden, shape.feed_forward],
+    }
+    shapes = {
+        "model.embed_tokens": [shape.vocabulary, hidden],
+        "model.norm": [hidden],
+        "lm_head": [shape.vocabulary, hidden],
+    }
+    for index in range(shape.layers):
+        shapes |= {f"model.layers.{index}.{name}": size for name, size in layer.items()}
+    return {f"{name}.weight": size for name, size in shapes.items()}
+
+
+def bfloat16_values(size: list[int], generator: random.Random) -> bytes:
+    """Ones for a norm, and otherwise values of either sign between 0.002 and 0.03."""
+    if len(size) == 1:
+        return b"\x80\x3f" * size[0]
+    values = bytearray(generator.randbytes(2 * size[0] * size[1]))
+    values[1::2] = values[1::2].translate(b"\x3b\x3c\xbb\xbc" * 64)
+    return bytes(values)
+
+
+def write_weights(shape: Shape, path: Path) -> None:
+    shapes = tensor_shapes(shape)
+    header, offset = {}, 0
+    for name, size in shapes.items():
+        end = offset + 2 * size[0] * (size[1] if len(size) == 2 else 1)
+        header[name] = {"dtype": "BF16", "shape": size, "data_offsets": [offset, end]}
+        offset = end
+    text = json.dumps(header).encode()
+    generator = random.Random(0)
+    with path.open("wb") as file:
+        file.write(struct.pack("<Q", len(text)) + text)
+        for size in shapes.values():
+            file.write(bfloat16_values(size, generator))
+
+
+def tokenizer(size: int) -> dict[str, object]:
+    """Every token is plain letters, so no server stumbles over what a random model writes."""
+    words = (
+        "".join(letters)
+        for length in itertools.count(1)
+        for letters in itertools.product(string.ascii_letters, repeat=length)
+    )
+    tokens = ["<|endoftext|>", "Ċ", "Ġ", *itertools.islice(words, size - 3)]
+    return {
+        "added_tokens": [{"id": 0, "content": tokens[0], "special": True}],
+        "pre_tokenizer": {"type": "ByteLevel"},
+        "model": {
+            "type": "BPE",
+            "vocab": {token: index for index, token in enumerate(tokens)},
+            "merges": [[token[:-1], token[-1]] for token in tokens[1:] if len(token) > 1],
+        },
+    }
+
+
+def write_checkpoint(shape: Shape, folder: Path) -> None:
+    config = {
+        "architectures": ["LlamaForCausalLM"],
+        "hidden_size": shape.hidden,
+        "num_hidden_layers": shape.layers,
+        "num_attention_heads": shape.heads,
+        "num_key_value_heads": shape.kv_heads,
+        "intermediate_size": shape.feed_forward,
+        "vocab_size": shape.vocabulary,
+        "max_position_embeddings": 16384,
+        "eos_token_id": 0,
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer(shape.vocabulary)), "utf-8")
+    write_weights(shape, folder / "model.safetensors")

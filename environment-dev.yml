@@ -1,0 +1,17 @@
+# What ./run test and ./run lint need beside environment.yml.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1
+  - clang-22=22.1
+  - shellcheck=0.11
+  - typescript=5.9
+  - python=3.11
+  - ruff=0.16
+  - mypy=2.3
+  - pytest=9.1
+  - psutil=7
+  - selenium=4.51
+  - firefox=157
+  - geckodriver=0.37

@@ -1,0 +1,23 @@
+# What builds and runs Joust. ./run creates this environment.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=16.2
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - llama.cpp=9222=cpu*
+  - libhwy=1.4
+  - cpp-httplib=0.43
+  - libcurl=8.23
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - fmt=12.1
+  - spdlog=1.17
+  - yaml-cpp=0.8
+  - libsqlite=3.54
+  - libutf8proc=2.11
+  - eigen=5.0
+  - openssl=3.6
+  - gtest=1.17

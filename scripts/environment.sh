@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# Creates conda-forge environments in the user's cache folder. Sourced by ./run.
+
+readonly MICROMAMBA_VERSION=2.9.0-0
+readonly MICROMAMBA_RELEASES=https://github.com/mamba-org/micromamba-releases/releases/download
+
+say() { printf 'joust: %s\n' "$*" >&2; }
+die() {
+  say "$*"
+  exit 1
+}
+
+# Prints the folder for environments and the compiler cache.
+cache_folder() {
+  local folder=${JOUST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/joust}
+  if [[ $folder == *[[:space:]]* ]]; then
+    # conda-forge's compiler cannot link from a prefix with a space in it.
+    folder=/var/tmp/joust-$UID
+    mkdir -m 700 "$folder" 2>/dev/null || true
+    [[ -O $folder && ! -L $folder ]] ||
+      die "$folder is not yours. Set JOUST_CACHE to a folder with no space in its path."
+  fi
+  mkdir -p "$folder" || die "Cannot create $folder. Set JOUST_CACHE to a writable folder."
+  (cd "$folder" && pwd)
+}
+
+# download URL FILE
+download() {
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --retry 3 --output "$2" "$1"
+  elif command -v wget >/dev/null; then
+    wget --quiet --output-document "$2" "$1"
+  else
+    die "Neither curl nor wget is installed. Install one, or put micromamba on PATH."
+  fi
+}
+
+# fetch_micromamba FILE: downloads the pinned release, and keeps it only if its checksum matches.
+fetch_micromamba() {
+  local file=$1 platform expected actual
+  case $(uname -sm) in
+    'Linux x86_64')
+      platform=linux-64
+      expected=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+      ;;
+    'Linux aarch64')
+      platform=linux-aarch64
+      expected=9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7
+      ;;
+    *) die "Joust runs on Linux, on x86-64 or Arm64. This machine is $(uname -sm)." ;;
+  esac
+  expected=${JOUST_MICROMAMBA_SHA256:-$expected}
+  local url=${JOUST_MICROMAMBA_MIRROR:-$MICROMAMBA_RELEASES}/$MICROMAMBA_VERSION/micromamba-$platform
+  say "Downloading micromamba $MICROMAMBA_VERSION."
+  if ! download "$url" "$file.part"; then
+    rm -f "$file.part"
+    die "Could not download $url. Check the network, or put micromamba, mamba or conda on PATH."
+  fi
+  actual=$(sha256sum <"$file.part")
+  if [[ ${actual%% *} != "$expected" ]]; then
+    rm -f "$file.part"
+    die "The checksum of $url is ${actual%% *}, not $expected, so it was discarded." \
+      "Try again, or put micromamba, mamba or conda on PATH."
+  fi
+  chmod +x "$file.part" && mv "$file.part" "$file"
+}
+
+# package_manager CACHE: prints the program that creates environments.
+package_manager() {
+  local name own=$1/micromamba-$MICROMAMBA_VERSION/micromamba
+  for name in micromamba mamba conda; do
+    type -P "$name" && return
+  done
+  if [[ ! -x $own ]]; then
+    mkdir -p "${own%/*}"
+    fetch_micromamba "$own"
+  fi
+  printf '%s\n' "$own"
+}
+
+# environment CACHE FILE: prints the prefix of FILE's environment, creating it if need be.
+# A prefix is named after the file's content, and counts only once it is marked complete.
+environment() {
+  local cache=$1 file=$2 digest manager
+  digest=$(sha256sum <"$file")
+  local prefix=$cache/env-${digest:0:12}
+  if [[ ! -e $prefix/.complete ]]; then
+    (
+      flock 9
+      [[ -e $prefix/.complete ]] && exit
+      manager=$(package_manager "$cache") || exit
+      say "Creating the environment of ${file##*/} in $prefix. This happens once."
+      rm -rf "$prefix"
+      # A copy, because some managers write beside the file or split its path at spaces.
+      cp "$file" "$prefix.yml"
+      [[ $manager == "$cache"/* ]] && export MAMBA_ROOT_PREFIX=$cache/mamba
+      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+        "$manager" env create --quiet --prefix "$prefix" --file "$prefix.yml" >&2 ||
+        die "Could not create the environment. Check the network and the free space in $cache," \
+          "then run this again."
+      touch "$prefix/.complete"
+    ) 9>"$cache/lock" || return
+  fi
+  printf '%s\n' "$prefix"
+}

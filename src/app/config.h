@@ -1,0 +1,39 @@
+// The server's settings.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/env.h"
+#include "deploy/processes.h"
+#include "http/address.h"
+#include "pipeline/stage.h"
+
+namespace joust {
+
+struct ServerConfig {
+  http::Address listen;
+  Path data;
+  PipelineOptions pipeline;
+  ProcessOptions workers;
+  std::vector<std::string> internal_developers;
+};
+
+// A setting's name, default and help stand once. `cache-mb` is the flag --cache-mb, the variable
+// JOUST_CACHE_MB and the file's key cache_mb.
+struct Setting {
+  std::string_view name;
+  std::string_view fallback;
+  std::string_view help;
+  Result<> (*apply)(std::string_view value, ServerConfig& config);  // Not called if it is empty.
+};
+
+std::span<const Setting> ServerSettings();
+
+// Flags win over variables, those over the file, and that over the defaults. The file is the flag
+// `config`, else JOUST_CONFIG. An empty flag counts as absent.
+Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags, const Environment& env);
+
+}  // namespace joust

@@ -1,0 +1,162 @@
+// `joust`: the server and its clients. Whatever touches a model's files is passed to `joust-worker`.
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "app/demo.h"
+#include "app/server.h"
+#include "app/signals.h"
+#include "cli/client_commands.h"
+#include "cli/rate.h"
+#include "cli/terminal.h"
+#include "service/keys.h"
+
+namespace joust {
+namespace {
+
+using Flags = std::map<std::string, std::string>;
+
+constexpr auto kWorkerCommands = std::to_array<std::pair<const char*, const char*>>({
+    {"convert", "Convert a Hub repo or a folder to GGUF"},
+    {"tokenize", "Print the token ids of standard input"},
+    {"worker", "Serve one model alone"},
+});
+
+Result<> Serve(const Flags& flags, bool demo) {
+  const ServerConfig config = JOUST_TRY(LoadConfig(flags, GetEnv));
+  const std::stop_token stop = StopOnSignal();
+  if (demo) SetLogThreshold(Level::kError);  // It shows the submissions' logs instead.
+  const std::unique_ptr<Server> server = JOUST_TRY(Server::Start(config));
+  Log(Level::kInfo, fmt::format("Listening on {}, with data in {}.", server->url(), config.data.string()));
+  if (demo) JOUST_TRY(StageDemo(*server, stop));
+  WaitFor(stop);
+  return {};
+}
+
+Result<> PrintNewKey(const Flags& flags, const std::string& name, const std::string& role_name) {
+  const std::optional<Role> role = kRoleNames.Find(role_name);
+  if (!role) {
+    return Fail(Code::kInvalid, "There is no role '{}'. Choose {}.", role_name, kRoleNames.Choices());
+  }
+  const std::unique_ptr<Store> store = JOUST_TRY(LoadConfig(flags, GetEnv).and_then(OpenStore));
+  PrintLine(JOUST_TRY(CreateKey(*store, {name, *role})));
+  return {};
+}
+
+// The parser fills the members, and then runs the chosen command.
+class Program {
+ public:
+  Program() {
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "joust " JOUST_VERSION);
+    AddServerCommands();
+    AddClientCommands();
+    for (const auto& [name, help] : kWorkerCommands) app_.add_subcommand(name, help);
+    CLI::App* rate = Add(app_, "rate", "Rate the models in a CSV file of votes",
+                         [this] { return RateFile(options_.file, options_.json); });
+    rate->add_option("VOTES", options_.file, "Columns model_a, model_b and winner")->required();
+    rate->add_flag("--json", options_.json, "Print JSON");
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : TraitsOf(Code::kInvalid).exit_status;
+    }
+    if (!chosen_) return app_.exit(CLI::CallForHelp());
+    return Conclude(chosen_());
+  }
+
+ private:
+  CLI::App* Add(CLI::App& parent, const std::string& name, const std::string& help,
+                const std::function<Result<>()>& command) {
+    return parent.add_subcommand(name, help)->callback([this, command] { chosen_ = command; });
+  }
+
+  void AddSettings(CLI::App* command, bool store_only) {
+    command->add_option("--config", flags_["config"], "A YAML file of settings");
+    for (const auto& [name, fallback, help, apply] : ServerSettings()) {
+      if (store_only && !name.starts_with("data")) continue;
+      command->add_option(fmt::format("--{}", name), flags_[std::string(name)], std::string(help))
+          ->default_str(std::string(fallback));
+    }
+  }
+
+  void AddServerCommands() {
+    AddSettings(Add(app_, "demo", "Deploy two small models, and print where to vote on them",
+                    [this] { return Serve(flags_, true); }),
+                false);
+    AddSettings(Add(app_, "serve", "Run the server", [this] { return Serve(flags_, false); }), false);
+    CLI::App* keys = app_.add_subcommand("keys", "Manage keys")->require_subcommand(1);
+    CLI::App* create =
+        Add(*keys, "create", "Print a new key", [this] { return PrintNewKey(flags_, name_, role_); });
+    create->add_option("NAME", name_, "Whom it is for")->required();
+    create->add_option("--role", role_, kRoleNames.Choices())->capture_default_str();
+    AddSettings(create, true);
+  }
+
+  CLI::App* AddClient(const std::string& name, const std::string& help,
+                      const std::function<Result<>(const ClientCommands&)>& run) {
+    CLI::App* command = Add(app_, name, help, [this, run] { return run(ClientCommands(options_)); });
+    command->add_option("--url", options_.url, "The server")->envname("JOUST_URL")->capture_default_str();
+    command->add_option("--key", options_.key, "Your key")->envname("JOUST_KEY");
+    command->add_flag("--json", options_.json, "Print JSON");
+    return command;
+  }
+
+  CLI::App* WithId(CLI::App* command) {
+    command->add_option("ID", options_.id, "A submission")->required();
+    return command;
+  }
+
+  CLI::App* AddAction(const std::string& action, const std::string& help) {
+    return WithId(AddClient(action, help, [action](const ClientCommands& c) { return c.Act(action); }));
+  }
+
+  void AddClientCommands() {
+    const std::string wait_help = "Show the log until it is deployed or has failed";
+    CLI::App* submit = AddClient("submit", "Submit a model", &ClientCommands::Submit);
+    submit->add_option("REPO", options_.repo, "owner/name on the Hub, unless the file has model_repo");
+    submit->add_option("--file", options_.file, "Settings, in YAML or JSON");
+    submit->add_option("--profile", options_.profile, kProfileNames.Choices());
+    submit->add_flag("--wait", options_.wait, wait_help);
+    AddClient("status", "Show a submission, or list yours", &ClientCommands::Status)
+        ->add_option("ID", options_.id, "A submission");
+    WithId(AddClient("logs", "Show a submission's log", &ClientCommands::Logs));
+    CLI::App* chat = WithId(AddClient("chat", "Chat with a submission", &ClientCommands::Chat));
+    chat->add_option("MESSAGE", options_.message, "Without it, each line of standard input is one");
+    chat->add_option("--character", options_.file, "A file with bot_label, first_message, memory, prompt");
+    AddClient("leaderboard", "Show the ratings", &ClientCommands::Leaderboard);
+    AddAction("deactivate", "Stop serving a submission, and keep its files");
+    AddAction("redeploy", "Serve an inactive submission again")->add_flag("--wait", options_.wait, wait_help);
+    AddAction("teardown", "Remove an inactive submission's files, and keep its votes");
+  }
+
+  CLI::App app_{"Joust tells you which of your chat models people prefer.", "joust"};
+  std::function<Result<>()> chosen_;
+  Flags flags_;
+  ClientOptions options_;
+  std::string name_;
+  std::string role_{kRoleNames[Role::kDeveloper]};
+};
+
+}  // namespace
+}  // namespace joust
+
+int main(int argc, char** argv) try {
+  using namespace joust;
+  // A write past a size limit should be an error to report, as one to a full disk is.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  for (const auto& [name, help] : kWorkerCommands) {
+    if (argc < 2 || std::string_view(argv[1]) != name) continue;
+    std::string program = SiblingProgram("joust-worker");
+    argv[0] = program.data();
+    execv(argv[0], argv);
+    return Conclude(FileError(errno, "start", program));
+  }
+  return Program().Run(argc, argv);
+} catch (const std::exception& error) {
+  return joust::Conclude(std::unexpected(joust::Error{.message = error.what()}));
+}

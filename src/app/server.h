@@ -1,0 +1,38 @@
+// Chooses the backends, and wires the server together.
+#pragma once
+
+#include <memory>
+
+#include "api/routes.h"
+#include "app/config.h"
+#include "pipeline/runner.h"
+
+namespace joust {
+
+// Creates the data folder, for this user alone, if it is not there.
+Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config);
+
+// Runs from Start() until it is destroyed, which also ends its workers.
+class Server {
+ public:
+  static Result<std::unique_ptr<Server>> Start(const ServerConfig& config);
+
+  const std::string& url() const { return http_->url(); }
+  Store& store() { return *store_; }
+
+ private:
+  Server(const ServerConfig& config, File lock, std::unique_ptr<Store> store,
+         std::unique_ptr<Artifacts> artifacts);
+
+  // Each depends only on those above it.
+  File lock_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<Artifacts> artifacts_;
+  std::unique_ptr<Deployer> deployer_;
+  Reconciler reconciler_;
+  Runner runner_;
+  Services services_;
+  std::unique_ptr<http::Server> http_;
+};
+
+}  // namespace joust

@@ -1,0 +1,45 @@
+// What `joust-worker` does.
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+#include "cli/terminal.h"
+#include "protocol/job.h"
+
+namespace joust {
+
+struct WorkerOptions {
+  // Run by a server: report in JSON lines, end with the parent, and read only the Hub, never a folder.
+  bool supervised = false;
+  std::string source;
+  std::string profile;
+  Path model;
+  Path reward;
+  std::string listen = "127.0.0.1:8701";
+  std::string token;
+  size_t threads = 1;
+  size_t cache_mb = 2048;
+};
+
+class WorkerCommands {
+ public:
+  explicit WorkerCommands(WorkerOptions options) : options_(std::move(options)) {}
+
+  Result<> Inspect();
+  Result<> Convert();
+  Result<> Tokenize();
+  Result<> Serve();
+
+ private:
+  Reporter MakeReporter();
+
+  WorkerOptions options_;
+  ProgressDisplay display_;
+  Stopwatch since_progress_;
+};
+
+// Tells the parent.
+void Emit(const JobEvent& event);
+
+}  // namespace joust

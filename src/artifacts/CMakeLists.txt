@@ -1,0 +1,3 @@
+joust_library(artifacts
+  SOURCES folder.cc
+  DEPS joust_base)

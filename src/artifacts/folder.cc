@@ -1,0 +1,45 @@
+#include "artifacts/folder.h"
+
+namespace joust {
+namespace {
+
+Result<std::vector<std::string>> NamesIn(const Path& folder, const Path& extension) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.path().extension() == extension) names.push_back(entry.path().filename());
+  }
+  if (error) return FileError(error.value(), "list", folder);
+  return names;
+}
+
+class FolderArtifacts final : public Artifacts {
+ public:
+  explicit FolderArtifacts(Path folder) : folder_(std::move(folder)) {}
+
+  Result<> Put(const std::string& name, const Writer& write) override { return write(folder_ / name); }
+
+  Result<Path> Locate(const std::string& name) override {
+    if (Exists(folder_ / name)) return folder_ / name;
+    return Fail(Code::kNotFound,
+                "The converted file {} is gone. Deactivate the submission and redeploy it.", name);
+  }
+
+  Result<std::vector<std::string>> List() override { return NamesIn(folder_, ".gguf"); }
+  Result<> Remove(const std::string& name) override { return RemoveAll(folder_ / name); }
+
+ private:
+  Path folder_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
+  JOUST_TRY(CreateFolders(folder));
+  for (const std::string& part : JOUST_TRY(NamesIn(folder, ".part"))) {
+    JOUST_TRY(RemoveAll(folder / part));
+  }
+  return std::make_unique<FolderArtifacts>(folder);
+}
+
+}  // namespace joust

@@ -1,0 +1,57 @@
+#include "base/hash.h"
+
+#include <fmt/ranges.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <array>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+namespace joust {
+namespace {
+
+std::string Hex(std::span<const unsigned char> bytes) {
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+}  // namespace
+
+Hasher::Hasher(Algorithm algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit(context_.get(), algorithm == Algorithm::kSha1 ? EVP_sha1() : EVP_sha256());
+}
+
+void Hasher::Add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Hasher::Finish() {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  EVP_DigestFinal(context_.get(), digest.data(), &size);
+  return Hex(std::span(digest).first(size));
+}
+
+std::string Sha256(std::string_view bytes) {
+  Hasher hasher(Hasher::Algorithm::kSha256);
+  hasher.Add(bytes);
+  return hasher.Finish();
+}
+
+bool SameSecret(std::string_view a, std::string_view b) {
+  const std::string digest = Sha256(a);
+  return CRYPTO_memcmp(digest.data(), Sha256(b).data(), digest.size()) == 0;
+}
+
+std::string RandomHex(size_t bytes) {
+  std::vector<unsigned char> random(bytes);
+  // Going on would hand out guessable keys.
+  if (RAND_bytes(random.data(), static_cast<int>(bytes)) != 1) std::abort();
+  return Hex(random);
+}
+
+uint64_t RandomSeed() { return std::stoull(RandomHex(sizeof(uint64_t)), nullptr, 16); }
+
+}  // namespace joust

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+namespace joust {
+
+struct Command {
+  Path program;
+  std::vector<std::string> arguments;            // Passed as they are; no shell sees them.
+  std::map<std::string, std::string> variables;  // Set on top of our own.
+};
+
+// A child process, killed and reaped on destruction. Not thread-safe.
+//
+// Its standard input is a pipe that we hold open and never write to. A child that calls
+// ExitWithParent() therefore ends when we do, however we end.
+class Subprocess {
+ public:
+  struct End {
+    bool succeeded = false;
+    std::string description;  // "exited with status 1"
+  };
+
+  static Result<std::unique_ptr<Subprocess>> Start(const Command& command);
+  Subprocess(const Subprocess&) = delete;
+  ~Subprocess();
+
+  // The next line of its standard output and error, if one comes in time. The child blocks when
+  // nobody reads.
+  std::optional<std::string> ReadLine(Seconds patience);
+
+  // How it ended, once it has and all its lines have been read.
+  std::optional<End> Ending();
+
+  pid_t pid() const { return pid_; }
+
+ private:
+  Subprocess(pid_t pid, Descriptor lifeline, Descriptor output)
+      : pid_(pid), lifeline_(std::move(lifeline)), output_(std::move(output)) {}
+
+  pid_t pid_;
+  Descriptor lifeline_;
+  Descriptor output_;  // Closed at its end.
+  std::string unread_;
+  std::optional<End> ending_;
+};
+
+// Ends this process as soon as its standard input closes.
+void ExitWithParent();
+
+}  // namespace joust

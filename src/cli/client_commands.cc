@@ -1,0 +1,155 @@
+#include "cli/client_commands.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/follow.h"
+#include "cli/settings_file.h"
+#include "cli/terminal.h"
+#include "protocol/chat.h"
+
+namespace joust {
+namespace {
+
+std::string Plain(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "-" : DumpJson(value);
+}
+
+std::string RatingOf(const Json& record) {
+  if (Member(record, "celo_rating").is_null()) return "-";
+  const double rating = NumberOr(record, "celo_rating");
+  return fmt::format("{:.0f} ± {:.0f}{}", rating, record["rating_interval"][1].get<double>() - rating,
+                     BoolOr(record, "rating_provisional") ? " (provisional)" : "");
+}
+
+// Chaiverse's character file: bot_label, first_message, memory and prompt.
+Result<Conversation> ReadCharacter(const Path& path) {
+  Conversation conversation;
+  if (path.empty()) return conversation;
+  const Json file = JOUST_TRY(ReadSettingsFile(path));
+  Fields fields(file);
+  std::string greeting;
+  fields.Require("bot_label");
+  fields.Read("bot_label", conversation.bot_name);
+  fields.Read("first_message", greeting);
+  fields.Read("memory", conversation.memory);
+  fields.Read("prompt", conversation.prompt);
+  JOUST_TRY(fields.Check());
+  if (!greeting.empty()) conversation.history.push_back({conversation.bot_name, greeting});
+  return conversation;
+}
+
+}  // namespace
+
+Result<> ClientCommands::AwaitDeployed(const std::string& id) const {
+  const Json record = JOUST_TRY(Follow(client_, {id})).front();
+  if (options_.json) PrintJson(record);
+  const std::string status = StringOr(record, "status");
+  if (status == "deployed") return {};
+  return Fail(Code::kInternal, "{} is {}. The last line of its log says why.", id, status);
+}
+
+Result<> ClientCommands::Submit() const {
+  Json request = options_.file.empty() ? Json::object() : JOUST_TRY(ReadSettingsFile(options_.file));
+  if (!options_.repo.empty()) request["model_repo"] = options_.repo;
+  if (!options_.profile.empty()) request["profile"] = options_.profile;
+  const std::string id = JOUST_TRY(client_.Submit(request));
+  if (!options_.json) {
+    PrintLine(id);
+  } else if (!options_.wait) {
+    PrintJson({{"submission_id", id}});
+  }
+  return options_.wait ? AwaitDeployed(id) : Result<>();
+}
+
+Result<> ClientCommands::Status() const {
+  const Json answer = JOUST_TRY(options_.id.empty() ? client_.OwnStatuses() : client_.Record(options_.id));
+  if (options_.json) {
+    PrintJson(answer);
+  } else if (options_.id.empty()) {
+    std::vector<std::vector<std::string>> rows{{"Submission", "Status"}};
+    for (const auto& [id, status] : answer.items()) rows.push_back({id, Plain(status)});
+    PrintTable(rows);
+  } else {
+    for (const char* key : {"submission_id", "status", "stage", "model_repo", "model_size", "profile",
+                            "reward_model", "timestamp", "num_battles", "num_wins"}) {
+      PrintLine(fmt::format("{:<14} {}", key, Plain(Member(answer, key))));
+    }
+    PrintLine(fmt::format("{:<14} {}", "rating", RatingOf(answer)));
+    const Json& logs = Member(answer, "logs");
+    if (!logs.empty()) PrintLine(fmt::format("{:<14} {}", "latest", FormatLogEntry(logs.back())));
+  }
+  return {};
+}
+
+Result<> ClientCommands::Logs() const {
+  const Json logs = Member(JOUST_TRY(client_.Record(options_.id)), "logs");
+  if (options_.json) {
+    PrintJson(logs);
+    return {};
+  }
+  for (const Json& entry : logs) {
+    PrintLine(fmt::format("{}  {}", StringOr(entry, "timestamp"), FormatLogEntry(entry)));
+  }
+  return {};
+}
+
+Result<> ClientCommands::Chat() const {
+  Conversation conversation = JOUST_TRY(ReadCharacter(options_.file));
+  const auto say = [&](std::string_view message) -> Result<> {
+    conversation.history.push_back({"user", std::string(message)});
+    const Json answer = JOUST_TRY(client_.Chat(options_.id, ToJson(conversation)));
+    const std::string reply = StringOr(answer, "model_output");
+    conversation.history.push_back({conversation.bot_name, reply});
+    if (options_.json) {
+      PrintJson(answer);
+    } else {
+      for (const std::string_view line : Split(reply, '\n')) PrintLine(line);
+    }
+    return {};
+  };
+  if (!options_.message.empty()) return say(options_.message);
+  const bool interactive = isatty(STDIN_FILENO) != 0;
+  if (interactive && !conversation.history.empty()) PrintLine(conversation.history[0].text);
+  for (std::string line;;) {
+    if (interactive) std::cerr << "> ";
+    if (!std::getline(std::cin, line)) return {};
+    if (!Trim(line).empty()) JOUST_TRY(say(Trim(line)));
+  }
+}
+
+Result<> ClientCommands::Leaderboard() const {
+  const Json board = JOUST_TRY(client_.Leaderboard());
+  if (options_.json) {
+    PrintJson(board);
+    return {};
+  }
+  std::vector<Json> records(board.begin(), board.end());
+  std::ranges::stable_sort(records, std::greater(),
+                           [](const Json& record) { return NumberOr(record, "celo_rating", -1e9); });
+  std::vector<std::vector<std::string>> rows{{"Submission", "Status", "Battles", "Wins", "Rating (95%)"}};
+  for (const Json& record : records) {
+    rows.push_back({StringOr(record, "submission_id"), StringOr(record, "status"),
+                    Plain(Member(record, "num_battles")), Plain(Member(record, "num_wins")),
+                    RatingOf(record)});
+  }
+  PrintTable(rows);
+  return {};
+}
+
+Result<> ClientCommands::Act(std::string_view action) const {
+  const Json answer = JOUST_TRY(client_.Act(options_.id, action));
+  if (options_.wait) return AwaitDeployed(options_.id);
+  if (options_.json) {
+    PrintJson(answer);
+  } else {
+    PrintLine(fmt::format("{} is {}.", options_.id, StringOr(answer, "status")));
+  }
+  return {};
+}
+
+}  // namespace joust

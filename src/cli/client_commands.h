@@ -1,0 +1,42 @@
+// The commands that talk to a running server. Results go to standard output, and notes to standard error.
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+#include "protocol/api_client.h"
+
+namespace joust {
+
+struct ClientOptions {
+  std::string url = "http://127.0.0.1:8700";
+  std::string key;
+  bool json = false;
+  bool wait = false;
+  std::string id;
+  std::string repo;
+  std::string profile;
+  std::string message;
+  Path file;  // Settings for `submit`, or a character for `chat`.
+};
+
+class ClientCommands {
+ public:
+  explicit ClientCommands(ClientOptions options)
+      : options_(std::move(options)), client_(options_.url, options_.key) {}
+
+  Result<> Submit() const;
+  Result<> Status() const;  // Without an id, that of all the key's submissions.
+  Result<> Logs() const;
+  Result<> Chat() const;  // Without a message, one for each line of standard input.
+  Result<> Leaderboard() const;
+  Result<> Act(std::string_view action) const;
+
+ private:
+  Result<> AwaitDeployed(const std::string& id) const;
+
+  ClientOptions options_;
+  ApiClient client_;
+};
+
+}  // namespace joust

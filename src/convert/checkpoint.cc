@@ -1,0 +1,69 @@
+#include "convert/checkpoint.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+
+namespace joust::convert {
+namespace {
+
+// Python's json module writes these for non-finite numbers, and transformers reads them back.
+std::string WithoutPythonConstants(std::string text) {
+  for (const std::string_view constant : {": NaN", ": Infinity", ": -Infinity"}) {
+    text = ReplaceAll(text, constant, ": null");
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<Json> ReadJsonFile(hub::ModelFiles& files, const std::string& name) {
+  if (!std::ranges::contains(files.List(), name)) return Json();
+  const std::string text =
+      NormalizeTextFile(JOUST_TRY(ReadFile(JOUST_TRY(files.Fetch({name})).front())));
+  const std::string what = fmt::format("{} of {}", name, files.name());
+  Result<Json> json = ParseJson(text, what);
+  if (!json) json = ParseJson(WithoutPythonConstants(text), what);
+  if (!json) return Fail(Code::kCorrupt, "{} Mend it, or save the model again.", json.error().message);
+  return json;
+}
+
+Result<std::vector<std::string>> FindWeightFiles(hub::ModelFiles& files) {
+  const std::vector<std::string> present = files.List();
+  const Json index = JOUST_TRY(ReadJsonFile(files, "model.safetensors.index.json"));
+  std::set<std::string> shards;
+  for (const Json& shard : Member(index, "weight_map")) {
+    if (shard.is_string()) shards.insert(shard.get<std::string>());
+  }
+  for (const std::string& shard : shards) {
+    if (!std::ranges::contains(present, shard)) {
+      return Fail(Code::kCorrupt, "{} lacks {}, which its index names. Upload that file.",
+                  files.name(), Excerpt(shard));
+    }
+  }
+  if (!shards.empty()) return std::vector(shards.begin(), shards.end());
+  if (std::ranges::contains(present, "model.safetensors")) {
+    return std::vector<std::string>{"model.safetensors"};
+  }
+  const bool pickled = std::ranges::any_of(
+      present, [](const std::string& name) { return name.starts_with("pytorch_model"); });
+  return Fail(Code::kUnsupported,
+              "{} has {}. Save the model with save_pretrained(), which writes safetensors.",
+              files.name(),
+              pickled ? "only pickled weights, which can run code when they are loaded"
+                      : "no model.safetensors and no index of shards");
+}
+
+Result<StoredTensors> OpenWeights(hub::ModelFiles& files, const std::vector<std::string>& names) {
+  const std::vector<Path> paths = JOUST_TRY(files.Fetch(names));
+  StoredTensors tensors;
+  for (size_t i = 0; i < names.size(); ++i) {
+    tensors.merge(
+        JOUST_TRY(OpenSafetensors(paths[i], fmt::format("{} of {}", names[i], files.name()))));
+  }
+  return tensors;
+}
+
+}  // namespace joust::convert

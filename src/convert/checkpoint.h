@@ -1,0 +1,21 @@
+// Finds the files of a transformers checkpoint.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "convert/safetensors.h"
+#include "hub/model_files.h"
+
+namespace joust::convert {
+
+// A JSON file of the repo; null if it has none of that name.
+Result<Json> ReadJsonFile(hub::ModelFiles& files, const std::string& name);
+
+// model.safetensors, or the shards that its index names. Downloads no weights.
+Result<std::vector<std::string>> FindWeightFiles(hub::ModelFiles& files);
+
+Result<StoredTensors> OpenWeights(hub::ModelFiles& files, const std::vector<std::string>& names);
+
+}  // namespace joust::convert

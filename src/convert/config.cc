@@ -1,0 +1,59 @@
+#include "convert/config.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace joust::convert {
+
+uint32_t Config::Size(std::string_view key, std::optional<uint32_t> fallback, uint32_t max) {
+  const Json& value = Member(*json_, key);
+  if (value.is_null() && fallback) return std::max(*fallback, 1U);
+  const uint64_t size = AsCount(value).value_or(0);
+  if (size >= 1 && size <= max) return static_cast<uint32_t>(size);
+  Malformed(fmt::format("{} must be a whole number from 1 to {}", key, max));
+  return 1;
+}
+
+float Config::Positive(const Json& object, std::string_view key, std::optional<double> fallback) {
+  const bool absent = Member(object, key).is_null();
+  const auto value = static_cast<float>(absent ? fallback.value_or(0) : NumberOr(object, key));
+  if (value > 0 && std::isfinite(value)) return value;
+  Malformed(fmt::format("{} must be a positive number", key));
+  return 1;
+}
+
+uint32_t Config::Labels() {
+  // transformers leaves both keys out for its default of two labels.
+  const Json& names = Member(*json_, "id2label");
+  return names.empty() ? Size("num_labels", 2, 1 << 16) : static_cast<uint32_t>(names.size());
+}
+
+void Config::Expect(std::string_view key, bool value) {
+  if (BoolOr(*json_, key, value) != value) Refuse(fmt::format("{}: {}", key, !value));
+}
+
+void Config::Expect(std::string_view key, std::initializer_list<std::string_view> values) {
+  const std::string value = StringOr(*json_, key, *values.begin());
+  if (!std::ranges::contains(values, value)) Refuse(fmt::format("{}: {}", key, Excerpt(value)));
+}
+
+void Config::ExpectMultiple(uint32_t whole, uint32_t part, std::string_view what) {
+  if (whole % part != 0) Malformed(fmt::format("{} must be a multiple of {}", what, part));
+}
+
+void Config::Refuse(std::string_view what) {
+  if (!fault_) return;
+  fault_ = Fail(Code::kUnsupported, "{} uses {}, which Joust cannot run. Choose a model without it.",
+                model_, what);
+}
+
+void Config::Malformed(std::string_view what) {
+  if (!fault_) return;
+  fault_ = Fail(Code::kCorrupt, "In config.json of {}, {}. Mend it, or save the model again.", model_,
+                what);
+}
+
+}  // namespace joust::convert

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+
+namespace joust::convert {
+
+// Reads config.json. A getter that meets a fault keeps it for Check() and returns a harmless value,
+// so that an architecture reads as a plain list. The JSON must outlive the reader.
+class Config {
+ public:
+  Config(const Json& json, std::string model) : json_(&json), model_(std::move(model)) {}
+
+  const Json& json() const { return *json_; }
+
+  // A whole number from 1 to `max`. Without a fallback it is required.
+  uint32_t Size(std::string_view key, std::optional<uint32_t> fallback = std::nullopt,
+                uint32_t max = 1 << 24);
+  uint32_t Layers(std::string_view key) { return Size(key, std::nullopt, 1024); }
+  float Positive(const Json& object, std::string_view key, std::optional<double> fallback);
+  uint32_t Labels();
+
+  // Refuses a setting that would change the arithmetic. An absent one is always accepted.
+  void Expect(std::string_view key, bool value);
+  void Expect(std::string_view key, std::initializer_list<std::string_view> values);
+  void ExpectMultiple(uint32_t whole, uint32_t part, std::string_view what);
+  void Refuse(std::string_view what);  // "MODEL uses WHAT, which ..."
+
+  Result<> Check() const { return fault_; }
+
+ private:
+  void Malformed(std::string_view what);
+
+  const Json* json_;
+  std::string model_;
+  Result<> fault_;
+};
+
+}  // namespace joust::convert

@@ -1,0 +1,145 @@
+#include "convert/convert.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "convert/checkpoint.h"
+#include "convert/gguf_keys.h"
+#include "convert/gguf_writer.h"
+#include "convert/vocabulary.h"
+
+namespace joust::convert {
+namespace {
+
+struct Prepared {
+  Plan plan;
+  std::vector<std::string> weight_files;
+  ModelFacts facts;
+};
+
+Result<Json> ReadConfig(hub::ModelFiles& files) {
+  Json config = JOUST_TRY(ReadJsonFile(files, "config.json"));
+  if (!config.is_null()) return config;
+  const Json adapter = JOUST_TRY(ReadJsonFile(files, "adapter_config.json"));
+  if (!adapter.is_null()) {
+    return Fail(Code::kUnsupported,
+                "{} is an adapter for {}, not a whole model. Merge it with merge_and_unload(), and "
+                "give the result.",
+                files.name(), Excerpt(StringOr(adapter, "base_model_name_or_path", "another model")));
+  }
+  return Fail(Code::kUnsupported,
+              "{} has no config.json. Give a model that transformers' save_pretrained() wrote.",
+              files.name());
+}
+
+Result<Prepared> Prepare(hub::ModelFiles& files, const Reporter& reporter) {
+  const Json config = JOUST_TRY(ReadConfig(files));
+  Plan plan = JOUST_TRY(MakePlan(config, files.name()));
+  std::vector<std::string> weight_files = JOUST_TRY(FindWeightFiles(files));
+
+  const Json tokenizer = JOUST_TRY(ReadJsonFile(files, "tokenizer.json"));
+  if (tokenizer.is_null()) {
+    return Fail(Code::kUnsupported,
+                "{} has no tokenizer.json. Load its tokenizer with AutoTokenizer, and add what "
+                "save_pretrained() writes.",
+                files.name());
+  }
+  const Json tokenizer_config = JOUST_TRY(ReadJsonFile(files, "tokenizer_config.json"));
+  const Json generation_config = JOUST_TRY(ReadJsonFile(files, "generation_config.json"));
+  plan.metadata.merge(
+      JOUST_TRY(ConvertVocabulary({tokenizer, tokenizer_config, config, generation_config},
+                                  plan.vocabulary_size, files.name(), reporter)));
+  if (!files.commit().empty()) plan.metadata["general.name"] = files.name();
+
+  ModelFacts facts{files.name(),      files.commit(),      plan.architecture,
+                   plan.Parameters(), plan.context_length, plan.labels};
+  return Prepared{std::move(plan), std::move(weight_files), std::move(facts)};
+}
+
+// A checkpoint may or may not carry the base model's prefix, and old BERTs name their norms otherwise.
+const StoredTensor* Find(const StoredTensors& stored, const std::string& source) {
+  const std::string old = ReplaceAll(ReplaceAll(source, "LayerNorm.weight", "LayerNorm.gamma"),
+                                     "LayerNorm.bias", "LayerNorm.beta");
+  for (const std::string prefix : {"", "model.", "transformer.", "bert."}) {
+    for (const std::string& name : {source, old}) {
+      if (const auto found = stored.find(prefix + name); found != stored.end()) return &found->second;
+    }
+  }
+  return nullptr;
+}
+
+Result<> CheckTensor(const StoredTensors& stored, const TensorPlan& tensor, std::string_view model) {
+  if (!tensor.values.empty()) return {};
+  const StoredTensor* found = Find(stored, tensor.source);
+  if (found == nullptr) {
+    return Fail(Code::kCorrupt, "{} lacks the tensor {}. Save the whole model again.", model,
+                tensor.source);
+  }
+  if (!found->IsFloat()) {
+    return Fail(Code::kUnsupported, "{} stores {} as {}. Save it as float32, float16 or bfloat16.",
+                model, tensor.source, Excerpt(found->dtype));
+  }
+  std::vector<uint64_t> shape{tensor.rows, tensor.columns};
+  if (tensor.transposed) std::swap(shape[0], shape[1]);
+  if (tensor.rows == 1 && found->shape.size() == 1) shape = {tensor.columns};
+  if (found->shape != shape) {
+    return Fail(Code::kCorrupt,
+                "In {}, {} has the shape {}, but config.json implies {}. Save the model and its "
+                "config together.",
+                model, tensor.source, found->shape, shape);
+  }
+  return {};
+}
+
+Result<> ReadRows(const StoredTensors& stored, const TensorPlan& tensor, uint64_t first_row,
+                  std::span<float> out) {
+  if (!tensor.values.empty()) {
+    std::ranges::copy(tensor.values, out.begin());
+    return {};
+  }
+  JOUST_TRY(Find(stored, tensor.source)->Read(first_row * tensor.columns, out));
+  if (!tensor.transposed && tensor.rotary_head == 0) return {};
+
+  const std::vector<float> in(out.begin(), out.end());
+  const uint64_t columns = tensor.columns;
+  for (uint64_t row = 0; row < out.size() / columns; ++row) {
+    if (tensor.transposed) {
+      for (uint64_t i = 0; i < columns; ++i) out[row * columns + i] = in[i * tensor.rows + row];
+    } else {
+      // transformers rotates row i with row i + head / 2, and GGUF rotates neighbours.
+      const uint64_t within = row % tensor.rotary_head;
+      const uint64_t from = row - within + within / 2 + within % 2 * (tensor.rotary_head / 2);
+      std::copy_n(&in[from * columns], columns, &out[row * columns]);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<ModelFacts> Inspect(hub::ModelFiles& files) { return JOUST_TRY(Prepare(files, {})).facts; }
+
+Result<ModelFacts> Convert(hub::ModelFiles& files, const Path& output, Profile profile,
+                           const Reporter& reporter) {
+  auto [plan, weight_files, facts] = JOUST_TRY(Prepare(files, reporter));
+  JOUST_TRY(RequireSpace(output, TensorBytes(plan, profile), "the converted " + files.name()));
+  AtomicFile file = JOUST_TRY(AtomicFile::Create(output));
+
+  const StoredTensors stored = JOUST_TRY(OpenWeights(files, weight_files));
+  for (const TensorPlan& tensor : plan.tensors) JOUST_TRY(CheckTensor(stored, tensor, files.name()));
+  if (plan.score) {
+    JOUST_TRY(CheckTensor(stored, *plan.score, files.name()));
+    std::vector<float> head(plan.score->rows * plan.score->columns);
+    JOUST_TRY(ReadRows(stored, *plan.score, 0, head));
+    JOUST_TRY(CheckFinite(*plan.score, head));
+    plan.metadata[gguf_keys::kClassifierWeight] = std::move(head);
+  }
+  JOUST_TRY(WriteGguf(plan, profile, std::bind_front(ReadRows, std::cref(stored)), file, reporter));
+  JOUST_TRY(file.Commit());
+  return facts;
+}
+
+}  // namespace joust::convert

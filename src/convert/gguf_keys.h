@@ -1,0 +1,20 @@
+// Metadata that Joust adds to a GGUF file. llama.cpp ignores it, and files without it load too.
+#pragma once
+
+namespace joust::gguf_keys {
+
+// The head of a causal classifier, labels by hidden size. llama.cpp refuses a Llama or GPT-2 file
+// with a tensor that it does not know, so the head travels as metadata.
+inline constexpr const char* kClassifierWeight = "joust.classifier.weight";
+
+// Every token that the repo declares to end a reply.
+inline constexpr const char* kEndTokens = "joust.tokenizer.end_token_ids";
+
+// When a SentencePiece tokenizer puts a space before text that has none: "first" or "always".
+inline constexpr const char* kPrependScheme = "joust.tokenizer.prepend_scheme";
+
+// What a WordPiece tokenizer does first. Both are true if absent.
+inline constexpr const char* kLowercase = "joust.tokenizer.lowercase";
+inline constexpr const char* kStripAccents = "joust.tokenizer.strip_accents";
+
+}  // namespace joust::gguf_keys

@@ -1,0 +1,28 @@
+// Streams a GGUF file: memory does not grow with the model.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "convert/plan.h"
+#include "domain/model_ref.h"
+
+namespace joust::convert {
+
+// Fills `out` with whole rows of a tensor, from `first_row` on. It is asked for each tensor's rows in
+// order, in pieces that never split a rotary head or a transposed tensor.
+using RowSource = std::function<Result<>(const TensorPlan&, uint64_t first_row, std::span<float> out)>;
+
+uint64_t TensorBytes(const Plan& plan, Profile profile);
+
+// Fails, naming the tensor, unless every value is finite and would stay so in half precision, which
+// the scales of all quantized types are stored in.
+Result<> CheckFinite(const TensorPlan& tensor, std::span<const float> values);
+
+Result<> WriteGguf(const Plan& plan, Profile profile, const RowSource& source, AtomicFile& file,
+                   const Reporter& reporter);
+
+}  // namespace joust::convert

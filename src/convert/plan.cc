@@ -1,0 +1,100 @@
+#include "convert/plan.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/text.h"
+
+namespace joust::convert {
+namespace {
+
+struct Architecture {
+  std::string_view name;
+  std::string_view model_type;
+  void (*plan)(Config&, Plan&);
+};
+
+constexpr auto kArchitectures = std::to_array<Architecture>({
+    {"LlamaForCausalLM", "llama", PlanLlama},
+    {"MistralForCausalLM", "mistral", PlanLlama},
+    {"GPT2LMHeadModel", "gpt2", PlanGpt2},
+    {"LlamaForSequenceClassification", "llama", PlanLlama},
+    {"MistralForSequenceClassification", "mistral", PlanLlama},
+    {"GPT2ForSequenceClassification", "gpt2", PlanGpt2},
+    {"BertForSequenceClassification", "bert", PlanBert},
+});
+
+}  // namespace
+
+uint64_t Plan::Parameters() const {
+  uint64_t count = score ? score->rows * score->columns : 0;
+  for (const TensorPlan& tensor : tensors) {
+    if (tensor.values.empty()) count += tensor.rows * tensor.columns;
+  }
+  return count;
+}
+
+TensorPlan& Plan::AddMatrix(const std::string& name, const std::string& source, uint64_t rows,
+                            uint64_t columns, TensorPlan::Role role) {
+  return tensors.emplace_back(name + ".weight", source + ".weight", rows, columns, role);
+}
+
+void Plan::AddBias(const std::string& name, const std::string& source, uint64_t size) {
+  tensors.emplace_back(name + ".bias", source + ".bias", 1, size);
+}
+
+void Plan::AddNorm(const std::string& name, const std::string& source, uint64_t size, bool biased) {
+  AddMatrix(name, source, 1, size, TensorPlan::Role::kExact);
+  if (biased) AddBias(name, source, size);
+}
+
+void Plan::AddEmbeddingAndHead(const std::string& source, uint64_t hidden, bool tied) {
+  using enum TensorPlan::Role;
+  AddMatrix("token_embd", source, vocabulary_size, hidden, tied && labels == 0 ? kHead : kMatrix);
+  if (labels > 0) {
+    score = TensorPlan{.source = "score.weight", .rows = labels, .columns = hidden};
+  } else if (!tied) {
+    AddMatrix("output", "lm_head", vocabulary_size, hidden, kHead);
+  }
+}
+
+void Plan::Describe(const std::string& family, uint32_t layers, uint32_t hidden,
+                    uint32_t feed_forward, uint32_t heads) {
+  metadata["general.architecture"] = family;
+  metadata[family + ".block_count"] = layers;
+  metadata[family + ".context_length"] = context_length;
+  metadata[family + ".embedding_length"] = hidden;
+  metadata[family + ".feed_forward_length"] = feed_forward;
+  metadata[family + ".attention.head_count"] = heads;
+}
+
+Result<Plan> MakePlan(const Json& config, const std::string& model) {
+  const Json& names = Member(config, "architectures");
+  const bool named = names.is_array() && !names.empty() && names.front().is_string();
+  const std::string name = named ? names.front().get<std::string>() : StringOr(config, "model_type");
+  const auto* found = std::ranges::find(kArchitectures, name,
+                                        named ? &Architecture::name : &Architecture::model_type);
+  if (found == kArchitectures.end()) {
+    return Fail(Code::kUnsupported,
+                "{} has the architecture '{}', which Joust cannot convert. Choose one of {}.", model,
+                Excerpt(name),
+                fmt::join(kArchitectures | std::views::transform(&Architecture::name), ", "));
+  }
+  if (!Member(config, "quantization_config").is_null()) {
+    return Fail(Code::kUnsupported,
+                "{} is quantized already. Give its 16-bit original, which Joust quantizes itself.",
+                model);
+  }
+  Config reader(config, model);
+  Plan plan{.architecture = std::string(found->name)};
+  plan.vocabulary_size = reader.Size("vocab_size");
+  if (found->name.ends_with("Classification")) plan.labels = reader.Labels();
+  found->plan(reader, plan);
+  JOUST_TRY(reader.Check());
+  return plan;
+}
+
+}  // namespace joust::convert

@@ -1,0 +1,26 @@
+// Turns tokenizer.json into GGUF's tokenizer metadata.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/json.h"
+#include "base/progress.h"
+#include "convert/metadata.h"
+
+namespace joust::convert {
+
+// The repo's files of these names. All but `tokenizer` may be null.
+struct TokenizerFiles {
+  const Json& tokenizer;
+  const Json& tokenizer_config;
+  const Json& config;
+  const Json& generation_config;
+};
+
+// Gives exactly `size` tokens, one for each row of the embedding. The way to split text is read
+// from the file, and one that we do not know is refused.
+Result<Metadata> ConvertVocabulary(const TokenizerFiles& files, uint32_t size,
+                                   const std::string& model, const Reporter& reporter);
+
+}  // namespace joust::convert

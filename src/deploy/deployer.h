@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "domain/submission.h"
+#include "protocol/predict.h"
+
+namespace joust {
+
+struct WorkerSpec {
+  std::string name;
+  Weights weights;
+
+  bool operator==(const WorkerSpec&) const = default;
+};
+
+// Equal weights give the same worker.
+WorkerSpec SpecFor(const Weights& weights);
+
+struct WorkerState {
+  enum class Phase : uint8_t { kStarting, kReady, kDown };
+
+  std::string name;
+  Phase phase = Phase::kStarting;
+  Time since;
+  Endpoint endpoint;  // While it is ready.
+  Error failure;      // Why it is down.
+  int failures = 0;   // Since it was last ready.
+};
+
+// Runs workers. It restarts nothing by itself: PlanDeployment() decides that. Thread-safe.
+class Deployer {
+ public:
+  virtual ~Deployer() = default;
+
+  // Returns at once. Replaces a worker of that name, keeping its count of failures. Whatever goes wrong
+  // shows in the worker's state.
+  virtual void Start(const WorkerSpec& spec) = 0;
+  virtual void Stop(const std::string& name) = 0;
+  virtual std::vector<WorkerState> Observe() = 0;
+
+  std::optional<WorkerState> Find(const std::string& name);
+
+  // Waits while the worker is absent, starting, or down for a reason that a restart may cure.
+  Result<Endpoint> Await(const std::string& name, Seconds patience, const http::Cancelled& cancelled);
+};
+
+}  // namespace joust

@@ -1,0 +1,111 @@
+#include "deploy/processes.h"
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "base/hash.h"
+#include "deploy/job.h"
+
+namespace joust {
+namespace {
+
+using enum WorkerState::Phase;
+
+// One run of a worker, and the thread that watches it.
+class WorkerProcess {
+ public:
+  WorkerProcess(const std::string& name, Result<Command> command, int failures)
+      : state_{.name = name, .since = Now(), .failures = failures},
+        watcher_(std::bind_front(&WorkerProcess::Watch, this), std::move(command)) {}
+
+  WorkerState state() const {
+    const std::scoped_lock lock(mutex_);
+    return state_;
+  }
+
+ private:
+  void Watch(const std::stop_token& stop, Result<Command> command) {
+    const Result<> outcome = command.and_then([&](Command& ready) {
+      const std::string token = RandomHex(24);
+      ready.variables["JOUST_WORKER_TOKEN"] = token;
+      return RunJob(ready, stop, [&](const JobEvent& event) { OnEvent(event, token); });
+    });
+    const std::scoped_lock lock(mutex_);
+    state_ = {.name = state_.name,
+              .phase = kDown,
+              .since = Now(),
+              .failure = outcome.error_or(Error{Code::kCrashed, "The process was told to stop."}),
+              .failures = state_.failures + 1};
+  }
+
+  void OnEvent(const JobEvent& event, const std::string& token) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto* listening = std::get_if<Listening>(&event)) {
+      state_ = {.name = state_.name, .phase = kReady, .since = Now(), .endpoint = {listening->url, token}};
+    } else if (const auto* entry = std::get_if<LogEntry>(&event)) {
+      Log(entry->level, fmt::format("{}: {}", state_.name, entry->text));
+    }
+  }
+
+  mutable std::mutex mutex_;
+  WorkerState state_;
+  std::jthread watcher_;
+};
+
+class ProcessDeployer final : public Deployer {
+ public:
+  ProcessDeployer(ProcessOptions options, Artifacts& artifacts)
+      : options_(std::move(options)), artifacts_(artifacts) {}
+
+  void Start(const WorkerSpec& spec) override {
+    const std::unique_ptr<WorkerProcess> old = Take(spec.name);
+    auto worker =
+        std::make_unique<WorkerProcess>(spec.name, CommandFor(spec), old ? old->state().failures : 0);
+    const std::scoped_lock lock(mutex_);
+    workers_[spec.name] = std::move(worker);
+  }
+
+  void Stop(const std::string& name) override { Take(name).reset(); }
+
+  std::vector<WorkerState> Observe() override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<WorkerState> states;
+    states.reserve(workers_.size());
+    for (const auto& [name, worker] : workers_) states.push_back(worker->state());
+    return states;
+  }
+
+ private:
+  // Lets the caller wait for the end of a process without holding the lock.
+  std::unique_ptr<WorkerProcess> Take(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    const auto node = workers_.extract(name);
+    return node ? std::move(node.mapped()) : nullptr;
+  }
+
+  Result<Command> CommandFor(const WorkerSpec& spec) {
+    const Path model = JOUST_TRY(artifacts_.Locate(spec.weights.model));
+    Command command{options_.program,
+                    {"worker", model, "--listen", "127.0.0.1:0", "--threads",
+                     std::to_string(options_.threads), "--cache-mb", std::to_string(options_.cache_mb)}};
+    if (!spec.weights.reward.empty()) {
+      const Path reward = JOUST_TRY(artifacts_.Locate(spec.weights.reward));
+      command.arguments.insert(command.arguments.end(), {"--reward", reward});
+    }
+    return command;
+  }
+
+  ProcessOptions options_;
+  Artifacts& artifacts_;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<WorkerProcess>> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts) {
+  return std::make_unique<ProcessDeployer>(std::move(options), artifacts);
+}
+
+}  // namespace joust

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "artifacts/artifacts.h"
+#include "deploy/deployer.h"
+
+namespace joust {
+
+struct ProcessOptions {
+  Path program;  // joust-worker
+  size_t threads = 1;
+  size_t cache_mb = 2048;
+};
+
+// Workers as child processes on loopback, each with a token of its own. They end with the deployer, or
+// with this process. `artifacts` must outlive the deployer.
+std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts);
+
+}  // namespace joust

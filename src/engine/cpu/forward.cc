@@ -1,0 +1,136 @@
+#include "engine/cpu/forward.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace joust::cpu {
+
+const Batch& ForwardPass::Run(std::span<const Input> inputs) {
+  Embed(inputs);
+  for (size_t i = 0; i < model_.layers.size(); ++i) {
+    const Layer& layer = model_.layers[i];
+    Project(i);
+    // Past the last keys and values, nothing reads the other rows.
+    if (i + 1 == model_.layers.size()) KeepOnlyWanted(inputs);
+    if (slots_.empty()) break;
+    Attend(kernels_, pool_, model_.attention, i, slots_, queries_, attended_);
+    matmul_.Run(attended_, {{layer.attention_out, change_}});
+    Leave(layer.attention_norm);
+    FeedForward(layer);
+  }
+  Head();
+  return outputs_;
+}
+
+void ForwardPass::Embed(std::span<const Input> inputs) {
+  const std::vector<float>& frequencies = model_.rotary_frequencies;
+  slots_.resize(inputs.size());
+  residual_.Reshape(inputs.size(), model_.hidden);
+  cosines_.Reshape(inputs.size(), 2 * frequencies.size());
+  sines_.Reshape(inputs.size(), 2 * frequencies.size());
+  ForEachRow(pool_, residual_, [&](size_t row) {
+    const auto& [token, segment, slot, wants_output] = inputs[row];
+    slots_[row] = slot;
+    std::ranges::fill(residual_[row], 0.0F);
+    model_.tokens->AddRowTo(token, residual_[row]);
+    if (model_.positions) model_.positions->AddRowTo(slot.position, residual_[row]);
+    if (model_.segments) {
+      model_.segments->AddRowTo(std::min(segment, model_.segments->outputs() - 1), residual_[row]);
+    }
+    for (size_t i = 0; i < frequencies.size(); ++i) {
+      const float angle = static_cast<float>(slot.position) * frequencies[i];
+      cosines_[row][2 * i] = cosines_[row][2 * i + 1] = std::cos(angle);
+      sines_[row][2 * i + 1] = std::sin(angle);
+      sines_[row][2 * i] = -std::sin(angle);
+    }
+  });
+  if (!model_.traits.causal) Normalize(model_.outer_norm, residual_, residual_);
+}
+
+void ForwardPass::Normalize(const Norm& norm, const Batch& in, Batch& out) {
+  out.Reshape(in.rows(), in.width());
+  ForEachRow(pool_, in, [&](size_t row) {
+    if (norm.bias.empty()) {
+      kernels_.rms_norm(in[row].data(), norm.weight.data(), model_.epsilon, out[row]);
+    } else {
+      kernels_.layer_norm(in[row].data(), norm.weight.data(), norm.bias.data(), model_.epsilon,
+                          out[row]);
+    }
+  });
+}
+
+// The input of a half layer.
+const Batch& ForwardPass::Enter(const Norm& norm) {
+  if (!model_.traits.causal) return residual_;
+  Normalize(norm, residual_, normed_);
+  return normed_;
+}
+
+// Adds a half layer's output to the residual stream.
+void ForwardPass::Leave(const Norm& norm) {
+  ForEachRow(pool_, residual_, [&](size_t row) { kernels_.add(residual_[row], change_[row].data()); });
+  if (!model_.traits.causal) Normalize(norm, residual_, residual_);
+}
+
+// Computes the queries, and puts the keys and values in the cache.
+void ForwardPass::Project(size_t layer) {
+  const Layer& weights = model_.layers[layer];
+  matmul_.Run(Enter(weights.attention_norm),
+              {{weights.query, queries_}, {weights.key, keys_}, {weights.value, values_}});
+  ForEachRow(pool_, queries_, [&](size_t row) {
+    if (const size_t size = cosines_.width(); size > 0) {
+      for (const std::span<float> heads : {queries_[row], keys_[row]}) {
+        for (size_t at = 0; at < heads.size(); at += size) {
+          kernels_.rotate(heads.subspan(at, size), cosines_[row].data(), sines_[row].data());
+        }
+      }
+    }
+    const auto& [sequence, position, visible] = slots_[row];
+    sequence->blocks[position / kBlockTokens]->Write(kernels_, layer, position % kBlockTokens,
+                                                     keys_[row], values_[row]);
+  });
+}
+
+void ForwardPass::KeepOnlyWanted(std::span<const Input> inputs) {
+  size_t kept = 0;
+  for (size_t row = 0; row < inputs.size(); ++row) {
+    if (!inputs[row].wants_output) continue;
+    if (kept != row) {
+      slots_[kept] = slots_[row];
+      std::ranges::copy(residual_[row], residual_[kept].begin());
+      std::ranges::copy(queries_[row], queries_[kept].begin());
+    }
+    ++kept;
+  }
+  slots_.resize(kept);
+  residual_.Reshape(kept, residual_.width());
+  queries_.Reshape(kept, queries_.width());
+}
+
+void ForwardPass::FeedForward(const Layer& layer) {
+  const Batch& in = Enter(layer.feed_forward_norm);
+  if (model_.activation == Activation::kGatedSilu) {
+    matmul_.Run(in, {{layer.gate, inner_}, {layer.up, up_}});
+    ForEachRow(pool_, inner_, [&](size_t row) { kernels_.silu_times(inner_[row], up_[row].data()); });
+  } else {
+    const auto gelu = model_.activation == Activation::kGeluTanh ? kernels_.gelu_tanh : kernels_.gelu_erf;
+    matmul_.Run(in, {{layer.up, inner_}});
+    ForEachRow(pool_, inner_, [&](size_t row) { gelu(inner_[row]); });
+  }
+  matmul_.Run(inner_, {{layer.down, change_}});
+  Leave(layer.feed_forward_norm);
+}
+
+void ForwardPass::Head() {
+  if (model_.traits.causal) {
+    Normalize(model_.outer_norm, residual_, normed_);
+  } else {
+    matmul_.Run(residual_, {{model_.pooler, normed_}});
+    for (size_t row = 0; row < normed_.rows(); ++row) {
+      for (float& value : normed_[row]) value = std::tanh(value);
+    }
+  }
+  matmul_.Run(normed_, {{model_.head, outputs_}});
+}
+
+}  // namespace joust::cpu

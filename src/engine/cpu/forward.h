@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/cpu/attention.h"
+#include "engine/cpu/model.h"
+
+namespace joust::cpu {
+
+// The forward pass, and the memory that it works in. The model is const, and the caller owns the
+// cache. Not thread-safe.
+class ForwardPass {
+ public:
+  struct Input {
+    Token token = 0;
+    size_t segment = 0;
+    Slot slot;  // Its position must be writable.
+    bool wants_output = false;
+  };
+
+  ForwardPass(const Model& model, const Kernels& kernels, ThreadPool& pool)
+      : model_(model), kernels_(kernels), pool_(pool), matmul_(kernels, pool) {}
+
+  // A row for each input that wants one, valid until the next run.
+  const Batch& Run(std::span<const Input> inputs);
+
+ private:
+  void Embed(std::span<const Input> inputs);
+  void Normalize(const Norm& norm, const Batch& in, Batch& out);
+  const Batch& Enter(const Norm& norm);
+  void Leave(const Norm& norm);
+  void Project(size_t layer);
+  void KeepOnlyWanted(std::span<const Input> inputs);
+  void FeedForward(const Layer& layer);
+  void Head();
+
+  const Model& model_;
+  const Kernels& kernels_;
+  ThreadPool& pool_;
+  MatMul matmul_;
+  std::vector<Slot> slots_;
+  Batch residual_, normed_, change_;
+  Batch cosines_, sines_;
+  Batch queries_, keys_, values_, attended_;
+  Batch inner_, up_;
+  Batch outputs_;
+};
+
+}  // namespace joust::cpu

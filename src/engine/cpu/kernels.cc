@@ -1,0 +1,46 @@
+#include "engine/cpu/targets.h"
+
+#include "engine/cpu/kernels.h"
+
+// Highway includes this file again for each target.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/cpu/kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "engine/cpu/elementwise-inl.h"
+#include "engine/cpu/panel-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace joust::cpu::HWY_NAMESPACE {
+namespace {
+
+const Kernels& Table() {
+  static const Kernels kKernels{.instruction_set = hwy::TargetName(HWY_TARGET),
+                                .quantize = Quantize,
+                                .multiply_panel = MultiplyPanel,
+                                .multiply_halves = MultiplyFloats<Half>,
+                                .softmax_block = SoftmaxBlock,
+                                .rms_norm = RmsNorm,
+                                .layer_norm = LayerNorm,
+                                .rotate = Rotate,
+                                .add = AddTo,
+                                .scale = Scale,
+                                .silu_times = SiluTimes,
+                                .gelu_tanh = GeluTanh,
+                                .gelu_erf = GeluErf,
+                                .to_halves = ToHalves};
+  return kKernels;
+}
+
+}  // namespace
+}  // namespace joust::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace joust::cpu {
+
+HWY_EXPORT(Table);
+const Kernels& BestKernels() { return HWY_DYNAMIC_DISPATCH(Table)(); }
+
+}  // namespace joust::cpu
+#endif

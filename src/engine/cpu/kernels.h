@@ -1,0 +1,73 @@
+// The vector kernels, compiled once for each instruction set. All are single-threaded, and none lets
+// one row's result depend on the other rows of its call.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <span>
+
+#include "engine/cpu/layout.h"
+#include "engine/cpu/matrix.h"
+
+namespace joust::cpu {
+
+// Rows of floats, `stride` apart.
+template <typename T>
+struct Rows {
+  T* data = nullptr;
+  size_t stride = 0;
+
+  T* operator[](size_t row) const { return data + row * stride; }
+};
+
+// Activations for one panel: floats for a float matrix, and for a quantized one groups, of which
+// groups[g * count + r] is the g-th of row r.
+struct Activations {
+  size_t count = 0;
+  Rows<const float> floats;
+  const ActivationGroup* groups = nullptr;
+};
+
+// One query's softmax over the blocks that it has seen so far.
+struct RunningSoftmax {
+  float max = -std::numeric_limits<float>::infinity();
+  float sum = 0;
+};
+
+struct Kernels {
+  const char* instruction_set;
+
+  // Writes a group for each 32 values, `stride` groups apart.
+  void (*quantize)(std::span<const float> row, ActivationGroup* groups, size_t stride);
+
+  // Adds the products with a panel's 16 outputs to `sums`, which is in.count by 16.
+  void (*multiply_panel)(const Matrix& matrix, size_t panel, const Activations& in, float* sums);
+
+  // Adds the product of `in` (count by depth) and `panel` (depth by 16) to 16 columns of `sums`.
+  void (*multiply_halves)(Rows<const float> in, size_t count, const Half* panel, size_t depth,
+                          Rows<float> sums);
+
+  // Turns a block of scores into weights, zero from `visible` on, and rescales `mix`, the weighted sum
+  // of earlier values, to match.
+  void (*softmax_block)(float* scores, size_t visible, RunningSoftmax& state, std::span<float> mix);
+
+  // `in` may be `out`.
+  void (*rms_norm)(const float* in, const float* weight, float epsilon, std::span<float> out);
+  void (*layer_norm)(const float* in, const float* weight, const float* bias, float epsilon,
+                     std::span<float> out);
+
+  // Turns each pair of neighbours. `cosines` repeats each value, and `sines` holds -s, s.
+  void (*rotate)(std::span<float> x, const float* cosines, const float* sines);
+
+  void (*add)(std::span<float> x, const float* other);
+  void (*scale)(const float* in, float factor, std::span<float> out);
+  void (*silu_times)(std::span<float> x, const float* other);
+  void (*gelu_tanh)(std::span<float> x);
+  void (*gelu_erf)(std::span<float> x);
+  void (*to_halves)(std::span<const float> in, Half* out);  // Saturates.
+};
+
+// Those of the best instruction set that the processor runs.
+const Kernels& BestKernels();
+
+}  // namespace joust::cpu

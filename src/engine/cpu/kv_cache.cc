@@ -1,0 +1,42 @@
+#include "engine/cpu/kv_cache.h"
+
+#include <algorithm>
+
+namespace joust::cpu {
+
+void KvBlock::Write(const Kernels& kernels, size_t layer, size_t slot, std::span<const float> keys,
+                    std::span<const float> values) {
+  const size_t size = shape_.head_size;
+  std::vector<Half> converted(keys.size() + values.size());
+  kernels.to_halves(keys, converted.data());
+  kernels.to_halves(values, &converted[keys.size()]);
+  for (size_t head = 0; head < shape_.kv_heads; ++head) {
+    const Half* key = &converted[head * size];
+    const Half* value = key + keys.size();
+    Half* key_column = &halves_[Start(layer, head) + slot / kPanel * kPanel * size + slot % kPanel];
+    Half* value_row = &halves_[Start(layer, head) + shape_.key_halves() + slot * kPanel];
+    for (size_t i = 0; i < size; ++i) key_column[i * kPanel] = key[i];
+    for (size_t i = 0; i < size; i += kPanel) {
+      std::copy_n(value + i, std::min(kPanel, size - i), value_row + i * kBlockTokens);
+    }
+  }
+}
+
+void KvPool::Extend(KvSequence& sequence, size_t tokens) {
+  if (sequence.length % kBlockTokens != 0 && sequence.blocks.back().use_count() > 1) {
+    std::shared_ptr<KvBlock> own = Take();
+    *own = *sequence.blocks.back();
+    sequence.blocks.back() = std::move(own);
+  }
+  sequence.length += tokens;
+  while (sequence.blocks.size() * kBlockTokens < sequence.length) sequence.blocks.push_back(Take());
+}
+
+std::shared_ptr<KvBlock> KvPool::Take() {
+  if (idle_.empty()) idle_.push_back(std::make_unique<KvBlock>(shape_));
+  KvBlock* block = idle_.back().release();
+  idle_.pop_back();
+  return {block, [this](KvBlock* returned) { idle_.emplace_back(returned); }};
+}
+
+}  // namespace joust::cpu

@@ -1,0 +1,50 @@
+// The weights of a transformer. One shape covers Llama, GPT-2 and BERT, with the parts that a family
+// lacks left empty.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/backend.h"
+#include "engine/cpu/kv_cache.h"
+#include "engine/cpu/matmul.h"
+#include "engine/gguf_file.h"
+
+namespace joust::cpu {
+
+enum class Activation : uint8_t { kGatedSilu, kGeluTanh, kGeluErf };
+
+struct Norm {
+  std::vector<float> weight;
+  std::vector<float> bias;  // Empty for an RMS norm.
+};
+
+// A causal model normalizes before each half of a layer, and an encoder after it.
+struct Layer {
+  Norm attention_norm;
+  Linear query, key, value, attention_out;
+  Norm feed_forward_norm;
+  Linear gate, up, down;
+};
+
+struct Model {
+  ModelTraits traits;
+  AttentionShape attention;
+  size_t hidden = 0;
+  float epsilon = 0;
+  Activation activation = Activation::kGatedSilu;
+  std::vector<float> rotary_frequencies;  // Radians per position, for each pair in a head.
+
+  std::shared_ptr<const Matrix> tokens, positions, segments;
+  Norm outer_norm;  // After the last layer of a causal model, or before the first of an encoder.
+  std::vector<Layer> layers;
+  Linear pooler;
+  Linear head;
+};
+
+// Checks every shape, so that the forward pass need not. Refuses a file with tensors that it would
+// leave unused, as they would have changed the result.
+Result<Model> LoadModel(const GgufFile& file);
+
+}  // namespace joust::cpu

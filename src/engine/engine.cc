@@ -1,0 +1,126 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "domain/model_ref.h"
+#include "engine/cpu/backend.h"
+#include "engine/gguf_file.h"
+#include "engine/truncation.h"
+
+namespace joust {
+namespace {
+
+Result<LoadedModel> LoadModel(const Path& path, std::shared_ptr<cpu::ThreadPool> pool,
+                              size_t cache_bytes) {
+  const GgufFile file = JOUST_TRY(GgufFile::Open(path));
+  std::unique_ptr<Backend> backend = JOUST_TRY(cpu::LoadBackend(file, std::move(pool), cache_bytes));
+  Tokenizer tokenizer = JOUST_TRY(Tokenizer::Load(file));
+  if (tokenizer.size() != backend->traits().vocabulary) {
+    return Fail(Code::kCorrupt, "{} has {} tokens but {} embeddings. Convert it again.",
+                path.string(), tokenizer.size(), backend->traits().vocabulary);
+  }
+  return LoadedModel{std::move(backend), std::move(tokenizer)};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter reporter) {
+  const auto pool = std::make_shared<cpu::ThreadPool>(options.threads);
+  LoadedModel model = JOUST_TRY(LoadModel(options.model, pool, options.cache_bytes));
+  if (model.backend->traits().labels > 0) {
+    return Fail(Code::kUnsupported,
+                "{} is a classifier, which cannot write replies. Give it as --reward, beside a "
+                "language model.",
+                options.model.string());
+  }
+  std::unique_ptr<Reranker> reranker;
+  if (!options.reward.empty()) {
+    auto [backend, tokenizer] = JOUST_TRY(LoadModel(options.reward, pool, options.cache_bytes));
+    JOUST_TRY(CheckRewardLabels(options.reward.string(), backend->traits().labels));
+    reranker = std::make_unique<Reranker>(std::move(backend), std::move(tokenizer));
+  }
+  reporter.log(Level::kInfo, fmt::format("The model runs on {}.", model.backend->Describe()));
+  return std::unique_ptr<Engine>(
+      new Engine(options.model.stem(), std::move(model), std::move(reranker), std::move(reporter)));
+}
+
+Engine::Engine(std::string name, LoadedModel model, std::unique_ptr<Reranker> reranker,
+               Reporter reporter)
+    : name_(std::move(name)),
+      model_(std::move(model)),
+      reranker_(std::move(reranker)),
+      reporter_(std::move(reporter)),
+      scheduler_(*model_.backend, model_.tokenizer) {}
+
+Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Cancelled& cancelled) {
+  const GenerationParams& params = request.generation;
+  const InputBudget budget = JOUST_TRY(BudgetInput(params, model_.backend->traits().context_length));
+  if (budget.warning && reported_budget_.exchange(budget.tokens) != budget.tokens) {
+    reporter_.log(Level::kWarning, *budget.warning);
+  }
+  FittedPrompt input =
+      JOUST_TRY(FitPrompt(request.formatter, request.conversation, budget.tokens,
+                          std::bind_front(&Tokenizer::EncodeWithBos, &model_.tokenizer)));
+  Prediction prediction{.model_input = TextOf(input.prompt), .input_tokens = input.tokens.size()};
+
+  const std::vector<Generated> generated = JOUST_TRY(
+      scheduler_.Generate({.prompt = std::move(input.tokens),
+                           .candidates = params.best_of,
+                           .max_tokens = params.max_output_tokens,
+                           .sampling = params.sampling,
+                           .stop = {.words = params.stopping_words, .skip_leading_whitespace = true},
+                           .ignore_eos = request.ignore_eos,
+                           .seed = request.seed.value_or(RandomSeed()),
+                           .cancelled = cancelled}));
+  std::vector<std::string> replies;
+  for (const Generated& candidate : generated) {
+    // The reward model reads a reply as it followed the prompt, leading space and all.
+    replies.emplace_back(TrimEnd(candidate.text));
+    prediction.candidates.emplace_back(std::string(Trim(candidate.text)),
+                                       candidate.mean_log_probability);
+    prediction.output_tokens += candidate.tokens;
+  }
+  if (reranker_) {
+    Reranker::Scores scores = JOUST_TRY(reranker_->Score(
+        request.reward_formatter, request.conversation, params.max_input_tokens, replies, cancelled));
+    prediction.reward_input = std::move(scores.context);
+    for (size_t i = 0; i < replies.size(); ++i) prediction.candidates[i].reward = scores.rewards[i];
+  }
+  const auto merit = [](const Prediction::Candidate& candidate) {
+    return std::pair(!candidate.text.empty(), candidate.reward);
+  };
+  prediction.model_output = std::ranges::max_element(prediction.candidates, {}, merit)->text;
+  return prediction;
+}
+
+Result<Completion> Engine::Complete(const CompletionRequest& request,
+                                    const http::Cancelled& cancelled) {
+  Completion completion{.model = name_};
+  for (const CompletionRequest::Input& input : request.prompts) {
+    const auto* text = std::get_if<std::string>(&input);
+    Tokens prompt = text != nullptr ? model_.tokenizer.EncodeWithBos({{*text, true}})
+                                    : std::get<Tokens>(input);
+    completion.prompt_tokens += prompt.size();
+    std::vector<Generated> generated =
+        JOUST_TRY(scheduler_.Generate({.prompt = std::move(prompt),
+                                       .candidates = request.best_of,
+                                       .max_tokens = request.max_tokens,
+                                       .sampling = request.sampling,
+                                       .stop = {.words = request.stop},
+                                       .ignore_eos = request.ignore_eos,
+                                       .seed = request.seed.value_or(RandomSeed()),
+                                       .cancelled = cancelled}));
+    for (const Generated& candidate : generated) completion.completion_tokens += candidate.tokens;
+    if (request.best_of > request.n) {
+      std::ranges::stable_sort(generated, std::greater(), &Generated::mean_log_probability);
+    }
+    for (Generated& candidate : std::span(generated).first(request.n)) {
+      completion.choices.emplace_back(std::move(candidate.text), candidate.hit_limit);
+    }
+  }
+  return completion;
+}
+
+}  // namespace joust

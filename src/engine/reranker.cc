@@ -1,0 +1,111 @@
+#include "engine/reranker.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/truncation.h"
+
+namespace joust {
+namespace {
+
+// An encoder's three markers, or what a causal model's tokens may gain where context and reply meet.
+constexpr size_t kJoinTokens = 3;
+
+// Replies in one batch, which bounds the memory that scoring takes.
+constexpr size_t kBatchReplies = 8;
+
+}  // namespace
+
+Result<Reranker::Scores> Reranker::Score(const Formatter& formatter, const Conversation& conversation,
+                                         size_t max_context_tokens,
+                                         std::span<const std::string> replies,
+                                         const http::Cancelled& cancelled) {
+  const ModelTraits& model = backend_->traits();
+  const size_t room = model.context_length - std::min(model.context_length, kJoinTokens);
+  std::vector<Tokens> encoded;
+  size_t longest = 0;
+  for (const std::string& reply : replies) {
+    Tokens& tokens = encoded.emplace_back(tokenizer_.Encode({{reply}}));
+    tokens.resize(std::min(tokens.size(), room * 3 / 4));
+    longest = std::max(longest, tokens.size());
+  }
+  const FittedPrompt context = JOUST_TRY(
+      FitPrompt(formatter, conversation, std::min(max_context_tokens, room - longest),
+                std::bind_front(model.causal ? &Tokenizer::EncodeWithBos : &Tokenizer::Encode,
+                                &tokenizer_))
+          .transform_error([](const Error& error) {
+            return Error{error.code, "In reward_formatter: " + error.message};
+          }));
+
+  const std::scoped_lock lock(mutex_);
+  std::vector<double> rewards =
+      JOUST_TRY(model.causal ? ScoreContinuations(context.prompt, replies, cancelled)
+                             : ScorePairs(context.tokens, encoded, cancelled));
+  return Scores{TextOf(context.prompt), std::move(rewards)};
+}
+
+Result<std::vector<double>> Reranker::ScoreContinuations(const Prompt& context,
+                                                         std::span<const std::string> replies,
+                                                         const http::Cancelled& cancelled) {
+  // Each text is tokenized whole, as it was in training, and what they all begin with is run once.
+  std::vector<Tokens> texts;
+  size_t shared = SIZE_MAX;
+  for (const std::string& reply : replies) {
+    Prompt prompt = context;
+    prompt.push_back({reply});
+    Tokens& text = texts.emplace_back(tokenizer_.EncodeWithBos(prompt));
+    text.resize(std::min(text.size(), backend_->traits().context_length));
+    const size_t common = std::ranges::mismatch(text, texts.front()).in1 - text.begin();
+    shared = std::min({shared, common, text.size() - 1});
+  }
+
+  std::vector<double> rewards;
+  const Sequence root(*backend_);
+  for (size_t done = 0; done < shared; done += kPrefillChunk) {
+    const Step chunk{root.id(), {&texts.front()[done], std::min(kPrefillChunk, shared - done)}};
+    JOUST_TRY(Run({&chunk, 1}, cancelled, rewards));
+  }
+  while (rewards.size() < texts.size()) {
+    std::vector<Sequence> branches;
+    std::vector<Step> steps;
+    for (size_t i = rewards.size(); i < texts.size() && steps.size() < kBatchReplies; ++i) {
+      steps.push_back(
+          {branches.emplace_back(root.Fork()).id(), std::span(texts[i]).subspan(shared), true});
+    }
+    JOUST_TRY(Run(steps, cancelled, rewards));
+  }
+  return rewards;
+}
+
+Result<std::vector<double>> Reranker::ScorePairs(const Tokens& context,
+                                                 std::span<const Tokens> replies,
+                                                 const http::Cancelled& cancelled) {
+  std::vector<double> rewards;
+  for (const Tokens& reply : replies) {
+    Tokens pair{tokenizer_.bos()};
+    pair.append_range(context);
+    pair.push_back(tokenizer_.separator());
+    const size_t second_segment = pair.size();
+    pair.append_range(reply);
+    pair.push_back(tokenizer_.separator());
+    const Sequence sequence(*backend_);
+    const Step step{sequence.id(), pair, true, second_segment};
+    JOUST_TRY(Run({&step, 1}, cancelled, rewards));
+  }
+  return rewards;
+}
+
+Result<> Reranker::Run(std::span<const Step> steps, const http::Cancelled& cancelled,
+                       std::vector<double>& rewards) {
+  if (cancelled && cancelled()) return Fail(Code::kCancelled, "The request was cancelled.");
+  const std::span<const float> logits = JOUST_TRY(backend_->Forward(steps));
+  const size_t labels = backend_->traits().labels;
+  for (size_t i = 0; i < logits.size(); i += labels) {
+    if (!std::isfinite(rewards.emplace_back(labels == 1 ? logits[i] : logits[i + 1] - logits[i]))) {
+      return Fail(Code::kCorrupt, "The reward model's output is not finite. Choose another one.");
+    }
+  }
+  return {};
+}
+
+}  // namespace joust

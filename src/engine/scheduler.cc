@@ -1,0 +1,204 @@
+#include "engine/scheduler.h"
+
+#include <algorithm>
+#include <future>
+#include <optional>
+
+#include "engine/sampler.h"
+
+namespace joust {
+namespace {
+
+struct Candidate {
+  std::optional<Sequence> sequence;  // Closed as soon as the candidate ends.
+  Sampler sampler;
+  ReplyBuilder reply;
+  Token last = 0;
+  Generated result;
+};
+
+bool IsCancelled(const GenerationRequest& request) { return request.cancelled && request.cancelled(); }
+
+std::unexpected<Error> Cancellation() { return Fail(Code::kCancelled, "The request was cancelled."); }
+
+}  // namespace
+
+struct Scheduler::Job {
+  GenerationRequest request;
+  size_t room = 0;
+  std::promise<Result<std::vector<Generated>>> promise;
+  std::optional<Sequence> prompt;  // Open until it has been forked.
+  size_t prefilled = 0;
+  std::vector<Candidate> candidates;
+  Result<> health;
+
+  bool done() const {
+    return !prompt && std::ranges::none_of(candidates, [](auto& c) { return c.sequence.has_value(); });
+  }
+
+  // The next tokens of the prompt, at most `budget`.
+  Step TakeChunk(SequenceId sequence, size_t budget) {
+    const auto rest = std::span(request.prompt).subspan(prefilled);
+    const auto chunk = rest.first(std::min(budget, rest.size()));
+    prefilled += chunk.size();
+    return {sequence, chunk, chunk.size() == rest.size()};
+  }
+
+  void Branch(const Sequence& root, std::span<const float> logits, const Tokenizer& tokenizer) {
+    for (size_t i = 0; i < request.candidates; ++i) {
+      candidates.emplace_back(
+          root.Fork(), Sampler(request.sampling, request.seed, i, request.prompt, tokenizer.unused()),
+          ReplyBuilder(request.stop));
+      Advance(candidates.back(), logits, tokenizer);
+    }
+  }
+
+  void Advance(Candidate& candidate, std::span<const float> logits, const Tokenizer& tokenizer) {
+    const std::optional<Sampler::Draw> draw = candidate.sampler.Sample(logits);
+    if (!draw) {
+      health = Fail(Code::kCorrupt, "The model's output is not finite. Try another checkpoint.");
+      return;
+    }
+    Generated& result = candidate.result;
+    candidate.last = draw->token;
+    result.mean_log_probability +=
+        (draw->log_probability - result.mean_log_probability) / static_cast<double>(++result.tokens);
+    const bool stopped =
+        (tokenizer.IsEnd(draw->token) && !request.ignore_eos) ||
+        !candidate.reply.Append(tokenizer.BytesOf(draw->token), tokenizer.IsControl(draw->token));
+    result.hit_limit = !stopped && result.tokens == request.max_tokens;
+    if (stopped || result.hit_limit) {
+      result.text = candidate.reply.Text();
+      candidate.sequence.reset();
+    }
+  }
+
+  // Frees the job's sequences before its caller hears of the end.
+  void Finish() {
+    std::vector<Generated> results;
+    results.reserve(candidates.size());
+    for (Candidate& candidate : candidates) results.push_back(std::move(candidate.result));
+    candidates.clear();
+    prompt.reset();
+    promise.set_value(health.transform([&] { return std::move(results); }));
+  }
+};
+
+Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer)
+    : backend_(backend), tokenizer_(tokenizer), thread_(std::bind_front(&Scheduler::Run, this)) {}
+
+Scheduler::~Scheduler() = default;
+
+Result<> Scheduler::Validate(const GenerationRequest& request) const {
+  const ModelTraits& model = backend_.traits();
+  if (request.prompt.empty()) return Fail(Code::kInvalid, "The prompt is empty. Give it some text.");
+  for (const Token token : request.prompt) {
+    if (token < 0 || std::cmp_greater_equal(token, model.vocabulary)) {
+      return Fail(Code::kInvalid, "The prompt holds the token id {}. Use ids from 0 to {}.", token,
+                  model.vocabulary - 1);
+    }
+  }
+  if (request.prompt.size() + request.max_tokens > model.context_length) {
+    return Fail(Code::kInvalid,
+                "A prompt of {} tokens and {} new ones exceed the model's context of {}. Shorten one "
+                "of them.",
+                request.prompt.size(), request.max_tokens, model.context_length);
+  }
+  return {};
+}
+
+Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
+  JOUST_TRY(Validate(request));
+  const size_t room = backend_.RoomFor(request.prompt.size(), request.candidates, request.max_tokens);
+  if (room > backend_.capacity()) {
+    return Fail(Code::kInvalid,
+                "The request needs a cache of {} tokens, and the worker's holds {}. Ask for fewer "
+                "candidates or tokens, or raise --cache-mb.",
+                room, backend_.capacity());
+  }
+  std::unique_lock lock(mutex_);
+  if (waiting_.size() >= kMaxWaiting) {
+    return Fail(Code::kBusy, "The model has too many requests waiting. Try again in a moment.");
+  }
+  auto outcome = waiting_.emplace_back(std::move(request), room).promise.get_future();
+  arrived_.notify_one();
+  lock.unlock();
+  return outcome.get();
+}
+
+void Scheduler::Run(const std::stop_token& stop) {
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      if (!arrived_.wait(lock, stop, [this] { return !waiting_.empty() || !running_.empty(); })) return;
+      Admit();
+    }
+    RunBatch();
+    Retire();
+  }
+}
+
+void Scheduler::Admit() {
+  std::erase_if(waiting_, [](Job& job) {
+    if (!IsCancelled(job.request)) return false;
+    job.promise.set_value(Cancellation());
+    return true;
+  });
+  size_t free = backend_.capacity();
+  for (const Job& job : running_) free -= job.room;
+  while (!waiting_.empty() && waiting_.front().room <= free) {
+    free -= waiting_.front().room;
+    waiting_.front().prompt.emplace(backend_);
+    running_.splice(running_.end(), waiting_, waiting_.begin());
+  }
+}
+
+void Scheduler::RunBatch() {
+  struct Reader {
+    Job* job;
+    Candidate* candidate;  // Null for the end of a prompt.
+  };
+  std::vector<Step> steps;
+  std::vector<Reader> readers;  // One for each output.
+  size_t budget = kPrefillChunk;
+  for (Job& job : running_) {
+    if (job.prompt && budget > 0) {
+      const Step& chunk = steps.emplace_back(job.TakeChunk(job.prompt->id(), budget));
+      budget -= chunk.tokens.size();
+      if (chunk.wants_output) readers.push_back({&job, nullptr});
+    }
+    for (Candidate& candidate : job.candidates) {
+      if (!candidate.sequence) continue;
+      steps.push_back({candidate.sequence->id(), {&candidate.last, 1}, true});
+      readers.push_back({&job, &candidate});
+    }
+  }
+  if (steps.empty()) return;
+
+  const Result<std::span<const float>> outputs = backend_.Forward(steps);
+  if (!outputs) {
+    for (Job& job : running_) job.health = std::unexpected(outputs.error());
+    return;
+  }
+  const size_t width = backend_.traits().vocabulary;
+  for (size_t i = 0; i < readers.size(); ++i) {
+    const auto& [job, candidate] = readers[i];
+    const std::span<const float> logits = outputs->subspan(i * width, width);
+    if (candidate != nullptr) {
+      job->Advance(*candidate, logits, tokenizer_);
+    } else if (const auto root = std::exchange(job->prompt, std::nullopt)) {
+      job->Branch(*root, logits, tokenizer_);
+    }
+  }
+}
+
+void Scheduler::Retire() {
+  std::erase_if(running_, [](Job& job) {
+    if (IsCancelled(job.request)) job.health = Cancellation();
+    if (job.health && !job.done()) return false;
+    job.Finish();
+    return true;
+  });
+}
+
+}  // namespace joust

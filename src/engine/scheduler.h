@@ -1,0 +1,71 @@
+// Runs generation requests on one backend, together in shared batches.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "domain/generation.h"
+#include "engine/backend.h"
+#include "engine/stop_words.h"
+#include "engine/tokenizer.h"
+#include "http/message.h"
+
+namespace joust {
+
+struct GenerationRequest {
+  Tokens prompt;
+  size_t candidates = 1;
+  size_t max_tokens = 1;
+  Sampling sampling;
+  StopRule stop;
+  bool ignore_eos = false;
+  uint64_t seed = 0;
+  http::Cancelled cancelled;
+};
+
+struct Generated {
+  std::string text;
+  size_t tokens = 0;
+  bool hit_limit = false;
+  double mean_log_probability = 0;
+};
+
+// A request is admitted, in order of arrival, once the cache has room for all that it can need. Its
+// prompt is then computed once, in chunks, and forked into its candidates. Each batch holds one token
+// of every unfinished candidate and one chunk of prompts.
+class Scheduler {
+ public:
+  static constexpr size_t kMaxWaiting = 256;
+
+  // Both must outlive the scheduler, which must outlive its calls.
+  Scheduler(Backend& backend, const Tokenizer& tokenizer);
+  Scheduler(const Scheduler&) = delete;
+  ~Scheduler();
+
+  // Blocks until every candidate has ended. Thread-safe.
+  Result<std::vector<Generated>> Generate(GenerationRequest request);
+
+ private:
+  struct Job;
+
+  Result<> Validate(const GenerationRequest& request) const;
+  void Run(const std::stop_token& stop);
+  void Admit();
+  void RunBatch();
+  void Retire();
+
+  Backend& backend_;
+  const Tokenizer& tokenizer_;
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  std::list<Job> waiting_;  // Guarded by mutex_.
+  std::list<Job> running_;  // The thread's own.
+  std::jthread thread_;
+};
+
+}  // namespace joust

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "base/result.h"
+#include "domain/formatter.h"
+#include "engine/token.h"
+
+namespace joust {
+
+struct FittedPrompt {
+  Prompt prompt;
+  Tokens tokens;
+};
+
+using Encoder = std::function<Tokens(const Prompt&)>;
+
+// Formats a conversation within `budget` tokens.
+//
+// The memory is kept, then as many of the newest messages as fit, then the scene prompt. What is
+// left goes to the end of the next older text, unless the formatter truncates by message. Only
+// people's text is cut, never a template. A memory that would crowd out the newest message loses its
+// end, down to half of the budget, and then that message loses its beginning.
+Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& conversation,
+                               size_t budget, const Encoder& encode);
+
+}  // namespace joust

@@ -1,0 +1,4 @@
+joust_library(http
+  SOURCES address.cc client.cc server.cc
+  TESTS address_test.cc server_test.cc
+  DEPS joust_base CURL::libcurl)

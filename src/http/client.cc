@@ -1,0 +1,124 @@
+#include "http/client.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "base/env.h"
+#include "base/text.h"
+
+namespace joust::http {
+namespace {
+
+constexpr size_t kMaxBody = size_t{256} << 20;
+
+struct Transfer {
+  const Call* call;
+  CURL* curl;
+  Response response;
+  Result<> sunk;
+
+  int Status() const {
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return static_cast<int>(status);
+  }
+};
+
+size_t OnHeader(const char* data, size_t /*one*/, size_t size, void* context) {
+  Headers& headers = static_cast<Transfer*>(context)->response.headers;
+  const std::string_view line(data, size);
+  if (line.starts_with("HTTP/")) {
+    headers.clear();
+  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+    headers[AsciiLower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
+  }
+  return size;
+}
+
+size_t OnBody(const char* data, size_t /*one*/, size_t size, void* context) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  if (transfer.call->sink && transfer.Status() / 100 == 2) {
+    transfer.sunk = transfer.call->sink(transfer.Status(), {data, size});
+    return transfer.sunk ? size : CURL_WRITEFUNC_ERROR;
+  }
+  transfer.response.body.append(data, size);
+  return transfer.response.body.size() <= kMaxBody ? size : CURL_WRITEFUNC_ERROR;
+}
+
+int OnProgress(void* context, curl_off_t /*to_receive*/, curl_off_t /*received*/,
+               curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  const Cancelled& cancelled = static_cast<Transfer*>(context)->call->cancelled;
+  return cancelled && cancelled() ? 1 : 0;
+}
+
+bool IsLoopback(std::string_view url) {
+  return url.starts_with("http://127.0.0.1:") || url.starts_with("http://localhost:") ||
+         url.starts_with("http://[::1]:");
+}
+
+// libcurl leaves these variables to its caller.
+std::optional<std::string> CertificateBundle() {
+  return GetEnv("REQUESTS_CA_BUNDLE").or_else([] { return GetEnv("CURL_CA_BUNDLE"); }).or_else([] {
+    return GetEnv("SSL_CERT_FILE");
+  });
+}
+
+}  // namespace
+
+Result<Response> Send(const Call& call) {
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
+  CURL* curl = handle.get();
+  Transfer transfer{.call = &call, .curl = curl};
+
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> lines(nullptr, curl_slist_free_all);
+  const auto add_header = [&](std::string_view name, std::string_view value) {
+    const std::string line = fmt::format("{}: {}", name, Printable(value));
+    lines.reset(curl_slist_append(lines.release(), line.c_str()));
+  };
+  for (const auto& [name, value] : call.headers) add_header(name, value);
+  if (!call.bearer.empty()) add_header("Authorization", "Bearer " + call.bearer);
+  if (call.json) {
+    add_header("Content-Type", "application/json");
+    add_header("Expect", "");
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.json->data());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.json->size()));
+  }
+  curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines.get());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "joust");
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  if (IsLoopback(call.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+  if (const auto bundle = CertificateBundle()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle->c_str());
+  }
+
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::lround(std::ceil(call.timeout.count() * 1000)));
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, std::lround(std::ceil(call.stall.count())));
+
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, OnHeader);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnBody);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, OnProgress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+
+  const CURLcode outcome = curl_easy_perform(curl);
+  JOUST_TRY(transfer.sunk);
+  if (outcome == CURLE_ABORTED_BY_CALLBACK) return Fail(Code::kCancelled, "cancelled");
+  if (outcome != CURLE_OK) {
+    return Fail(outcome == CURLE_OPERATION_TIMEDOUT ? Code::kTimeout : Code::kUnavailable, "{}",
+                curl_easy_strerror(outcome));
+  }
+  transfer.response.status = transfer.Status();
+  return std::move(transfer.response);
+}
+
+}  // namespace joust::http

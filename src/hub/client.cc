@@ -1,0 +1,137 @@
+#include "hub/client.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "http/address.h"
+
+namespace joust::hub {
+namespace {
+
+constexpr int kRetries = 4;
+constexpr Seconds kLongestPause{300};
+
+// Hashes become file names in the cache, so nothing else may pass for one.
+bool IsHash(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::optional<int> RequestedPause(const http::Headers& headers) {
+  for (const std::string_view field : Split(http::HeaderOf(headers, "ratelimit"), ';')) {
+    if (Trim(field).starts_with("t=")) return ParseNumber<int>(Trim(field).substr(2));
+  }
+  return ParseNumber<int>(http::HeaderOf(headers, "retry-after"));
+}
+
+std::unexpected<Error> Refusal(const http::Response& response, const std::string& repo) {
+  constexpr std::string_view kHowToGiveAToken = "HF_TOKEN, or hf_auth_token in a submission";
+  const std::string_view reason = http::HeaderOf(response.headers, "x-error-code");
+  const int status = response.status;
+  if (reason == "GatedRepo") {
+    return Fail(Code::kForbidden,
+                "{0} is gated. Accept its licence at https://huggingface.co/{0}, then give a token "
+                "of that account as {1}.",
+                repo, kHowToGiveAToken);
+  }
+  if (reason == "RevisionNotFound") {
+    return Fail(Code::kNotFound, "{} has no such revision. Check the name after the '@'.", repo);
+  }
+  if (status == 401 || status == 403 || status == 404) {
+    return Fail(Code::kNotFound,
+                "The Hub has no repo {} that can be read from here (HTTP {}). Check the spelling; "
+                "if it is private or gated, give a token as {}.",
+                repo, status, kHowToGiveAToken);
+  }
+  if (status == 429) {
+    return Fail(Code::kBusy, "The Hub is limiting our requests. Try again later, or set HF_TOKEN.");
+  }
+  return Fail(status == 408 || status >= 500 ? Code::kUnavailable : Code::kInvalid,
+              "The Hub answered HTTP {} for {}. Try again later, and check HF_ENDPOINT if it is set.",
+              status, repo);
+}
+
+// The next page is taken from our endpoint whatever host the link names, as the token goes along.
+std::string NextPage(const http::Headers& headers, const std::string& url) {
+  for (const std::string_view link : Split(http::HeaderOf(headers, "link"), ',')) {
+    const size_t query = link.find('?');
+    if (link.contains("rel=\"next\"") && query != std::string_view::npos) {
+      return url + std::string(link.substr(query, link.find('>') - query));
+    }
+  }
+  return "";
+}
+
+Result<Json> GetJson(const Config& config, const std::string& repo, const std::string& url,
+                     http::Headers& headers) {
+  http::Response response;
+  JOUST_TRY(WithRetries(config, [&](Seconds& pause) -> Result<> {
+    response = JOUST_TRY(Get(config, repo, {.url = url}, pause));
+    return {};
+  }));
+  headers = std::move(response.headers);
+  return ParseJson(response.body, "").transform_error([](const Error&) {
+    return Error{Code::kUnavailable, "The Hub's answer is not JSON. Check HF_ENDPOINT and any proxy."};
+  });
+}
+
+}  // namespace
+
+Result<http::Response> Get(const Config& config, const std::string& repo, http::Call call,
+                           Seconds& pause) {
+  call.bearer = config.token;
+  call.stall = config.stall;
+  Result<http::Response> response = http::Send(call);
+  if (!response && TraitsOf(response.error().code).transient) {
+    return Fail(Code::kUnavailable,
+                "The Hugging Face Hub cannot be reached ({}). Check the network, the proxy and "
+                "HF_ENDPOINT, then try again.",
+                response.error().message);
+  }
+  if (!response || response->ok()) return response;
+  if (const auto seconds = RequestedPause(response->headers)) {
+    pause = std::clamp(Seconds(*seconds), pause, kLongestPause);
+  }
+  return Refusal(*response, repo);
+}
+
+Result<> WithRetries(const Config& config, const std::function<Result<>(Seconds& pause)>& attempt) {
+  for (int retry = 0;; ++retry) {
+    Seconds pause = config.first_pause * (1 << retry);
+    Result<> outcome = attempt(pause);
+    if (outcome || retry == kRetries || !TraitsOf(outcome.error().code).transient) return outcome;
+    SleepFor(pause);
+  }
+}
+
+Result<Listing> List(const Config& config, const ModelRef& ref) {
+  const std::string api = fmt::format("{}/api/models/{}", config.endpoint, ref.repo);
+  http::Headers headers;
+  const Json info = JOUST_TRY(
+      GetJson(config, ref.repo, api + "/revision/" + http::EscapeUrl(ref.revision), headers));
+  Listing listing{.commit = StringOr(info, "sha")};
+  if (!IsHash(listing.commit)) {
+    return Fail(Code::kUnavailable, "The Hub named no commit for {}. Check HF_ENDPOINT.", ref.repo);
+  }
+
+  constexpr int kMaxPages = 100;
+  const std::string tree = api + "/tree/" + listing.commit;
+  std::string page = tree;
+  for (int pages = 0; !page.empty() && pages < kMaxPages; ++pages) {
+    const Json entries = JOUST_TRY(GetJson(config, ref.repo, page, headers));
+    for (const Json& entry : entries) {
+      const std::string path = StringOr(entry, "path");
+      const std::string hash = StringOr(Member(entry, "lfs"), "oid", StringOr(entry, "oid"));
+      const auto size = AsCount(Member(entry, "size"));
+      if (StringOr(entry, "type") == "file" && !path.contains('/') && IsHash(hash) && size) {
+        listing.files[path] = {*size, hash};
+      }
+    }
+    page = NextPage(headers, tree);
+  }
+  return listing;
+}
+
+}  // namespace joust::hub

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/clock.h"
+#include "base/env.h"
+#include "base/file.h"
+
+namespace joust::hub {
+
+struct Config {
+  std::string endpoint;
+  Path cache;
+  std::string token;
+  bool offline = false;
+  Seconds stall{10};       // How long a transfer may stand still.
+  Seconds first_pause{1};  // Before the first retry. It doubles from there.
+};
+
+// Reads the HF_* variables as huggingface_hub does.
+Config ConfigFrom(const Environment& env);
+
+}  // namespace joust::hub

@@ -1,0 +1,100 @@
+#include "hub/download.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "http/address.h"
+
+namespace joust::hub {
+namespace {
+
+std::unexpected<Error> Damaged(const Download& download) {
+  return Fail(Code::kCorrupt,
+              "{} of {} arrived damaged: it does not match the size and hash that the Hub lists. "
+              "Try again, and check any proxy or mirror on the way.",
+              download.name, download.repo);
+}
+
+Result<> Verify(const File& part, const Download& download) {
+  const auto& [size, hash] = download.file;
+  if (JOUST_TRY(part.Size()) != size) return Damaged(download);
+  const bool git_blob = hash.size() == 40;
+  Hasher hasher(git_blob ? Hasher::Algorithm::kSha1 : Hasher::Algorithm::kSha256);
+  if (git_blob) hasher.Add(fmt::format("blob {}{}", size, '\0'));
+  std::string buffer;
+  for (uint64_t offset = 0; offset < size; offset += buffer.size()) {
+    buffer.resize(std::min<uint64_t>(size - offset, 1 << 20));
+    JOUST_TRY(part.ReadAt(offset, std::as_writable_bytes(std::span(buffer))));
+    hasher.Add(buffer);
+  }
+  if (hasher.Finish() != hash) return Damaged(download);
+  return {};
+}
+
+// One request for the bytes that `part` lacks.
+Result<> Continue(const Config& config, const Download& download, const Reporter& reporter,
+                  File& part, Seconds& pause) {
+  Progress progress{"Downloading " + download.name, JOUST_TRY(part.Size()), download.file.size};
+  if (progress.done >= progress.total) return {};
+  http::Call call{.url = fmt::format("{}/{}/resolve/{}/{}", config.endpoint, download.repo,
+                                     download.commit, http::EscapeUrl(download.name)),
+                  .headers = {{"accept-encoding", "identity"}}};
+  if (progress.done > 0) call.headers["range"] = fmt::format("bytes={}-", progress.done);
+  bool first = true;
+  call.sink = [&](int status, std::string_view bytes) -> Result<> {
+    if (std::exchange(first, false) && status != 206) {
+      JOUST_TRY(part.Truncate(0));
+      progress.done = 0;
+    }
+    progress.done += bytes.size();
+    if (progress.done > progress.total) return Damaged(download);
+    reporter.progress(progress);
+    return part.Write(bytes);
+  };
+  JOUST_TRY(Get(config, download.repo, std::move(call), pause));
+  if (progress.done < progress.total) {
+    return Fail(Code::kUnavailable,
+                "The Hub keeps cutting {} of {} short. Try again; the download will resume.",
+                download.name, download.repo);
+  }
+  return {};
+}
+
+Result<> Complete(const Config& config, const Download& download, const Reporter& reporter,
+                  File& part) {
+  // A line that keeps dropping is worth more tries for as long as the file grows.
+  while (true) {
+    const uint64_t before = JOUST_TRY(part.Size());
+    const Result<> outcome = WithRetries(
+        config, [&](Seconds& pause) { return Continue(config, download, reporter, part, pause); });
+    if (outcome) return Verify(part, download);
+    if (!TraitsOf(outcome.error().code).transient || JOUST_TRY(part.Size()) <= before) {
+      return outcome;
+    }
+  }
+}
+
+}  // namespace
+
+Path PartialPath(const Path& target) { return target.string() + ".incomplete"; }
+
+Result<> Run(const Config& config, const Download& download, const Reporter& reporter) {
+  File part = JOUST_TRY(File::Open(PartialPath(download.target), O_CREAT | O_RDWR | O_APPEND));
+  const bool resumed = JOUST_TRY(part.Size()) > 0;
+  Result<> outcome = Complete(config, download, reporter, part);
+  if (resumed && !outcome && outcome.error().code == Code::kCorrupt) {
+    // The fault may lie in the bytes from last time.
+    JOUST_TRY(part.Truncate(0));
+    outcome = Complete(config, download, reporter, part);
+  }
+  if (outcome) outcome = part.Sync();
+  if (outcome) return Rename(part.path(), download.target);
+  if (!TraitsOf(outcome.error().code).transient || part.Size() == 0) {
+    JOUST_TRY(RemoveAll(part.path()));
+  }
+  return outcome;
+}
+
+}  // namespace joust::hub

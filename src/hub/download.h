@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "base/progress.h"
+#include "hub/client.h"
+
+namespace joust::hub {
+
+struct Download {
+  std::string repo;
+  std::string commit;
+  std::string name;
+  RemoteFile file;
+  Path target;
+};
+
+// Where a download's bytes gather.
+Path PartialPath(const Path& target);
+
+// Fetches a file, going on from what an earlier try left. The target appears only once its size and
+// hash are right. The part stays for next time after a network failure, and is removed after any
+// other. The caller holds the blob's lock.
+Result<> Run(const Config& config, const Download& download, const Reporter& reporter);
+
+}  // namespace joust::hub

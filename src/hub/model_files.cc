@@ -1,0 +1,135 @@
+#include "hub/model_files.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "hub/cache.h"
+#include "hub/download.h"
+
+namespace joust::hub {
+namespace {
+
+class FolderFiles final : public ModelFiles {
+ public:
+  FolderFiles(Path folder, std::string name, std::string commit)
+      : ModelFiles(std::move(name), std::move(commit)), folder_(std::move(folder)) {}
+
+  std::vector<std::string> List() const override {
+    std::vector<std::string> names;
+    std::error_code unreadable;
+    for (const auto& entry : std::filesystem::directory_iterator(folder_, unreadable)) {
+      if (entry.is_regular_file(unreadable)) names.push_back(entry.path().filename());
+    }
+    return names;
+  }
+
+  Result<std::vector<Path>> Fetch(const std::vector<std::string>& names) override {
+    std::vector<Path> paths;
+    paths.reserve(names.size());
+    for (const std::string& name : names) paths.push_back(folder_ / name);
+    return paths;
+  }
+
+ private:
+  Path folder_;
+};
+
+class RepoFiles final : public ModelFiles {
+ public:
+  RepoFiles(Config config, const std::string& repo, Listing listing, Reporter reporter)
+      : ModelFiles(repo, std::move(listing.commit)),
+        config_(std::move(config)),
+        cache_(config_.cache, repo),
+        files_(std::move(listing.files)),
+        reporter_(std::move(reporter)) {}
+
+  std::vector<std::string> List() const override {
+    std::vector<std::string> names;
+    names.reserve(files_.size());
+    for (const auto& [name, file] : files_) names.push_back(name);
+    return names;
+  }
+
+  Result<std::vector<Path>> Fetch(const std::vector<std::string>& names) override {
+    constexpr uint64_t kWorthALine = 20'000'000;
+    uint64_t missing = 0;
+    for (const std::string& file : names) missing += MissingBytes(files_.at(file));
+    JOUST_TRY(RequireSpace(config_.cache, missing, "the download of " + name()));
+    if (missing >= kWorthALine) {
+      reporter_.log(Level::kInfo,
+                    fmt::format("Downloading {} of {} from the Hub.", FormatBytes(missing), name()));
+    }
+    std::vector<Path> paths;
+    paths.reserve(names.size());
+    for (const std::string& file : names) paths.push_back(JOUST_TRY(FetchOne(file)));
+    return paths;
+  }
+
+ private:
+  bool IsCached(const RemoteFile& file) const {
+    std::error_code absent;
+    return file_size(cache_.Blob(file.hash), absent) == file.size;
+  }
+
+  uint64_t MissingBytes(const RemoteFile& file) const {
+    if (IsCached(file)) return 0;
+    std::error_code absent;
+    const uint64_t begun = file_size(PartialPath(cache_.Blob(file.hash)), absent);
+    return file.size - (absent ? 0 : std::min(begun, file.size));
+  }
+
+  Result<Path> FetchOne(const std::string& path) {
+    const RemoteFile& file = files_.at(path);
+    if (!IsCached(file)) {
+      const File lock = JOUST_TRY(cache_.LockBlob(file.hash));
+      if (!IsCached(file)) {
+        JOUST_TRY(Run(config_, {name(), commit(), path, file, cache_.Blob(file.hash)}, reporter_));
+      }
+    }
+    return cache_.Link(commit(), path, file.hash);
+  }
+
+  Config config_;
+  RepoCache cache_;
+  std::map<std::string, RemoteFile> files_;
+  Reporter reporter_;
+};
+
+// A snapshot whose weights never came is no use without the Hub.
+bool HasWeights(const ModelFiles& files) {
+  return std::ranges::any_of(files.List(),
+                             [](const std::string& name) { return name.ends_with(".safetensors"); });
+}
+
+}  // namespace
+
+std::unique_ptr<ModelFiles> OpenFolder(const Path& folder) {
+  return std::make_unique<FolderFiles>(folder, folder.string(), "");
+}
+
+Result<std::unique_ptr<ModelFiles>> OpenRepo(const Config& config, const ModelRef& ref,
+                                             const Reporter& reporter) {
+  const RepoCache cache(config.cache, ref.repo);
+  Result<Listing> listing =
+      config.offline
+          ? Fail(Code::kUnavailable,
+                 "{} is not in the cache, and HF_HUB_OFFLINE forbids its download. Unset that.",
+                 ref.repo)
+          : List(config, ref);
+  if (listing) {
+    JOUST_TRY(cache.SetRef(ref.revision, listing->commit));
+    return std::make_unique<RepoFiles>(config, ref.repo, *std::move(listing), reporter);
+  }
+  const auto commit = cache.CachedCommit(ref.revision);
+  if (commit && TraitsOf(listing.error().code).transient) {
+    auto files = std::make_unique<FolderFiles>(cache.Snapshot(*commit), ref.repo, *commit);
+    if (HasWeights(*files)) {
+      reporter.log(Level::kWarning,
+                   fmt::format("The Hub is out of reach, so the cached copy of {} is used.", ref.repo));
+      return files;
+    }
+  }
+  return std::unexpected(listing.error());
+}
+
+}  // namespace joust::hub

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/progress.h"
+#include "domain/model_ref.h"
+#include "hub/config.h"
+
+namespace joust::hub {
+
+// The files at the top of a model's repo or folder. Nothing is downloaded before it is asked for.
+class ModelFiles {
+ public:
+  virtual ~ModelFiles() = default;
+
+  const std::string& name() const { return name_; }
+  const std::string& commit() const { return commit_; }  // Empty for a folder.
+
+  virtual std::vector<std::string> List() const = 0;
+
+  // Local paths of listed files. Fails before any download if the disk cannot take them all.
+  virtual Result<std::vector<Path>> Fetch(const std::vector<std::string>& names) = 0;
+
+ protected:
+  ModelFiles(std::string name, std::string commit)
+      : name_(std::move(name)), commit_(std::move(commit)) {}
+
+ private:
+  std::string name_;
+  std::string commit_;
+};
+
+std::unique_ptr<ModelFiles> OpenFolder(const Path& folder);
+
+// When the Hub cannot be reached, this takes the cached snapshot if there is one, and says so.
+Result<std::unique_ptr<ModelFiles>> OpenRepo(const Config& config, const ModelRef& ref,
+                                             const Reporter& reporter);
+
+}  // namespace joust::hub

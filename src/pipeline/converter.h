@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "domain/model_ref.h"
+
+namespace joust {
+
+// Reads Hub repos in a child process, so that a bad file cannot take the server down.
+//
+// The Hub client has retried by the time it gives up, so every error from here is final.
+struct Converter {
+  Path program;  // joust-worker
+  Reporter reporter;
+  std::stop_token stop;
+
+  // A developer's token, with a cache that only it fills, so that nobody else gets what it fetched.
+  std::string token;
+  Path private_cache;
+
+  Result<ModelFacts> Inspect(const std::string& repo) const;
+  Result<> Convert(const ModelFacts& model, Profile profile, const Path& output) const;
+
+ private:
+  Result<ModelFacts> Run(std::vector<std::string> arguments) const;
+};
+
+}  // namespace joust

@@ -1,0 +1,114 @@
+// Times a warm-up request, then sends rounds of full-length requests until one round has no failure.
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "base/statistics.h"
+#include "pipeline/stage.h"
+
+namespace joust {
+namespace {
+
+constexpr size_t kRequests = 5;
+constexpr size_t kRounds = 3;
+
+// Long enough to fill the input, and different for each `variant`.
+Conversation LongConversation(size_t tokens, size_t variant) {
+  constexpr std::array<std::string_view, 7> kLines{
+      "The ferry is late again. Do you think it will come before the rain does?",
+      "It always does, just as the first drops fall. Come and wait under the awning with me.",
+      "How long have you been selling maps on this pier?",
+      "Eleven years, and the coast has moved twice since then. I redraw it every spring.",
+      "I am looking for an island that my grandmother used to talk about.",
+      "Tell me what she said about the birds there, and I may be able to find it.",
+      "What would you take along, if you could only carry one thing?"};
+  Conversation conversation{.memory = "Odile sells maps on a pier. She is curious and dry-witted.",
+                            .prompt = "A traveller stops at her stall.",
+                            .bot_name = "Odile"};
+  // Every line is more than eight tokens.
+  for (size_t turn = tokens / 8 + 1; turn-- > 0;) {
+    conversation.history.push_back(
+        {turn % 2 == 0 ? "user" : "Odile", std::string(kLines[(variant + turn * 6) % kLines.size()])});
+  }
+  return conversation;
+}
+
+struct Trial {
+  Result<Prediction> outcome;
+  Seconds time;
+};
+
+Trial Try(const Work& work, const Endpoint& worker, size_t variant, bool warm_up) {
+  const Settings& settings = work.submission.settings;
+  PredictRequest request{LongConversation(settings.generation.max_input_tokens, variant),
+                         settings.formatter, settings.reward_formatter, settings.generation};
+  // The timeouts will rest on the warm-up, so it must be as slow as a request can be.
+  request.ignore_eos = warm_up;
+  if (warm_up) request.generation.stopping_words.clear();
+  const Timeouts& timeouts = work.shop.options.timeouts;
+  const Stopwatch stopwatch;
+  return {Predict(worker, request,
+                  warm_up ? timeouts.ForWarmUp() : timeouts.ForRequest(work.submission.findings),
+                  [&] { return work.stop.stop_requested(); }),
+          stopwatch.Elapsed()};
+}
+
+Result<> WarmUp(Work& work, const Endpoint& worker) {
+  work.Show({"Warming up", 0, 1});
+  const Trial trial = Try(work, worker, 0, true);
+  if (!trial.outcome) return std::unexpected(trial.outcome.error());
+  Findings& findings = work.submission.findings;
+  findings.warm_up = trial.time;
+  work.Say(fmt::format("A full-length warm-up request took {:.2f} s. Requests time out after {:.3g} s.",
+                       trial.time.count(), work.shop.options.timeouts.ForRequest(findings).count()));
+  return {};
+}
+
+std::string Summary(const std::vector<double>& seconds, size_t failed) {
+  std::vector<std::string> percentiles;
+  for (const int percent : {5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99}) {
+    percentiles.push_back(fmt::format("p{} {:.2f}", percent, Percentile(seconds, percent)));
+  }
+  return fmt::format("{} of {} requests were answered, in {:.2f} s on average ({}).",
+                     seconds.size() - failed, seconds.size(), Mean(seconds), fmt::join(percentiles, ", "));
+}
+
+// Failed requests count with their time. The error is that of the first.
+Result<> Round(Work& work, const Endpoint& worker) {
+  Result<> verdict;
+  std::vector<double> seconds;
+  size_t failed = 0;
+  size_t empty = 0;
+  for (size_t i = 0; i < kRequests && !work.stop.stop_requested(); ++i) {
+    work.Show({"Stress check", i, kRequests});
+    const auto [outcome, time] = Try(work, worker, i + 1, false);
+    seconds.push_back(time.count());
+    if (outcome && outcome->model_output.empty()) ++empty;
+    if (!outcome && failed++ == 0) verdict = std::unexpected(outcome.error());
+  }
+  if (work.stop.stop_requested()) return Fail(Code::kCancelled, "The work was cancelled.");
+  work.Say(Summary(seconds, failed), verdict ? Level::kInfo : Level::kWarning);
+  if (empty == kRequests) {
+    work.Say("Every reply was empty. Check that the formatter and the stop words suit the model.",
+             Level::kWarning);
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Result<> StressCheckStage(Work& work) {
+  bool warm = false;
+  for (size_t round = 1;; ++round) {
+    const Endpoint worker = JOUST_TRY(work.AwaitWorker());
+    Result<> outcome = warm ? Result<>() : WarmUp(work, worker);
+    warm = outcome.has_value();
+    if (warm) outcome = Round(work, worker);
+    if (outcome || round == kRounds || !TraitsOf(outcome.error().code).transient) return outcome;
+    work.Say("A request failed, so the round is repeated.", Level::kWarning);
+    // If the worker has died, the deployer needs a moment to see it.
+    SleepFor(Seconds(1), work.stop);
+  }
+}
+
+}  // namespace joust

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "domain/submission.h"
+
+namespace joust {
+
+// Time limits that follow the model and the machine, unless the operator has set them.
+struct Timeouts {
+  std::optional<Seconds> request;
+  std::optional<Seconds> start;
+
+  // Ten times the warm-up request, and at least Chaiverse's 20 s.
+  Seconds ForRequest(const Findings& findings) const;
+
+  // Only a guard against a hang, as nothing has been measured yet.
+  Seconds ForWarmUp() const;
+
+  // Enough to read the weights from a slow disk.
+  Seconds ForStart(const Findings& findings) const;
+};
+
+}  // namespace joust

@@ -1,0 +1,45 @@
+#include "protocol/api_client.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "http/address.h"
+#include "protocol/envelope.h"
+
+namespace joust {
+
+ApiClient::ApiClient(std::string_view url, std::string_view key)
+    : url_(TrimEnd(Trim(url), "/")), key_(Trim(key)) {}
+
+Result<std::string> ApiClient::Submit(const Json& request) const {
+  return StringOr(JOUST_TRY(Call("models/submit", DumpJson(request))), "submission_id");
+}
+
+Result<Json> ApiClient::Record(std::string_view id) const {
+  return Call("models/" + http::EscapeUrl(id));
+}
+
+Result<Json> ApiClient::OwnStatuses() const { return Call("models/"); }
+
+Result<Json> ApiClient::Act(std::string_view id, std::string_view action) const {
+  return Call(fmt::format("models/{}/{}", http::EscapeUrl(id), action), "{}");
+}
+
+Result<Json> ApiClient::Chat(std::string_view id, const Json& conversation) const {
+  return Call(fmt::format("models/{}/chat", http::EscapeUrl(id)), DumpJson(conversation));
+}
+
+Result<Json> ApiClient::Leaderboard() const { return Call("leaderboard"); }
+
+Result<Json> ApiClient::Call(std::string_view path, std::optional<std::string> body) const {
+  // A chat takes as long as the server allows it; every other call is quick.
+  const Seconds timeout(path.ends_with("/chat") ? 0 : 60);
+  return CallJson({.url = fmt::format("{}/api/{}", url_, path),
+                   .json = std::move(body),
+                   .bearer = key_,
+                   .timeout = timeout},
+                  "The server at " + url_,
+                  "Start it with `joust serve`, or set JOUST_URL to its address.");
+}
+
+}  // namespace joust

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+
+namespace joust {
+
+// A client of the server's API. Errors carry the server's own message.
+class ApiClient {
+ public:
+  ApiClient(std::string_view url, std::string_view key);
+
+  Result<std::string> Submit(const Json& request) const;  // The new submission's id.
+  Result<Json> Record(std::string_view id) const;
+  Result<Json> OwnStatuses() const;
+  Result<Json> Act(std::string_view id, std::string_view action) const;
+  Result<Json> Chat(std::string_view id, const Json& conversation) const;
+  Result<Json> Leaderboard() const;
+
+ private:
+  Result<Json> Call(std::string_view path, std::optional<std::string> body = std::nullopt) const;
+
+  std::string url_;
+  std::string key_;
+};
+
+}  // namespace joust

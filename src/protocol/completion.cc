@@ -1,0 +1,80 @@
+#include "protocol/completion.h"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "protocol/settings.h"
+
+namespace joust {
+namespace {
+
+std::optional<CompletionRequest::Input> AsInput(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  const auto is_token = [](const Json& id) {
+    return AsCount(id).value_or(UINT64_MAX) <= std::numeric_limits<int32_t>::max();
+  };
+  if (!value.is_array() || value.empty() || !std::ranges::all_of(value, is_token)) {
+    return std::nullopt;
+  }
+  return value.get<std::vector<int32_t>>();
+}
+
+std::vector<CompletionRequest::Input> AsInputs(const Json& value) {
+  if (auto one = AsInput(value)) return {*std::move(one)};
+  if (!value.is_array()) return {};
+  std::vector<CompletionRequest::Input> inputs;
+  for (const Json& element : value) {
+    auto input = AsInput(element);
+    if (!input) return {};
+    inputs.push_back(*std::move(input));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Result<CompletionRequest> ParseCompletionRequest(const Json& body) {
+  Fields fields(body);
+  CompletionRequest request{.prompts = AsInputs(fields.Take("prompt"))};
+  if (request.prompts.empty()) fields.Expected("prompt", "text, token ids, or a list of either");
+  ReadSampling(fields, request.sampling);
+  ReadStopWords(fields, "stop", request.stop);
+  fields.Read("max_tokens", request.max_tokens, 1, 131'072);
+  fields.Read("n", request.n, 1, kMaxCandidates);
+  request.best_of = request.n;
+  fields.Read("best_of", request.best_of, static_cast<int64_t>(request.n), kMaxCandidates);
+  fields.ReadSeed(request.seed);
+  fields.Read("ignore_eos", request.ignore_eos);
+  for (const std::string_view key : {"stream", "echo", "logprobs", "logit_bias", "suffix"}) {
+    const Json& value = fields.Take(key);
+    if (!value.empty() && value != Json(false)) {
+      fields.Fault(fmt::format("{} is not supported; leave it out.", key));
+    }
+  }
+  JOUST_TRY(fields.Check());
+  return request;
+}
+
+Json ToJson(const Completion& completion) {
+  Json choices = Json::array();
+  for (const auto& [text, hit_limit] : completion.choices) {
+    choices.push_back({{"index", choices.size()},
+                       {"text", text},
+                       {"logprobs", nullptr},
+                       {"finish_reason", hit_limit ? "length" : "stop"}});
+  }
+  return {{"id", "cmpl-" + RandomHex(12)},
+          {"object", "text_completion"},
+          {"created", std::chrono::system_clock::to_time_t(Now())},
+          {"model", completion.model},
+          {"choices", std::move(choices)},
+          {"usage",
+           {{"prompt_tokens", completion.prompt_tokens},
+            {"completion_tokens", completion.completion_tokens},
+            {"total_tokens", completion.prompt_tokens + completion.completion_tokens}}}};
+}
+
+}  // namespace joust

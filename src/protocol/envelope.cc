@@ -1,0 +1,45 @@
+#include "protocol/envelope.h"
+
+#include <nlohmann/json.hpp>
+
+namespace joust {
+namespace {
+
+http::Response Failure(Code code, const Json& error) {
+  http::Response response = JsonResponse({{"error", error}});
+  response.status = TraitsOf(code).http_status;
+  if (code == Code::kUnauthenticated) response.headers["www-authenticate"] = "Bearer";
+  if (code == Code::kBusy) response.headers["retry-after"] = "1";
+  return response;
+}
+
+}  // namespace
+
+http::Response JsonResponse(const Json& body) {
+  return {.headers = {{"content-type", "application/json"}}, .body = DumpJson(body)};
+}
+
+http::Response ErrorResponse(const Error& error) {
+  return Failure(error.code, {{"message", error.message}, {"type", TraitsOf(error.code).name}});
+}
+
+http::Response KServeErrorResponse(const Error& error) { return Failure(error.code, error.message); }
+
+Result<Json> CallJson(const http::Call& call, std::string_view peer, std::string_view remedy) {
+  const Result<http::Response> response = http::Send(call);
+  if (!response) {
+    return Fail(response.error().code, "{} did not answer ({}). {}", peer, response.error().message,
+                remedy);
+  }
+  Result<Json> body = ParseJson(response->body, peer);
+  if (!body) {
+    return Fail(Code::kUnavailable, "{} answered HTTP {} without JSON. {}", peer, response->status,
+                remedy);
+  }
+  if (response->ok()) return body;
+  const Json& error = Member(*body, "error");
+  return Fail(CodeOfHttpStatus(response->status), "{}",
+              StringOr(error, "message", StringOr(*body, "error", "The call failed.")));
+}
+
+}  // namespace joust

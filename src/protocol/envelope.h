@@ -1,0 +1,22 @@
+// JSON and errors in HTTP messages, on both sides of a call.
+#pragma once
+
+#include <string_view>
+
+#include "base/json.h"
+#include "http/client.h"
+
+namespace joust {
+
+http::Response JsonResponse(const Json& body);
+
+// {"error": {"message", "type"}}, as OpenAI's API has it.
+http::Response ErrorResponse(const Error& error);
+
+// {"error": "message"}, as KServe's has it.
+http::Response KServeErrorResponse(const Error& error);
+
+// The JSON that `peer` answers, or its error in either shape. `remedy` follows a failure to reach it.
+Result<Json> CallJson(const http::Call& call, std::string_view peer, std::string_view remedy);
+
+}  // namespace joust

@@ -1,0 +1,41 @@
+#include "protocol/job.h"
+
+#include <nlohmann/json.hpp>
+
+#include "protocol/findings.h"
+
+namespace joust {
+namespace {
+
+struct Encode {
+  Json operator()(const LogEntry& entry) const {
+    return {{"log", entry.text}, {"level", kLevelNames[entry.level]}};
+  }
+  Json operator()(const Progress& progress) const { return {{"progress", ToJson(progress)}}; }
+  Json operator()(const ModelFacts& facts) const { return {{"facts", ToJson(facts)}}; }
+  Json operator()(const Listening& listening) const { return {{"listening", listening.url}}; }
+  Json operator()(const Error& error) const {
+    return {{"error", error.message}, {"code", TraitsOf(error.code).name}};
+  }
+};
+
+}  // namespace
+
+std::string FormatJobEvent(const JobEvent& event) { return DumpAsciiJson(std::visit(Encode(), event)); }
+
+std::optional<JobEvent> ParseJobEvent(std::string_view line) {
+  const Json json = ParseJson(line, "A line").value_or(Json());
+  if (json.contains("log")) {
+    const Level level = kLevelNames.Find(StringOr(json, "level")).value_or(Level::kInfo);
+    return LogEntry{Now(), level, StringOr(json, "log")};
+  }
+  if (json.contains("progress")) return ProgressFrom(Member(json, "progress"));
+  if (json.contains("facts")) return ModelFactsFrom(Member(json, "facts"));
+  if (json.contains("listening")) return Listening{StringOr(json, "listening")};
+  if (json.contains("error")) {
+    return Error{CodeNamed(StringOr(json, "code")), StringOr(json, "error")};
+  }
+  return std::nullopt;
+}
+
+}  // namespace joust

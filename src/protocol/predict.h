@@ -1,0 +1,53 @@
+// The worker's best-of-N call: KServe's V1 `:predict`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "domain/formatter.h"
+#include "domain/generation.h"
+#include "http/message.h"
+
+namespace joust {
+
+struct PredictRequest {
+  Conversation conversation;
+  Formatter formatter;
+  Formatter reward_formatter;
+  GenerationParams generation;
+  std::optional<uint64_t> seed;
+  bool ignore_eos = false;
+};
+
+struct Prediction {
+  struct Candidate {
+    std::string text;
+    double reward = 0;  // Without a reward model, the mean log-probability of its tokens.
+  };
+
+  std::string model_input;
+  std::string reward_input;  // The context on which the candidates were scored.
+  std::string model_output;
+  std::vector<Candidate> candidates;
+  size_t input_tokens = 0;
+  size_t output_tokens = 0;  // Of all candidates.
+};
+
+Result<PredictRequest> ParsePredictRequest(const Json& body);
+Json ToJson(const PredictRequest& request);
+Json ToJson(const Prediction& prediction);
+
+struct Endpoint {
+  std::string url;
+  std::string token;
+};
+
+// Asks a worker. Its errors do not name its address, as they reach developers and voters.
+Result<Prediction> Predict(const Endpoint& worker, const PredictRequest& request, Seconds timeout,
+                           const http::Cancelled& cancelled);
+
+}  // namespace joust

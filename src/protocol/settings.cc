@@ -1,0 +1,135 @@
+#include "protocol/settings.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace joust {
+namespace {
+
+constexpr size_t kMaxStopWords = 64;
+constexpr size_t kMaxStopWordBytes = 256;
+constexpr size_t kMaxTemplateBytes = 65'536;
+constexpr size_t kMaxNameBytes = 128;
+
+// Spells a repo as "owner/name" or "owner/name@revision", however it was typed.
+void ReadRepo(Fields& fields, std::string_view key, std::string& repo) {
+  fields.Read(key, repo);
+  if (!fields.Take(key).is_string()) return;
+  if (const Result<ModelRef> ref = ParseModelRef(repo)) {
+    repo = ref->revision == "main" ? ref->repo : ref->repo + "@" + ref->revision;
+  } else {
+    fields.Fault(fmt::format("{}: {}", key, ref.error().message));
+  }
+}
+
+}  // namespace
+
+void ReadSampling(Fields& fields, Sampling& sampling) {
+  fields.Read("temperature", sampling.temperature, 0, 10);
+  fields.Read("top_p", sampling.top_p, 0, 1);
+  fields.Read("min_p", sampling.min_p, 0, 1);
+  fields.Read("top_k", sampling.top_k, -1, 1'000'000'000);
+  fields.Read("presence_penalty", sampling.presence_penalty, -2, 2);
+  fields.Read("frequency_penalty", sampling.frequency_penalty, -2, 2);
+  fields.Read("repetition_penalty", sampling.repetition_penalty, 0.01, 10);
+}
+
+void ReadStopWords(Fields& fields, std::string_view key, std::vector<std::string>& words) {
+  fields.Read(key, words);
+  const auto unfit = [](const std::string& word) {
+    return word.empty() || word.size() > kMaxStopWordBytes;
+  };
+  if (words.size() > kMaxStopWords || std::ranges::any_of(words, unfit)) {
+    fields.Expected(key, fmt::format("at most {} texts of 1 to {} bytes each", kMaxStopWords,
+                                     kMaxStopWordBytes));
+  }
+}
+
+GenerationParams ReadGenerationParams(Fields fields) {
+  GenerationParams params;
+  ReadSampling(fields, params.sampling);
+  ReadStopWords(fields, "stopping_words", params.stopping_words);
+  fields.Read("max_input_tokens", params.max_input_tokens, 1, 131'072);
+  fields.Read("max_output_tokens", params.max_output_tokens, 1, 8192);
+  fields.Read("best_of", params.best_of, 1, kMaxCandidates);
+  fields.RejectUnread();
+  return params;
+}
+
+Formatter ReadFormatter(Fields fields) {
+  Formatter formatter;
+  for (const TemplateSlot& slot : kTemplateSlots) {
+    fields.Read(slot.name, formatter.*slot.member);
+    if ((formatter.*slot.member).size() > kMaxTemplateBytes) {
+      fields.Expected(slot.name, fmt::format("at most {} bytes", kMaxTemplateBytes));
+    }
+  }
+  fields.Read("truncate_by_message", formatter.truncate_by_message);
+  for (const std::string& fault : FindTemplateFaults(formatter)) fields.Fault(fault);
+  fields.RejectUnread();
+  return formatter;
+}
+
+Result<SubmitRequest> ParseSubmitRequest(const Json& body) {
+  SubmitRequest request;
+  Settings& settings = request.settings;
+  Fields fields(body);
+  fields.Require("model_repo");
+  ReadRepo(fields, "model_repo", settings.model_repo);
+  fields.Read("model_name", settings.model_name);
+  if (settings.model_name.size() > kMaxNameBytes) {
+    fields.Expected("model_name", fmt::format("at most {} bytes", kMaxNameBytes));
+  }
+  fields.Read("profile", settings.profile, kProfileNames);
+  // Chaiverse's records say reward_model, and its client says reward_repo.
+  ReadRepo(fields, "reward_model", settings.reward_model);
+  ReadRepo(fields, "reward_repo", settings.reward_model);
+  settings.generation = ReadGenerationParams(fields.Child("generation_params"));
+  settings.formatter = ReadFormatter(fields.Child("formatter"));
+  settings.reward_formatter = ReadFormatter(fields.Child("reward_formatter"));
+
+  // No fault may quote the token.
+  const Json& token = fields.Take("hf_auth_token");
+  if (token.is_string()) request.hub_token = Trim(token.get_ref<const std::string&>());
+  if ((!token.is_string() && !token.is_null()) || !IsAlphanumericOr(request.hub_token, "_-.")) {
+    fields.Fault("hf_auth_token is not a Hugging Face token; copy it again.");
+  }
+  fields.RejectUnread();
+  JOUST_TRY(fields.Check());
+  return request;
+}
+
+Json ToJson(const GenerationParams& params) {
+  const Sampling& sampling = params.sampling;
+  return {{"temperature", sampling.temperature},
+          {"top_p", sampling.top_p},
+          {"min_p", sampling.min_p},
+          {"top_k", sampling.top_k},
+          {"presence_penalty", sampling.presence_penalty},
+          {"frequency_penalty", sampling.frequency_penalty},
+          {"repetition_penalty", sampling.repetition_penalty},
+          {"stopping_words", params.stopping_words},
+          {"max_input_tokens", params.max_input_tokens},
+          {"max_output_tokens", params.max_output_tokens},
+          {"best_of", params.best_of}};
+}
+
+Json ToJson(const Formatter& formatter) {
+  Json json{{"truncate_by_message", formatter.truncate_by_message}};
+  for (const TemplateSlot& slot : kTemplateSlots) json[slot.name] = formatter.*slot.member;
+  return json;
+}
+
+Json ToJson(const Settings& settings) {
+  return {{"model_repo", settings.model_repo},
+          {"model_name", settings.model_name},
+          {"profile", kProfileNames[settings.profile]},
+          {"reward_model", settings.reward_model},
+          {"generation_params", ToJson(settings.generation)},
+          {"formatter", ToJson(settings.formatter)},
+          {"reward_formatter", ToJson(settings.reward_formatter)}};
+}
+
+}  // namespace joust

@@ -1,0 +1,31 @@
+// A submission's settings in Chaiverse's JSON.
+#pragma once
+
+#include <string>
+
+#include "domain/submission.h"
+#include "protocol/fields.h"
+
+namespace joust {
+
+struct SubmitRequest {
+  Settings settings;
+  std::string hub_token;
+};
+
+// Reports all faults in one message.
+Result<SubmitRequest> ParseSubmitRequest(const Json& body);
+
+// The sampling fields lie among others in their object; the next two are objects of their own.
+void ReadSampling(Fields& fields, Sampling& sampling);
+GenerationParams ReadGenerationParams(Fields fields);
+Formatter ReadFormatter(Fields fields);
+
+// Reads stop words under `key`, and refuses empty or countless ones.
+void ReadStopWords(Fields& fields, std::string_view key, std::vector<std::string>& words);
+
+Json ToJson(const GenerationParams& params);
+Json ToJson(const Formatter& formatter);
+Json ToJson(const Settings& settings);  // A valid submit request.
+
+}  // namespace joust

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "domain/battle.h"
+
+namespace joust {
+
+// Counts the votes in a table whose cells are separated by commas, semicolons, tabs or bars. Its
+// header names `model_a`, `model_b` (or `left`, `right`), `winner` and optionally `count`. Lines
+// above the header and empty rows are skipped; any other doubt is an error that names the line.
+Result<std::vector<PairTally>> ParseVotes(std::string_view file);
+
+}  // namespace joust

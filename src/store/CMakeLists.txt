@@ -1,0 +1,3 @@
+joust_library(store
+  SOURCES sqlite.cc sqlite_store.cc
+  DEPS joust_protocol SQLite3::SQLite3)

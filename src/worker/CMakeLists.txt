@@ -1,0 +1,3 @@
+joust_library(worker
+  SOURCES routes.cc
+  DEPS joust_engine)
