@@ -24,7 +24,8 @@ Result<std::string> ByKey(Services& services, const Request& request) {
 // Another site's page cannot send this content type without our consent.
 Result<std::string> AsVisitor(Services& /*services*/, const Request& request) {
   if (http::HeaderOf(request.headers, "content-type").starts_with("application/json")) return "";
-  return Fail(Code::kInvalid, "The body is not labelled as JSON. Send Content-Type: application/json.");
+  return Fail(Code::kInvalid,
+              "The body is not labelled as JSON. Send Content-Type: application/json.");
 }
 
 Result<ChatRequest> ReadChat(const Request& request) {
@@ -54,8 +55,9 @@ Result<Response> StartBattle(Services& services, Identify identify, const Reques
   const std::string owner = JOUST_TRY(identify(services, request));
   const ChatRequest chat = JOUST_TRY(ReadChat(request));
   const Battle battle = JOUST_TRY(services.arena.StartBattle(owner, chat));
-  return JsonResponse(
-      {{"battle_id", battle.id}, {"a", {{"text", battle.a.reply}}}, {"b", {{"text", battle.b.reply}}}});
+  return JsonResponse({{"battle_id", battle.id},
+                       {"a", {{"text", battle.a.reply}}},
+                       {"b", {{"text", battle.b.reply}}}});
 }
 
 Result<Response> Vote(Services& services, Identify identify, const Request& request) {

@@ -13,7 +13,8 @@ using http::Response;
 
 Result<Response> Submit(Services& services, const Request& request) {
   const Principal caller = JOUST_TRY(Authenticate(services.store, request.Bearer()));
-  const SubmitRequest parsed = JOUST_TRY(ParseJson(request.body, "The body").and_then(ParseSubmitRequest));
+  const SubmitRequest parsed =
+      JOUST_TRY(ParseJson(request.body, "The body").and_then(ParseSubmitRequest));
   const std::string id = JOUST_TRY(services.submissions.Submit(caller, parsed));
   return JsonResponse({{"submission_id", id}});
 }
@@ -29,14 +30,16 @@ Result<Response> ListOwn(Services& services, const Request& request) {
 
 Result<Response> Show(Services& services, const Request& request) {
   const Principal caller = JOUST_TRY(Authenticate(services.store, request.Bearer()));
-  // The log is read after the status, so a final status always comes with the line that explains it.
+  // The log is read after the status, so a final status always comes with the line that explains
+  // it.
   const Submission submission = JOUST_TRY(services.submissions.Get(caller, request.parameter));
   const std::vector<LogEntry> log = JOUST_TRY(services.submissions.LogOf(submission));
   const Standing standing = JOUST_TRY(services.leaderboard.Rate({submission})).front();
   Json record = RecordOf(standing, services.internal_developers);
   Json& logs = record["logs"] = Json::array();
   for (const auto& [time, level, text] : log) {
-    logs.push_back({{"timestamp", FormatTime(time)}, {"level", kLevelNames[level]}, {"entry", text}});
+    logs.push_back(
+        {{"timestamp", FormatTime(time)}, {"level", kLevelNames[level]}, {"entry", text}});
   }
   return JsonResponse(record);
 }

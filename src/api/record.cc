@@ -60,20 +60,23 @@ Json RecordOf(const Standing& standing, std::span<const std::string> internal_de
   record["submission_type"] = "basic";
   record["ranking_group"] = "single";
   record["developer_uid"] = submission.developer;
-  record["is_internal_developer"] = std::ranges::contains(internal_developers, submission.developer);
+  record["is_internal_developer"] =
+      std::ranges::contains(internal_developers, submission.developer);
   record["model_name"] = record["display_name"] = DisplayName(submission);
   record["timestamp"] = FormatTime(submission.created);
   record["us_pacific_date"] = PacificDate(submission.created);
 
   record["status"] = kStatusNames[submission.status];
-  record["stage"] = submission.status == Status::kPending ? Json(kStageNames[submission.stage]) : Json();
+  record["stage"] =
+      submission.status == Status::kPending ? Json(kStageNames[submission.stage]) : Json();
   record["progress"] = submission.progress ? ToJson(*submission.progress) : Json();
   record["stage_seconds"] = ToJson(submission.findings)["stage_seconds"];
 
   AddModel(submission, record);
   AddRating(standing.rating, record);
-  for (const char* unmeasured : {"family_friendly_score", "family_friendly_standard_error", "latencies",
-                                 "throughput_3p7s", "gpu_counts", "ineligible_reason"}) {
+  for (const char* unmeasured :
+       {"family_friendly_score", "family_friendly_standard_error", "latencies", "throughput_3p7s",
+        "gpu_counts", "ineligible_reason"}) {
     record[unmeasured] = nullptr;
   }
   return record;

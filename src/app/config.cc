@@ -46,13 +46,15 @@ constexpr auto kSettings = std::to_array<Setting>({
      }},
     {"database-url", "", "Reserved for PostgreSQL",
      [](std::string_view, ServerConfig&) -> Result<> {
-       return Fail(Code::kUnsupported, "This version stores its data in SQLite only. Leave it unset.");
+       return Fail(Code::kUnsupported,
+                   "This version stores its data in SQLite only. Leave it unset.");
      }},
     {"reward-models", "Skywork/Skywork-Reward-V2-Qwen3-0.6B,cross-encoder/ms-marco-MiniLM-L6-v2",
      "What `reward_model: default` tries, in order",
      [](std::string_view value, ServerConfig& config) -> Result<> {
        config.pipeline.default_rewards = ListOf(value);
-       for (const std::string& repo : config.pipeline.default_rewards) JOUST_TRY(ParseModelRef(repo));
+       for (const std::string& repo : config.pipeline.default_rewards)
+         JOUST_TRY(ParseModelRef(repo));
        return {};
      }},
     {"request-timeout", "", "Seconds for one reply [ten warm-up requests, at least 20]",
@@ -85,7 +87,8 @@ constexpr auto kSettings = std::to_array<Setting>({
 // A file's value, as it would be typed after a flag.
 std::string AsTyped(const Json& value) {
   std::vector<std::string> items;
-  for (const Json& item : value) items.push_back(item.is_string() ? item.get<std::string>() : DumpJson(item));
+  for (const Json& item : value)
+    items.push_back(item.is_string() ? item.get<std::string>() : DumpJson(item));
   return fmt::format("{}", fmt::join(items, ","));
 }
 
@@ -99,7 +102,8 @@ std::string VariableOf(std::string_view name) {
 
 std::span<const Setting> ServerSettings() { return kSettings; }
 
-Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags, const Environment& env) {
+Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
+                                const Environment& env) {
   struct Given {
     std::string value;
     std::string origin;

@@ -34,6 +34,7 @@ std::span<const Setting> ServerSettings();
 
 // Flags win over variables, those over the file, and that over the defaults. The file is the flag
 // `config`, else JOUST_CONFIG. An empty flag counts as absent.
-Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags, const Environment& env);
+Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
+                                const Environment& env);
 
 }  // namespace joust

@@ -21,12 +21,13 @@ constexpr auto kModels = std::to_array<std::string_view>(
      "distilbert/distilgpt2", "openai-community/gpt2"});
 
 Settings SettingsFor(std::string_view repo) {
-  Settings settings{.model_repo = std::string(repo),
-                    .model_name = std::string(repo.substr(repo.find('/') + 1)),
-                    .reward_model = std::string(kReward),
-                    .generation = {.sampling = {.temperature = 0.8}, .max_input_tokens = 512},
-                    // The reward model was trained on search queries, so it gets the user's words alone.
-                    .reward_formatter = {"", "", "", "{message} ", ""}};
+  Settings settings{
+      .model_repo = std::string(repo),
+      .model_name = std::string(repo.substr(repo.find('/') + 1)),
+      .reward_model = std::string(kReward),
+      .generation = {.sampling = {.temperature = 0.8}, .max_input_tokens = 512},
+      // The reward model was trained on search queries, so it gets the user's words alone.
+      .reward_formatter = {"", "", "", "{message} ", ""}};
   if (repo.ends_with("Instruct")) {
     settings.formatter = {
         "<|im_start|>system\nYou are {bot_name}. Stay in character and answer briefly. {memory}",
@@ -60,7 +61,8 @@ void PrintWelcome(const std::string& url, const std::string& key) {
       "To enter a model of your own, run this in another terminal. The key is an admin's.\n\n"
       "    JOUST_URL={3} JOUST_KEY={4} {5} submit OWNER/MODEL --wait\n\n"
       "Ctrl-C stops the demo. Its models and votes are kept for next time.",
-      url, GenerationParams().best_of, kReward, ShellWord(url), key, ShellWord(SiblingProgram("joust")));
+      url, GenerationParams().best_of, kReward, ShellWord(url), key,
+      ShellWord(SiblingProgram("joust")));
   for (const std::string_view line : Split(text, '\n')) PrintLine(line);
 }
 
@@ -80,8 +82,9 @@ Result<> StageDemo(Server& server, const std::stop_token& stop) {
     }
   }
   if (deployed < kWanted) {
-    return Fail(Code::kUnavailable,
-                "The demo could not deploy two models. The lines above give the cause and the remedy.");
+    return Fail(
+        Code::kUnavailable,
+        "The demo could not deploy two models. The lines above give the cause and the remedy.");
   }
   PrintWelcome(server.url(), key);
   return {};

@@ -6,8 +6,8 @@
 
 namespace joust {
 
-// Brings two small real models to `deployed` on a running server, and prints how to go on. A second run
-// reuses the first one's submissions and keeps their votes.
+// Brings two small real models to `deployed` on a running server, and prints how to go on. A second
+// run reuses the first one's submissions and keeps their votes.
 Result<> StageDemo(Server& server, const std::stop_token& stop);
 
 }  // namespace joust

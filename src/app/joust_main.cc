@@ -1,4 +1,5 @@
-// `joust`: the server and its clients. Whatever touches a model's files is passed to `joust-worker`.
+// `joust`: the server and its clients. Whatever touches a model's files is passed to
+// `joust-worker`.
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -28,7 +29,8 @@ Result<> Serve(const Flags& flags, bool demo) {
   const std::stop_token stop = StopOnSignal();
   if (demo) SetLogThreshold(Level::kError);  // It shows the submissions' logs instead.
   const std::unique_ptr<Server> server = JOUST_TRY(Server::Start(config));
-  Log(Level::kInfo, fmt::format("Listening on {}, with data in {}.", server->url(), config.data.string()));
+  Log(Level::kInfo,
+      fmt::format("Listening on {}, with data in {}.", server->url(), config.data.string()));
   if (demo) JOUST_TRY(StageDemo(*server, stop));
   WaitFor(stop);
   return {};
@@ -37,7 +39,8 @@ Result<> Serve(const Flags& flags, bool demo) {
 Result<> PrintNewKey(const Flags& flags, const std::string& name, const std::string& role_name) {
   const std::optional<Role> role = kRoleNames.Find(role_name);
   if (!role) {
-    return Fail(Code::kInvalid, "There is no role '{}'. Choose {}.", role_name, kRoleNames.Choices());
+    return Fail(Code::kInvalid, "There is no role '{}'. Choose {}.", role_name,
+                kRoleNames.Choices());
   }
   const std::unique_ptr<Store> store = JOUST_TRY(LoadConfig(flags, GetEnv).and_then(OpenStore));
   PrintLine(JOUST_TRY(CreateKey(*store, {name, *role})));
@@ -88,10 +91,11 @@ class Program {
     AddSettings(Add(app_, "demo", "Deploy two small models, and print where to vote on them",
                     [this] { return Serve(flags_, true); }),
                 false);
-    AddSettings(Add(app_, "serve", "Run the server", [this] { return Serve(flags_, false); }), false);
+    AddSettings(Add(app_, "serve", "Run the server", [this] { return Serve(flags_, false); }),
+                false);
     CLI::App* keys = app_.add_subcommand("keys", "Manage keys")->require_subcommand(1);
-    CLI::App* create =
-        Add(*keys, "create", "Print a new key", [this] { return PrintNewKey(flags_, name_, role_); });
+    CLI::App* create = Add(*keys, "create", "Print a new key",
+                           [this] { return PrintNewKey(flags_, name_, role_); });
     create->add_option("NAME", name_, "Whom it is for")->required();
     create->add_option("--role", role_, kRoleNames.Choices())->capture_default_str();
     AddSettings(create, true);
@@ -99,8 +103,11 @@ class Program {
 
   CLI::App* AddClient(const std::string& name, const std::string& help,
                       const std::function<Result<>(const ClientCommands&)>& run) {
-    CLI::App* command = Add(app_, name, help, [this, run] { return run(ClientCommands(options_)); });
-    command->add_option("--url", options_.url, "The server")->envname("JOUST_URL")->capture_default_str();
+    CLI::App* command =
+        Add(app_, name, help, [this, run] { return run(ClientCommands(options_)); });
+    command->add_option("--url", options_.url, "The server")
+        ->envname("JOUST_URL")
+        ->capture_default_str();
     command->add_option("--key", options_.key, "Your key")->envname("JOUST_KEY");
     command->add_flag("--json", options_.json, "Print JSON");
     return command;
@@ -112,13 +119,15 @@ class Program {
   }
 
   CLI::App* AddAction(const std::string& action, const std::string& help) {
-    return WithId(AddClient(action, help, [action](const ClientCommands& c) { return c.Act(action); }));
+    return WithId(
+        AddClient(action, help, [action](const ClientCommands& c) { return c.Act(action); }));
   }
 
   void AddClientCommands() {
     const std::string wait_help = "Show the log until it is deployed or has failed";
     CLI::App* submit = AddClient("submit", "Submit a model", &ClientCommands::Submit);
-    submit->add_option("REPO", options_.repo, "owner/name on the Hub, unless the file has model_repo");
+    submit->add_option("REPO", options_.repo,
+                       "owner/name on the Hub, unless the file has model_repo");
     submit->add_option("--file", options_.file, "Settings, in YAML or JSON");
     submit->add_option("--profile", options_.profile, kProfileNames.Choices());
     submit->add_flag("--wait", options_.wait, wait_help);
@@ -127,10 +136,12 @@ class Program {
     WithId(AddClient("logs", "Show a submission's log", &ClientCommands::Logs));
     CLI::App* chat = WithId(AddClient("chat", "Chat with a submission", &ClientCommands::Chat));
     chat->add_option("MESSAGE", options_.message, "Without it, each line of standard input is one");
-    chat->add_option("--character", options_.file, "A file with bot_label, first_message, memory, prompt");
+    chat->add_option("--character", options_.file,
+                     "A file with bot_label, first_message, memory, prompt");
     AddClient("leaderboard", "Show the ratings", &ClientCommands::Leaderboard);
     AddAction("deactivate", "Stop serving a submission, and keep its files");
-    AddAction("redeploy", "Serve an inactive submission again")->add_flag("--wait", options_.wait, wait_help);
+    AddAction("redeploy", "Serve an inactive submission again")
+        ->add_flag("--wait", options_.wait, wait_help);
     AddAction("teardown", "Remove an inactive submission's files, and keep its votes");
   }
 

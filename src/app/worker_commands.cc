@@ -74,10 +74,10 @@ Result<> WorkerCommands::Convert() {
   const ModelFacts facts = JOUST_TRY(convert::Convert(*files, options_.model, *profile, reporter));
   if (options_.supervised) return {};
   std::error_code unknown;
-  display_.Note(fmt::format("Wrote {} ({}) in {:.1f} s: a {} with {} parameters, at {}.",
-                            options_.model.string(), FormatBytes(file_size(options_.model, unknown)),
-                            stopwatch.Elapsed().count(), facts.architecture, ModelSize(facts.parameters),
-                            options_.profile));
+  display_.Note(fmt::format(
+      "Wrote {} ({}) in {:.1f} s: a {} with {} parameters, at {}.", options_.model.string(),
+      FormatBytes(file_size(options_.model, unknown)), stopwatch.Elapsed().count(),
+      facts.architecture, ModelSize(facts.parameters), options_.profile));
   return {};
 }
 
@@ -91,8 +91,9 @@ Result<> WorkerCommands::Tokenize() {
 Result<> WorkerCommands::Serve() {
   const http::Address address = JOUST_TRY(http::ParseAddress(options_.listen));
   const std::stop_token stop = StopOnSignal();
-  const std::unique_ptr<Engine> engine = JOUST_TRY(Engine::Load(
-      {options_.model, options_.reward, options_.threads, options_.cache_mb << 20}, MakeReporter()));
+  const std::unique_ptr<Engine> engine = JOUST_TRY(
+      Engine::Load({options_.model, options_.reward, options_.threads, options_.cache_mb << 20},
+                   MakeReporter()));
   // The port opens only now, so that even a probe that merely connects tells the truth.
   const std::unique_ptr<http::Server> server =
       JOUST_TRY(http::Server::Start(address, WorkerRoutes(*engine, options_.token), ErrorResponse));

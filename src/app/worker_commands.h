@@ -10,7 +10,8 @@
 namespace joust {
 
 struct WorkerOptions {
-  // Run by a server: report in JSON lines, end with the parent, and read only the Hub, never a folder.
+  // Run by a server: report in JSON lines, end with the parent, and read only the Hub, never a
+  // folder.
   bool supervised = false;
   std::string source;
   std::string profile;

@@ -23,8 +23,10 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
       ->add_option("REPO_OR_DIR", options.source)
       ->required();
 
-  CLI::App* convert = add("convert", "Convert a Hub repo or a folder to GGUF", &WorkerCommands::Convert);
-  convert->add_option("REPO_OR_DIR", options.source, "owner/name[@revision], or a folder")->required();
+  CLI::App* convert =
+      add("convert", "Convert a Hub repo or a folder to GGUF", &WorkerCommands::Convert);
+  convert->add_option("REPO_OR_DIR", options.source, "owner/name[@revision], or a folder")
+      ->required();
   convert->add_option("OUT", options.model, "The GGUF file to write")->required();
   convert->add_option("--profile", options.profile, kProfileNames.Choices());
 
@@ -36,15 +38,19 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
   worker->add_option("MODEL", options.model, "A GGUF file")->required();
   worker->add_option("--reward", options.reward, "A reward model's GGUF file");
   worker->add_option("--listen", options.listen, "HOST:PORT");
-  worker->add_option("--threads", options.threads)->check(CLI::Range(1, 1024))->envname("JOUST_THREADS");
+  worker->add_option("--threads", options.threads)
+      ->check(CLI::Range(1, 1024))
+      ->envname("JOUST_THREADS");
   worker->add_option("--cache-mb", options.cache_mb, "The most memory for the attention cache")
       ->check(CLI::Range(1, 1 << 24))
       ->envname("JOUST_CACHE_MB");
-  worker->add_option("--token", options.token, "Callers must send it")->envname("JOUST_WORKER_TOKEN");
+  worker->add_option("--token", options.token, "Callers must send it")
+      ->envname("JOUST_WORKER_TOKEN");
 }
 
 int Run(int argc, char** argv) {
-  WorkerOptions options{.profile = std::string(kProfileNames[Profile::kQ8]), .threads = UsableProcessors()};
+  WorkerOptions options{.profile = std::string(kProfileNames[Profile::kQ8]),
+                        .threads = UsableProcessors()};
   Chosen chosen = nullptr;
   CLI::App app("Converts and serves models for Joust.", "joust");
   Describe(app, options, chosen);

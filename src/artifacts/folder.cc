@@ -17,7 +17,9 @@ class FolderArtifacts final : public Artifacts {
  public:
   explicit FolderArtifacts(Path folder) : folder_(std::move(folder)) {}
 
-  Result<> Put(const std::string& name, const Writer& write) override { return write(folder_ / name); }
+  Result<> Put(const std::string& name, const Writer& write) override {
+    return write(folder_ / name);
+  }
 
   Result<Path> Locate(const std::string& name) override {
     if (Exists(folder_ / name)) return folder_ / name;

@@ -3,4 +3,4 @@ joust_library(base
           subprocess.cc text.cc
   TESTS clock_test.cc file_test.cc json_test.cc statistics_test.cc subprocess_test.cc text_test.cc
   DEPS fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog OpenSSL::Crypto Threads::Threads
-       ${UTF8PROC_LIBRARY})
+       ${ICONV_LIBRARY} ${UTF8PROC_LIBRARY})

@@ -28,7 +28,8 @@ struct Names {
   // "a, b or c", for messages.
   std::string Choices() const {
     std::string text(names.front());
-    for (size_t i = 1; i < kCount; ++i) text.append(i + 1 < kCount ? ", " : " or ").append(names[i]);
+    for (size_t i = 1; i < kCount; ++i)
+      text.append(i + 1 < kCount ? ", " : " or ").append(names[i]);
     return text;
   }
 };

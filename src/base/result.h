@@ -58,11 +58,11 @@ Code CodeOfHttpStatus(int status);      // Likewise.
 
 // The value of a Result, or a return of its error from the enclosing function.
 #define JOUST_TRY(...) JOUST_TRY_AS(JOUST_JOIN(joust_tried_, __COUNTER__), __VA_ARGS__)
-#define JOUST_TRY_AS(name, ...) \
-  ({ \
-    auto name = (__VA_ARGS__); \
+#define JOUST_TRY_AS(name, ...)                                 \
+  ({                                                            \
+    auto name = (__VA_ARGS__);                                  \
     if (!name) return std::unexpected(std::move(name).error()); \
-    *std::move(name); \
+    *std::move(name);                                           \
   })
 #define JOUST_JOIN(a, b) JOUST_JOIN_EXPANDED(a, b)
 #define JOUST_JOIN_EXPANDED(a, b) a##b

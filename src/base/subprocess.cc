@@ -68,8 +68,9 @@ Result<std::unique_ptr<Subprocess>> Subprocess::Start(const Command& command) {
   posix_spawnattr_setsigmask(&attributes, &none);
 
   pid_t pid = 0;
-  const int failure = posix_spawn(&pid, command.program.c_str(), &actions, &attributes,
-                                  NullTerminated(arguments).data(), NullTerminated(variables).data());
+  const int failure =
+      posix_spawn(&pid, command.program.c_str(), &actions, &attributes,
+                  NullTerminated(arguments).data(), NullTerminated(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return FileError(failure, "start", command.program);
@@ -106,8 +107,9 @@ std::optional<std::string> Subprocess::ReadLine(Seconds patience) {
 std::optional<Subprocess::End> Subprocess::Ending() {
   int status = 0;
   if (!ending_ && !output_ && unread_.empty() && waitpid(pid_, &status, WNOHANG) == pid_) {
-    ending_ = End{status == 0, WIFSIGNALED(status) ? fmt::format("was ended by signal {}", WTERMSIG(status))
-                                  : fmt::format("exited with status {}", WEXITSTATUS(status))};
+    ending_ = End{status == 0, WIFSIGNALED(status)
+                                   ? fmt::format("was ended by signal {}", WTERMSIG(status))
+                                   : fmt::format("exited with status {}", WEXITSTATUS(status))};
   }
   return ending_;
 }

@@ -22,7 +22,8 @@ std::string Plain(const Json& value) {
 std::string RatingOf(const Json& record) {
   if (Member(record, "celo_rating").is_null()) return "-";
   const double rating = NumberOr(record, "celo_rating");
-  return fmt::format("{:.0f} ± {:.0f}{}", rating, record["rating_interval"][1].get<double>() - rating,
+  return fmt::format("{:.0f} ± {:.0f}{}", rating,
+                     record["rating_interval"][1].get<double>() - rating,
                      BoolOr(record, "rating_provisional") ? " (provisional)" : "");
 }
 
@@ -54,7 +55,8 @@ Result<> ClientCommands::AwaitDeployed(const std::string& id) const {
 }
 
 Result<> ClientCommands::Submit() const {
-  Json request = options_.file.empty() ? Json::object() : JOUST_TRY(ReadSettingsFile(options_.file));
+  Json request =
+      options_.file.empty() ? Json::object() : JOUST_TRY(ReadSettingsFile(options_.file));
   if (!options_.repo.empty()) request["model_repo"] = options_.repo;
   if (!options_.profile.empty()) request["profile"] = options_.profile;
   const std::string id = JOUST_TRY(client_.Submit(request));
@@ -67,7 +69,8 @@ Result<> ClientCommands::Submit() const {
 }
 
 Result<> ClientCommands::Status() const {
-  const Json answer = JOUST_TRY(options_.id.empty() ? client_.OwnStatuses() : client_.Record(options_.id));
+  const Json answer =
+      JOUST_TRY(options_.id.empty() ? client_.OwnStatuses() : client_.Record(options_.id));
   if (options_.json) {
     PrintJson(answer);
   } else if (options_.id.empty()) {
@@ -75,8 +78,8 @@ Result<> ClientCommands::Status() const {
     for (const auto& [id, status] : answer.items()) rows.push_back({id, Plain(status)});
     PrintTable(rows);
   } else {
-    for (const char* key : {"submission_id", "status", "stage", "model_repo", "model_size", "profile",
-                            "reward_model", "timestamp", "num_battles", "num_wins"}) {
+    for (const char* key : {"submission_id", "status", "stage", "model_repo", "model_size",
+                            "profile", "reward_model", "timestamp", "num_battles", "num_wins"}) {
       PrintLine(fmt::format("{:<14} {}", key, Plain(Member(answer, key))));
     }
     PrintLine(fmt::format("{:<14} {}", "rating", RatingOf(answer)));
@@ -129,9 +132,11 @@ Result<> ClientCommands::Leaderboard() const {
     return {};
   }
   std::vector<Json> records(board.begin(), board.end());
-  std::ranges::stable_sort(records, std::greater(),
-                           [](const Json& record) { return NumberOr(record, "celo_rating", -1e9); });
-  std::vector<std::vector<std::string>> rows{{"Submission", "Status", "Battles", "Wins", "Rating (95%)"}};
+  std::ranges::stable_sort(records, std::greater(), [](const Json& record) {
+    return NumberOr(record, "celo_rating", -1e9);
+  });
+  std::vector<std::vector<std::string>> rows{
+      {"Submission", "Status", "Battles", "Wins", "Rating (95%)"}};
   for (const Json& record : records) {
     rows.push_back({StringOr(record, "submission_id"), StringOr(record, "status"),
                     Plain(Member(record, "num_battles")), Plain(Member(record, "num_wins")),

@@ -1,4 +1,5 @@
-// The commands that talk to a running server. Results go to standard output, and notes to standard error.
+// The commands that talk to a running server. Results go to standard output, and notes to standard
+// error.
 #pragma once
 
 #include <string>

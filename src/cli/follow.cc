@@ -9,7 +9,8 @@
 namespace joust {
 namespace {
 
-Result<Json> PatientlyGet(const ApiClient& client, const std::string& id, const std::stop_token& stop) {
+Result<Json> PatientlyGet(const ApiClient& client, const std::string& id,
+                          const std::stop_token& stop) {
   constexpr Seconds kPatience{60};
   for (const Stopwatch waited;;) {
     Result<Json> record = client.Record(id);

@@ -8,8 +8,8 @@
 
 namespace joust {
 
-// Shows the submissions' logs and progress on standard error until none is pending, and returns their
-// records. It waits out a restart of the server.
+// Shows the submissions' logs and progress on standard error until none is pending, and returns
+// their records. It waits out a restart of the server.
 Result<std::vector<Json>> Follow(const ApiClient& client, const std::vector<std::string>& ids,
                                  const std::stop_token& stop = {});
 

@@ -42,7 +42,8 @@ Json Convert(const YAML::Node& node, int depth, int& budget) {
   return json;
 }
 
-// JSON is not quite YAML: it allows tabs and surrogate pairs. Repeated keys are left to the YAML reader.
+// JSON is not quite YAML: it allows tabs and surrogate pairs. Repeated keys are left to the YAML
+// reader.
 std::optional<Json> AsPlainJson(const std::string& text) {
   if (!ParseJson(text, "")) return std::nullopt;
   std::vector<std::set<std::string>> open;

@@ -45,7 +45,8 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows) {
   }
   for (const auto& row : rows) {
     std::string line = fmt::format("{:<{}}", Printable(row[0]), widths[0]);
-    for (size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", Printable(row[i]), widths[i]);
+    for (size_t i = 1; i < row.size(); ++i)
+      line += fmt::format("  {:>{}}", Printable(row[i]), widths[i]);
     PrintLine(TrimEnd(line));
   }
 }

@@ -24,8 +24,8 @@ void PlanBert(Config& config, Plan& plan) {
   std::vector<std::string> labels;
   labels.reserve(plan.labels);
   for (uint32_t i = 0; i < plan.labels; ++i) {
-    labels.push_back(StringOr(Member(config.json(), "id2label"), std::to_string(i),
-                              fmt::format("LABEL_{}", i)));
+    labels.push_back(
+        StringOr(Member(config.json(), "id2label"), std::to_string(i), fmt::format("LABEL_{}", i)));
   }
   plan.metadata["bert.classifier.output_labels"] = std::move(labels);
 

@@ -26,7 +26,8 @@ Result<Json> ReadJsonFile(hub::ModelFiles& files, const std::string& name) {
   const std::string what = fmt::format("{} of {}", name, files.name());
   Result<Json> json = ParseJson(text, what);
   if (!json) json = ParseJson(WithoutPythonConstants(text), what);
-  if (!json) return Fail(Code::kCorrupt, "{} Mend it, or save the model again.", json.error().message);
+  if (!json)
+    return Fail(Code::kCorrupt, "{} Mend it, or save the model again.", json.error().message);
   return json;
 }
 

@@ -46,14 +46,14 @@ void Config::ExpectMultiple(uint32_t whole, uint32_t part, std::string_view what
 
 void Config::Refuse(std::string_view what) {
   if (!fault_) return;
-  fault_ = Fail(Code::kUnsupported, "{} uses {}, which Joust cannot run. Choose a model without it.",
-                model_, what);
+  fault_ = Fail(Code::kUnsupported,
+                "{} uses {}, which Joust cannot run. Choose a model without it.", model_, what);
 }
 
 void Config::Malformed(std::string_view what) {
   if (!fault_) return;
-  fault_ = Fail(Code::kCorrupt, "In config.json of {}, {}. Mend it, or save the model again.", model_,
-                what);
+  fault_ = Fail(Code::kCorrupt, "In config.json of {}, {}. Mend it, or save the model again.",
+                model_, what);
 }
 
 }  // namespace joust::convert

@@ -28,7 +28,8 @@ Result<Json> ReadConfig(hub::ModelFiles& files) {
     return Fail(Code::kUnsupported,
                 "{} is an adapter for {}, not a whole model. Merge it with merge_and_unload(), and "
                 "give the result.",
-                files.name(), Excerpt(StringOr(adapter, "base_model_name_or_path", "another model")));
+                files.name(),
+                Excerpt(StringOr(adapter, "base_model_name_or_path", "another model")));
   }
   return Fail(Code::kUnsupported,
               "{} has no config.json. Give a model that transformers' save_pretrained() wrote.",
@@ -59,19 +60,22 @@ Result<Prepared> Prepare(hub::ModelFiles& files, const Reporter& reporter) {
   return Prepared{std::move(plan), std::move(weight_files), std::move(facts)};
 }
 
-// A checkpoint may or may not carry the base model's prefix, and old BERTs name their norms otherwise.
+// A checkpoint may or may not carry the base model's prefix, and old BERTs name their norms
+// otherwise.
 const StoredTensor* Find(const StoredTensors& stored, const std::string& source) {
   const std::string old = ReplaceAll(ReplaceAll(source, "LayerNorm.weight", "LayerNorm.gamma"),
                                      "LayerNorm.bias", "LayerNorm.beta");
   for (const std::string prefix : {"", "model.", "transformer.", "bert."}) {
     for (const std::string& name : {source, old}) {
-      if (const auto found = stored.find(prefix + name); found != stored.end()) return &found->second;
+      if (const auto found = stored.find(prefix + name); found != stored.end())
+        return &found->second;
     }
   }
   return nullptr;
 }
 
-Result<> CheckTensor(const StoredTensors& stored, const TensorPlan& tensor, std::string_view model) {
+Result<> CheckTensor(const StoredTensors& stored, const TensorPlan& tensor,
+                     std::string_view model) {
   if (!tensor.values.empty()) return {};
   const StoredTensor* found = Find(stored, tensor.source);
   if (found == nullptr) {
@@ -129,7 +133,8 @@ Result<ModelFacts> Convert(hub::ModelFiles& files, const Path& output, Profile p
   AtomicFile file = JOUST_TRY(AtomicFile::Create(output));
 
   const StoredTensors stored = JOUST_TRY(OpenWeights(files, weight_files));
-  for (const TensorPlan& tensor : plan.tensors) JOUST_TRY(CheckTensor(stored, tensor, files.name()));
+  for (const TensorPlan& tensor : plan.tensors)
+    JOUST_TRY(CheckTensor(stored, tensor, files.name()));
   if (plan.score) {
     JOUST_TRY(CheckTensor(stored, *plan.score, files.name()));
     std::vector<float> head(plan.score->rows * plan.score->columns);

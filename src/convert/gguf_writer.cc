@@ -48,7 +48,8 @@ struct SetValue {
 std::string Header(const Plan& plan, Profile profile) {
   constexpr std::array<uint32_t, 3> kFileTypes{7, 2, 1};  // llama.cpp's number for each Profile.
   const gguf_context_ptr gguf(gguf_init_empty());
-  for (const auto& [key, value] : plan.metadata) std::visit(SetValue{gguf.get(), key.c_str()}, value);
+  for (const auto& [key, value] : plan.metadata)
+    std::visit(SetValue{gguf.get(), key.c_str()}, value);
   gguf_set_val_u32(gguf.get(), "general.file_type", kFileTypes[std::to_underlying(profile)]);
   gguf_set_val_u32(gguf.get(), "general.quantization_version", GGML_QNT_VERSION);
 

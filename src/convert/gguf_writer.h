@@ -12,9 +12,10 @@
 
 namespace joust::convert {
 
-// Fills `out` with whole rows of a tensor, from `first_row` on. It is asked for each tensor's rows in
-// order, in pieces that never split a rotary head or a transposed tensor.
-using RowSource = std::function<Result<>(const TensorPlan&, uint64_t first_row, std::span<float> out)>;
+// Fills `out` with whole rows of a tensor, from `first_row` on. It is asked for each tensor's rows
+// in order, in pieces that never split a rotary head or a transposed tensor.
+using RowSource =
+    std::function<Result<>(const TensorPlan&, uint64_t first_row, std::span<float> out)>;
 
 uint64_t TensorBytes(const Plan& plan, Profile profile);
 

@@ -35,8 +35,8 @@ void PlanRope(Config& config, Plan& plan, uint32_t head) {
       config.Positive(rope, "rope_theta", config.Positive(config.json(), "rope_theta", 10'000));
   plan.metadata["llama.rope.freq_base"] = theta;
   plan.metadata["llama.rope.dimension_count"] = head;
-  if (NumberOr(rope, "partial_rotary_factor", NumberOr(config.json(), "partial_rotary_factor", 1)) !=
-      1) {
+  if (NumberOr(rope, "partial_rotary_factor",
+               NumberOr(config.json(), "partial_rotary_factor", 1)) != 1) {
     config.Refuse("partial rotary embeddings");
   }
 

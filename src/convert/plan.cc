@@ -74,13 +74,14 @@ void Plan::Describe(const std::string& family, uint32_t layers, uint32_t hidden,
 Result<Plan> MakePlan(const Json& config, const std::string& model) {
   const Json& names = Member(config, "architectures");
   const bool named = names.is_array() && !names.empty() && names.front().is_string();
-  const std::string name = named ? names.front().get<std::string>() : StringOr(config, "model_type");
+  const std::string name =
+      named ? names.front().get<std::string>() : StringOr(config, "model_type");
   const auto* found = std::ranges::find(kArchitectures, name,
                                         named ? &Architecture::name : &Architecture::model_type);
   if (found == kArchitectures.end()) {
     return Fail(Code::kUnsupported,
-                "{} has the architecture '{}', which Joust cannot convert. Choose one of {}.", model,
-                Excerpt(name),
+                "{} has the architecture '{}', which Joust cannot convert. Choose one of {}.",
+                model, Excerpt(name),
                 fmt::join(kArchitectures | std::views::transform(&Architecture::name), ", "));
   }
   if (!Member(config, "quantization_config").is_null()) {

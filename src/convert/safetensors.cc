@@ -49,8 +49,8 @@ Result<> StoredTensor::Read(uint64_t first, std::span<float> out) const {
 
 Result<StoredTensors> OpenSafetensors(const Path& path, std::string_view name) {
   const auto corrupt = [&](const std::string& why) {
-    return Fail(Code::kCorrupt, "{} is cut or corrupt: {}. Save and upload the weights again.", name,
-                why);
+    return Fail(Code::kCorrupt, "{} is cut or corrupt: {}. Save and upload the weights again.",
+                name, why);
   };
   const auto file = std::make_shared<const File>(JOUST_TRY(File::Open(path, O_RDONLY)));
   const uint64_t size = JOUST_TRY(file->Size());
@@ -80,8 +80,8 @@ Result<StoredTensors> OpenSafetensors(const Path& path, std::string_view name) {
       return corrupt(fmt::format("the entry of {} is malformed", Excerpt(key)));
     }
     if (range->back() > size - data) {
-      return corrupt(fmt::format("it ends after {}, before the end of {}", FormatBytes(size),
-                                 Excerpt(key)));
+      return corrupt(
+          fmt::format("it ends after {}, before the end of {}", FormatBytes(size), Excerpt(key)));
     }
     const StoredTensor tensor{StringOr(entry, "dtype"), *shape, data + range->front(), file};
     if (tensor.IsFloat() && !Fills(tensor, range->back() - range->front())) {

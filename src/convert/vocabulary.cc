@@ -71,7 +71,8 @@ class Converter {
   Result<Metadata> Run(uint32_t size, const Reporter& reporter) {
     ReadTokens(size, reporter);
     if (ids_.empty()) return Damaged("no vocabulary");
-    const std::string type = StringOr(model_, "type", model_.contains("merges") ? "BPE" : "WordPiece");
+    const std::string type =
+        StringOr(model_, "type", model_.contains("merges") ? "BPE" : "WordPiece");
     if (type == "WordPiece") {
       JOUST_TRY(ConvertWordPiece());
     } else if (type == "BPE") {
@@ -99,7 +100,8 @@ class Converter {
   }
 
   std::unexpected<Error> Damaged(std::string_view what) const {
-    return Fail(Code::kCorrupt, "The tokenizer of {} has {}. Save the tokenizer again.", name_, what);
+    return Fail(Code::kCorrupt, "The tokenizer of {} has {}. Save the tokenizer again.", name_,
+                what);
   }
 
   void ReadTokens(uint32_t size, const Reporter& reporter) {
@@ -136,7 +138,8 @@ class Converter {
     for (const Json& merge : Member(model_, "merges")) {
       if (merge.is_array() && merge.size() == 2 && merge[0].is_string() && merge[1].is_string()) {
         merges.push_back(merge.get<Merge>());
-      } else if (const auto* text = merge.get_ptr<const std::string*>(); text && text->contains(' ')) {
+      } else if (const auto* text = merge.get_ptr<const std::string*>();
+                 text && text->contains(' ')) {
         merges.emplace_back(text->substr(0, text->find(' ')), text->substr(text->find(' ') + 1));
       } else {
         return Damaged("a malformed merge");
@@ -183,7 +186,8 @@ class Converter {
     if (steps == "/Metaspace" && splitter_.Field("Metaspace", "split") != true) {
       const Json& scheme = splitter_.Field("Metaspace", "prepend_scheme");
       space_prefix = scheme != "never";
-      if (space_prefix) metadata_[gguf_keys::kPrependScheme] = scheme == "first" ? "first" : "always";
+      if (space_prefix)
+        metadata_[gguf_keys::kPrependScheme] = scheme == "first" ? "first" : "always";
     } else if (!space_prefix && steps != "Replace/") {
       return Unknown("normalizer and pre-tokenizer", steps);
     }
@@ -217,9 +221,9 @@ class Converter {
       return Unknown("normalizer and pre-tokenizer", steps);
     }
     // The misspelling is GGUF's.
-    for (const auto& [key, text] : {std::pair("bos", "[CLS]"), std::pair("seperator", "[SEP]"),
-                                    std::pair("unknown", "[UNK]"), std::pair("padding", "[PAD]"),
-                                    std::pair("mask", "[MASK]")}) {
+    for (const auto& [key, text] :
+         {std::pair("bos", "[CLS]"), std::pair("seperator", "[SEP]"), std::pair("unknown", "[UNK]"),
+          std::pair("padding", "[PAD]"), std::pair("mask", "[MASK]")}) {
       const auto id = IdOf(text);
       if (!id) return Damaged(fmt::format("no {} token", text));
       metadata_[fmt::format("tokenizer.ggml.{}_token_id", key)] = *id;
@@ -229,7 +233,8 @@ class Converter {
     for (size_t id = 0; id < tokens_.size(); ++id) {
       if (types_[id] != kNormal) continue;
       std::string& text = tokens_[id];
-      text = text.starts_with("##") && text != "##" ? text.substr(2) : std::string(kSpaceMark) + text;
+      text =
+          text.starts_with("##") && text != "##" ? text.substr(2) : std::string(kSpaceMark) + text;
     }
     const bool lowercase = normalizer_.Field("BertNormalizer", "lowercase") != false;
     const Json& strip = normalizer_.Field("BertNormalizer", "strip_accents");
@@ -269,13 +274,16 @@ class Converter {
     if (end.empty()) return Damaged("no end token");
     const Steps post(Member(files_.tokenizer, "post_processor"), "processors");
     const Json& single = post.Field("TemplateProcessing", "single");
-    const bool templated = single.is_array() && !single.empty() && single[0].contains("SpecialToken");
+    const bool templated =
+        single.is_array() && !single.empty() && single[0].contains("SpecialToken");
     metadata_["tokenizer.ggml.add_bos_token"] =
         !begin.empty() && (templated || BoolOr(files_.tokenizer_config, "add_bos_token"));
-    metadata_["tokenizer.ggml.bos_token_id"] = static_cast<uint32_t>(begin.empty() ? end[0] : begin[0]);
+    metadata_["tokenizer.ggml.bos_token_id"] =
+        static_cast<uint32_t>(begin.empty() ? end[0] : begin[0]);
     metadata_["tokenizer.ggml.eos_token_id"] = static_cast<uint32_t>(end[0]);
     metadata_[gguf_keys::kEndTokens] = std::move(end);
-    if (const auto pad = AsCount(Member(files_.config, "pad_token_id")); pad && *pad < tokens_.size()) {
+    if (const auto pad = AsCount(Member(files_.config, "pad_token_id"));
+        pad && *pad < tokens_.size()) {
       metadata_["tokenizer.ggml.padding_token_id"] = static_cast<uint32_t>(*pad);
     }
     return {};

@@ -28,10 +28,11 @@ Result<Endpoint> Deployer::Await(const std::string& name, Seconds patience,
       return Fail(Code::kUnavailable, "The model's worker cannot start. {}", state.failure.message);
     }
   }
-  return Fail(Code::kTimeout,
-              "The model's worker was not ready within {:.3g} s. Check the machine's memory and load, "
-              "and try again.",
-              patience.count());
+  return Fail(
+      Code::kTimeout,
+      "The model's worker was not ready within {:.3g} s. Check the machine's memory and load, "
+      "and try again.",
+      patience.count());
 }
 
 }  // namespace joust

@@ -36,8 +36,8 @@ class Deployer {
  public:
   virtual ~Deployer() = default;
 
-  // Returns at once. Replaces a worker of that name, keeping its count of failures. Whatever goes wrong
-  // shows in the worker's state.
+  // Returns at once. Replaces a worker of that name, keeping its count of failures. Whatever goes
+  // wrong shows in the worker's state.
   virtual void Start(const WorkerSpec& spec) = 0;
   virtual void Stop(const std::string& name) = 0;
   virtual std::vector<WorkerState> Observe() = 0;
@@ -45,7 +45,8 @@ class Deployer {
   std::optional<WorkerState> Find(const std::string& name);
 
   // Waits while the worker is absent, starting, or down for a reason that a restart may cure.
-  Result<Endpoint> Await(const std::string& name, Seconds patience, const http::Cancelled& cancelled);
+  Result<Endpoint> Await(const std::string& name, Seconds patience,
+                         const http::Cancelled& cancelled);
 };
 
 }  // namespace joust

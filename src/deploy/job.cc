@@ -19,9 +19,10 @@ Result<> RunJob(Command command, const std::stop_token& stop,
       }
     } else if (const auto ending = child->Ending()) {
       if (!outcome || ending->succeeded) return outcome;
-      return Fail(Code::kCrashed,
-                  "The process {}. If that happens again, check that the machine has enough memory.",
-                  ending->description);
+      return Fail(
+          Code::kCrashed,
+          "The process {}. If that happens again, check that the machine has enough memory.",
+          ending->description);
     }
   }
   return Fail(Code::kCancelled, "The work was cancelled.");

@@ -11,8 +11,8 @@ Seconds PauseAfter(int failures) { return Seconds(std::min(std::exp2(failures - 
 
 }  // namespace
 
-DeploymentPlan PlanDeployment(std::span<const WorkerSpec> desired, std::span<const WorkerState> actual,
-                              Time now) {
+DeploymentPlan PlanDeployment(std::span<const WorkerSpec> desired,
+                              std::span<const WorkerState> actual, Time now) {
   DeploymentPlan plan;
   std::set<std::string> wanted;
   for (const WorkerSpec& spec : desired) {

@@ -42,7 +42,10 @@ class WorkerProcess {
   void OnEvent(const JobEvent& event, const std::string& token) {
     const std::scoped_lock lock(mutex_);
     if (const auto* listening = std::get_if<Listening>(&event)) {
-      state_ = {.name = state_.name, .phase = kReady, .since = Now(), .endpoint = {listening->url, token}};
+      state_ = {.name = state_.name,
+                .phase = kReady,
+                .since = Now(),
+                .endpoint = {listening->url, token}};
     } else if (const auto* entry = std::get_if<LogEntry>(&event)) {
       Log(entry->level, fmt::format("{}: {}", state_.name, entry->text));
     }
@@ -60,8 +63,8 @@ class ProcessDeployer final : public Deployer {
 
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
-    auto worker =
-        std::make_unique<WorkerProcess>(spec.name, CommandFor(spec), old ? old->state().failures : 0);
+    auto worker = std::make_unique<WorkerProcess>(spec.name, CommandFor(spec),
+                                                  old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
   }
@@ -86,9 +89,10 @@ class ProcessDeployer final : public Deployer {
 
   Result<Command> CommandFor(const WorkerSpec& spec) {
     const Path model = JOUST_TRY(artifacts_.Locate(spec.weights.model));
-    Command command{options_.program,
-                    {"worker", model, "--listen", "127.0.0.1:0", "--threads",
-                     std::to_string(options_.threads), "--cache-mb", std::to_string(options_.cache_mb)}};
+    Command command{
+        options_.program,
+        {"worker", model, "--listen", "127.0.0.1:0", "--threads", std::to_string(options_.threads),
+         "--cache-mb", std::to_string(options_.cache_mb)}};
     if (!spec.weights.reward.empty()) {
       const Path reward = JOUST_TRY(artifacts_.Locate(spec.weights.reward));
       command.arguments.insert(command.arguments.end(), {"--reward", reward});

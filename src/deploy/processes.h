@@ -13,8 +13,8 @@ struct ProcessOptions {
   size_t cache_mb = 2048;
 };
 
-// Workers as child processes on loopback, each with a token of its own. They end with the deployer, or
-// with this process. `artifacts` must outlive the deployer.
+// Workers as child processes on loopback, each with a token of its own. They end with the deployer,
+// or with this process. `artifacts` must outlive the deployer.
 std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts);
 
 }  // namespace joust

@@ -15,13 +15,20 @@ namespace {
 Result<LoadedModel> LoadModel(const Path& path, std::shared_ptr<cpu::ThreadPool> pool,
                               size_t cache_bytes) {
   const GgufFile file = JOUST_TRY(GgufFile::Open(path));
-  std::unique_ptr<Backend> backend = JOUST_TRY(cpu::LoadBackend(file, std::move(pool), cache_bytes));
+  std::unique_ptr<Backend> backend =
+      JOUST_TRY(cpu::LoadBackend(file, std::move(pool), cache_bytes));
   Tokenizer tokenizer = JOUST_TRY(Tokenizer::Load(file));
   if (tokenizer.size() != backend->traits().vocabulary) {
     return Fail(Code::kCorrupt, "{} has {} tokens but {} embeddings. Convert it again.",
                 path.string(), tokenizer.size(), backend->traits().vocabulary);
   }
   return LoadedModel{std::move(backend), std::move(tokenizer)};
+}
+
+// A raw prompt is its author's own template, so it may spell control tokens.
+Tokens TokensOf(const CompletionRequest::Input& input, const Tokenizer& tokenizer) {
+  if (const auto* tokens = std::get_if<Tokens>(&input)) return *tokens;
+  return tokenizer.EncodeWithBos({{.text = std::get<std::string>(input), .from_template = true}});
 }
 
 }  // namespace
@@ -54,9 +61,11 @@ Engine::Engine(std::string name, LoadedModel model, std::unique_ptr<Reranker> re
       reporter_(std::move(reporter)),
       scheduler_(*model_.backend, model_.tokenizer) {}
 
-Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Cancelled& cancelled) {
+Result<Prediction> Engine::Predict(const PredictRequest& request,
+                                   const http::Cancelled& cancelled) {
   const GenerationParams& params = request.generation;
-  const InputBudget budget = JOUST_TRY(BudgetInput(params, model_.backend->traits().context_length));
+  const InputBudget budget =
+      JOUST_TRY(BudgetInput(params, model_.backend->traits().context_length));
   if (budget.warning && reported_budget_.exchange(budget.tokens) != budget.tokens) {
     reporter_.log(Level::kWarning, *budget.warning);
   }
@@ -65,15 +74,15 @@ Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Ca
                           std::bind_front(&Tokenizer::EncodeWithBos, &model_.tokenizer)));
   Prediction prediction{.model_input = TextOf(input.prompt), .input_tokens = input.tokens.size()};
 
-  const std::vector<Generated> generated = JOUST_TRY(
-      scheduler_.Generate({.prompt = std::move(input.tokens),
-                           .candidates = params.best_of,
-                           .max_tokens = params.max_output_tokens,
-                           .sampling = params.sampling,
-                           .stop = {.words = params.stopping_words, .skip_leading_whitespace = true},
-                           .ignore_eos = request.ignore_eos,
-                           .seed = request.seed.value_or(RandomSeed()),
-                           .cancelled = cancelled}));
+  const std::vector<Generated> generated = JOUST_TRY(scheduler_.Generate(
+      {.prompt = std::move(input.tokens),
+       .candidates = params.best_of,
+       .max_tokens = params.max_output_tokens,
+       .sampling = params.sampling,
+       .stop = {.words = params.stopping_words, .skip_leading_whitespace = true},
+       .ignore_eos = request.ignore_eos,
+       .seed = request.seed.value_or(RandomSeed()),
+       .cancelled = cancelled}));
   std::vector<std::string> replies;
   for (const Generated& candidate : generated) {
     // The reward model reads a reply as it followed the prompt, leading space and all.
@@ -83,8 +92,9 @@ Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Ca
     prediction.output_tokens += candidate.tokens;
   }
   if (reranker_) {
-    Reranker::Scores scores = JOUST_TRY(reranker_->Score(
-        request.reward_formatter, request.conversation, params.max_input_tokens, replies, cancelled));
+    Reranker::Scores scores =
+        JOUST_TRY(reranker_->Score(request.reward_formatter, request.conversation,
+                                   params.max_input_tokens, replies, cancelled));
     prediction.reward_input = std::move(scores.context);
     for (size_t i = 0; i < replies.size(); ++i) prediction.candidates[i].reward = scores.rewards[i];
   }
@@ -99,9 +109,7 @@ Result<Completion> Engine::Complete(const CompletionRequest& request,
                                     const http::Cancelled& cancelled) {
   Completion completion{.model = name_};
   for (const CompletionRequest::Input& input : request.prompts) {
-    const auto* text = std::get_if<std::string>(&input);
-    Tokens prompt = text != nullptr ? model_.tokenizer.EncodeWithBos({{*text, true}})
-                                    : std::get<Tokens>(input);
+    Tokens prompt = TokensOf(input, model_.tokenizer);
     completion.prompt_tokens += prompt.size();
     std::vector<Generated> generated =
         JOUST_TRY(scheduler_.Generate({.prompt = std::move(prompt),

@@ -34,14 +34,16 @@ class Engine {
 
   const std::string& name() const { return name_; }
 
-  // Formats and truncates, samples best_of candidates, scores them and picks one. An empty candidate
-  // never beats one with text.
+  // Formats and truncates, samples best_of candidates, scores them and picks one. An empty
+  // candidate never beats one with text.
   Result<Prediction> Predict(const PredictRequest& request, const http::Cancelled& cancelled = {});
 
-  Result<Completion> Complete(const CompletionRequest& request, const http::Cancelled& cancelled = {});
+  Result<Completion> Complete(const CompletionRequest& request,
+                              const http::Cancelled& cancelled = {});
 
  private:
-  Engine(std::string name, LoadedModel model, std::unique_ptr<Reranker> reranker, Reporter reporter);
+  Engine(std::string name, LoadedModel model, std::unique_ptr<Reranker> reranker,
+         Reporter reporter);
 
   std::string name_;
   LoadedModel model_;

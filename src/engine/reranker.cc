@@ -8,7 +8,8 @@
 namespace joust {
 namespace {
 
-// An encoder's three markers, or what a causal model's tokens may gain where context and reply meet.
+// An encoder's three markers, or what a causal model's tokens may gain where context and reply
+// meet.
 constexpr size_t kJoinTokens = 3;
 
 // Replies in one batch, which bounds the memory that scoring takes.
@@ -16,7 +17,8 @@ constexpr size_t kBatchReplies = 8;
 
 }  // namespace
 
-Result<Reranker::Scores> Reranker::Score(const Formatter& formatter, const Conversation& conversation,
+Result<Reranker::Scores> Reranker::Score(const Formatter& formatter,
+                                         const Conversation& conversation,
                                          size_t max_context_tokens,
                                          std::span<const std::string> replies,
                                          const http::Cancelled& cancelled) {

@@ -48,7 +48,8 @@ double TotalOf(std::span<const Choice> choices) {
 void KeepNucleus(std::vector<Choice>& choices, double share) {
   const double total = TotalOf(choices);
   // All that are this light together weigh less than what is cut, so they need no sorting.
-  const double negligible = std::min(1.0, (1 - share) * total / static_cast<double>(choices.size()));
+  const double negligible =
+      std::min(1.0, (1 - share) * total / static_cast<double>(choices.size()));
   std::erase_if(choices, [&](const Choice& choice) { return choice.value < negligible; });
   std::ranges::sort(choices, std::less());
   size_t kept = 0;
@@ -65,8 +66,8 @@ std::mt19937_64 StreamOf(uint64_t seed, uint64_t index) {
 
 }  // namespace
 
-Sampler::Sampler(const Sampling& settings, uint64_t seed, size_t index, std::span<const Token> prompt,
-                 std::span<const Token> banned)
+Sampler::Sampler(const Sampling& settings, uint64_t seed, size_t index,
+                 std::span<const Token> prompt, std::span<const Token> banned)
     : settings_(settings), random_(StreamOf(seed, index)), banned_(banned) {
   if (settings.repetition_penalty == 1) return;
   for (const Token token : prompt) counts_[token] = 0;
@@ -98,15 +99,17 @@ std::optional<Sampler::Draw> Sampler::Sample(std::span<const float> logits) {
 
   const auto temperature = static_cast<float>(std::max(settings_.temperature, kGreedyBelow));
   for (Choice& choice : choices) choice.value = std::exp((choice.value - best) / temperature);
-  std::erase_if(choices, [&](const Choice& c) { return c.value == 0 || c.value < settings_.min_p; });
+  std::erase_if(choices,
+                [&](const Choice& c) { return c.value == 0 || c.value < settings_.min_p; });
   if (settings_.top_p < 1) KeepNucleus(choices, settings_.top_p);
 
   const double total = TotalOf(choices);
   double remaining = total * std::ldexp(static_cast<double>(random_() >> 11), -53);
-  const Choice& drawn = *std::find_if(choices.begin(), choices.end() - 1, [&](const Choice& choice) {
-    remaining -= choice.value;
-    return remaining < 0;
-  });
+  const Choice& drawn =
+      *std::find_if(choices.begin(), choices.end() - 1, [&](const Choice& choice) {
+        remaining -= choice.value;
+        return remaining < 0;
+      });
   if (settings_.presence_penalty != 0 || settings_.frequency_penalty != 0 ||
       settings_.repetition_penalty != 1) {
     ++counts_[drawn.token];

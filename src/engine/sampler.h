@@ -35,7 +35,8 @@ class Sampler {
   Sampling settings_;
   std::mt19937_64 random_;
   std::span<const Token> banned_;
-  std::map<Token, int> counts_;  // Of the tokens that a penalty applies to; 0 if only in the prompt.
+  std::map<Token, int>
+      counts_;  // Of the tokens that a penalty applies to; 0 if only in the prompt.
 };
 
 }  // namespace joust

@@ -17,9 +17,13 @@ struct Candidate {
   Generated result;
 };
 
-bool IsCancelled(const GenerationRequest& request) { return request.cancelled && request.cancelled(); }
+bool IsCancelled(const GenerationRequest& request) {
+  return request.cancelled && request.cancelled();
+}
 
-std::unexpected<Error> Cancellation() { return Fail(Code::kCancelled, "The request was cancelled."); }
+std::unexpected<Error> Cancellation() {
+  return Fail(Code::kCancelled, "The request was cancelled.");
+}
 
 }  // namespace
 
@@ -33,7 +37,8 @@ struct Scheduler::Job {
   Result<> health;
 
   bool done() const {
-    return !prompt && std::ranges::none_of(candidates, [](auto& c) { return c.sequence.has_value(); });
+    return !prompt &&
+           std::ranges::none_of(candidates, [](auto& c) { return c.sequence.has_value(); });
   }
 
   // The next tokens of the prompt, at most `budget`.
@@ -47,7 +52,8 @@ struct Scheduler::Job {
   void Branch(const Sequence& root, std::span<const float> logits, const Tokenizer& tokenizer) {
     for (size_t i = 0; i < request.candidates; ++i) {
       candidates.emplace_back(
-          root.Fork(), Sampler(request.sampling, request.seed, i, request.prompt, tokenizer.unused()),
+          root.Fork(),
+          Sampler(request.sampling, request.seed, i, request.prompt, tokenizer.unused()),
           ReplyBuilder(request.stop));
       Advance(candidates.back(), logits, tokenizer);
     }
@@ -61,8 +67,8 @@ struct Scheduler::Job {
     }
     Generated& result = candidate.result;
     candidate.last = draw->token;
-    result.mean_log_probability +=
-        (draw->log_probability - result.mean_log_probability) / static_cast<double>(++result.tokens);
+    result.mean_log_probability += (draw->log_probability - result.mean_log_probability) /
+                                   static_cast<double>(++result.tokens);
     const bool stopped =
         (tokenizer.IsEnd(draw->token) && !request.ignore_eos) ||
         !candidate.reply.Append(tokenizer.BytesOf(draw->token), tokenizer.IsControl(draw->token));
@@ -91,7 +97,8 @@ Scheduler::~Scheduler() = default;
 
 Result<> Scheduler::Validate(const GenerationRequest& request) const {
   const ModelTraits& model = backend_.traits();
-  if (request.prompt.empty()) return Fail(Code::kInvalid, "The prompt is empty. Give it some text.");
+  if (request.prompt.empty())
+    return Fail(Code::kInvalid, "The prompt is empty. Give it some text.");
   for (const Token token : request.prompt) {
     if (token < 0 || std::cmp_greater_equal(token, model.vocabulary)) {
       return Fail(Code::kInvalid, "The prompt holds the token id {}. Use ids from 0 to {}.", token,
@@ -99,17 +106,19 @@ Result<> Scheduler::Validate(const GenerationRequest& request) const {
     }
   }
   if (request.prompt.size() + request.max_tokens > model.context_length) {
-    return Fail(Code::kInvalid,
-                "A prompt of {} tokens and {} new ones exceed the model's context of {}. Shorten one "
-                "of them.",
-                request.prompt.size(), request.max_tokens, model.context_length);
+    return Fail(
+        Code::kInvalid,
+        "A prompt of {} tokens and {} new ones exceed the model's context of {}. Shorten one "
+        "of them.",
+        request.prompt.size(), request.max_tokens, model.context_length);
   }
   return {};
 }
 
 Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
   JOUST_TRY(Validate(request));
-  const size_t room = backend_.RoomFor(request.prompt.size(), request.candidates, request.max_tokens);
+  const size_t room =
+      backend_.RoomFor(request.prompt.size(), request.candidates, request.max_tokens);
   if (room > backend_.capacity()) {
     return Fail(Code::kInvalid,
                 "The request needs a cache of {} tokens, and the worker's holds {}. Ask for fewer "
@@ -130,7 +139,8 @@ void Scheduler::Run(const std::stop_token& stop) {
   while (true) {
     {
       std::unique_lock lock(mutex_);
-      if (!arrived_.wait(lock, stop, [this] { return !waiting_.empty() || !running_.empty(); })) return;
+      if (!arrived_.wait(lock, stop, [this] { return !waiting_.empty() || !running_.empty(); }))
+        return;
       Admit();
     }
     RunBatch();

@@ -36,8 +36,8 @@ struct Generated {
 };
 
 // A request is admitted, in order of arrival, once the cache has room for all that it can need. Its
-// prompt is then computed once, in chunks, and forked into its candidates. Each batch holds one token
-// of every unfinished candidate and one chunk of prompts.
+// prompt is then computed once, in chunks, and forked into its candidates. Each batch holds one
+// token of every unfinished candidate and one chunk of prompts.
 class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;

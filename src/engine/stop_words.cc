@@ -16,7 +16,8 @@ bool ReplyBuilder::Append(std::string_view bytes, bool control) {
   }
   size_t earliest = std::string::npos;
   for (const std::string& word : rule_->words) {
-    earliest = std::min(earliest, bytes_.find(word, settled + 1 - std::min(word.size(), settled + 1)));
+    earliest =
+        std::min(earliest, bytes_.find(word, settled + 1 - std::min(word.size(), settled + 1)));
   }
   if (earliest == std::string::npos) return true;
   bytes_.resize(earliest);

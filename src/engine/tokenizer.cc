@@ -64,7 +64,8 @@ Result<Tokenizer> Tokenizer::Load(const GgufFile& file) {
   for (Token token = 0; token < llama_vocab_n_tokens(vocab); ++token) {
     const unsigned kind = llama_vocab_get_attr(vocab, token);
     const Entry& entry = tokenizer.entries_.emplace_back(
-        Detokenize(vocab, token), (kind & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0,
+        Detokenize(vocab, token),
+        (kind & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN)) != 0,
         llama_vocab_is_eog(vocab, token) || std::ranges::contains(ends, token));
     if (entry.control && !entry.bytes.empty()) {
       tokenizer.controls_[entry.bytes.front()].push_back(token);
@@ -109,8 +110,9 @@ void Tokenizer::EncodeText(std::string_view text, Tokens& out) const {
     rest.remove_prefix(part.size());
     // At worst a token a byte, where a space has become three bytes and one has been put in front.
     Tokens tokens(3 * (2 * part.size() + 1));
-    tokens.resize(llama_tokenize(vocab_, part.data(), static_cast<int32_t>(part.size()), tokens.data(),
-                                 static_cast<int32_t>(tokens.size()), /*add_special=*/false,
+    tokens.resize(llama_tokenize(vocab_, part.data(), static_cast<int32_t>(part.size()),
+                                 tokens.data(), static_cast<int32_t>(tokens.size()),
+                                 /*add_special=*/false,
                                  /*parse_special=*/false));
     out.append_range(tokens);
   }

@@ -11,7 +11,8 @@ namespace {
 // Text with more bytes than this for each token of the budget is too long without being tokenized.
 constexpr size_t kMaxBytesPerToken = 64;
 
-// Calls `take` with amounts from 0 to `limit`, and leaves it at the largest for which `fits`, or at 0.
+// Calls `take` with amounts from 0 to `limit`, and leaves it at the largest for which `fits`, or at
+// 0.
 size_t TakeMost(size_t limit, const std::function<void(size_t)>& take,
                 const std::function<bool()>& fits) {
   size_t low = 0;
@@ -34,8 +35,11 @@ Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& c
                                size_t budget, const Encoder& encode) {
   const std::span<const Message> history =
       std::span(conversation.history).last(std::min(conversation.history.size(), budget));
-  Conversation kept{conversation.memory, conversation.prompt, conversation.bot_name,
-                    conversation.user_name, {history.begin(), history.end()}};
+  Conversation kept{conversation.memory,
+                    conversation.prompt,
+                    conversation.bot_name,
+                    conversation.user_name,
+                    {history.begin(), history.end()}};
   FittedPrompt fitted;
   const auto fits_in = [&](size_t room) {
     fitted.prompt = Format(formatter, kept);
@@ -67,7 +71,8 @@ Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& c
   } else if (may_cut) {
     take_messages(whole + 1);
     const std::string text = kept.history.front().text;
-    TakeMost(text.size(), [&](size_t bytes) { kept.history.front().text = Tail(text, bytes); }, fits);
+    TakeMost(
+        text.size(), [&](size_t bytes) { kept.history.front().text = Tail(text, bytes); }, fits);
     if (kept.history.front().text.empty()) take_messages(whole);
   }
 

@@ -19,8 +19,8 @@ using Encoder = std::function<Tokens(const Prompt&)>;
 //
 // The memory is kept, then as many of the newest messages as fit, then the scene prompt. What is
 // left goes to the end of the next older text, unless the formatter truncates by message. Only
-// people's text is cut, never a template. A memory that would crowd out the newest message loses its
-// end, down to half of the budget, and then that message loses its beginning.
+// people's text is cut, never a template. A memory that would crowd out the newest message loses
+// its end, down to half of the budget, and then that message loses its beginning.
 Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& conversation,
                                size_t budget, const Encoder& encode);
 

@@ -37,7 +37,8 @@ bool StandsAlone(char32_t c) {
                                                                           {0x2F800, 0x2FA1F}});
   if (c < 0x80) return std::ispunct(static_cast<int>(c)) != 0;
   return (CategoryOf(c) >= UTF8PROC_CATEGORY_PC && CategoryOf(c) <= UTF8PROC_CATEGORY_PO) ||
-         std::ranges::any_of(kChinese, [c](auto range) { return c >= range.first && c <= range.second; });
+         std::ranges::any_of(kChinese,
+                             [c](auto range) { return c >= range.first && c <= range.second; });
 }
 
 std::u32string Normalize(const WordPiece& rules, std::string_view text) {

@@ -8,8 +8,8 @@
 
 namespace joust {
 
-// BERT's tokenizer. libllama's always lowers the case, and keeps only the first part of a decomposed
-// character, so it gives other ids for cased models and for Hangul.
+// BERT's tokenizer. libllama's always lowers the case, and keeps only the first part of a
+// decomposed character, so it gives other ids for cased models and for Hangul.
 struct WordPiece {
   std::unordered_map<std::string, Token> pieces;  // One that begins a word begins with U+2581.
   Token unknown = 0;

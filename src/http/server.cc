@@ -73,10 +73,10 @@ struct Server::State {
         other_method = &route;
         continue;
       }
-      Request request{.path = in.path,
-                      .parameter = std::string(*parameter),
-                      .body = in.body,
-                      .cancelled = [&] { return stopping || in.is_connection_closed(); }};
+      Request request{
+          .path = in.path, .parameter = std::string(*parameter), .body = in.body, .cancelled = [&] {
+            return stopping || in.is_connection_closed();
+          }};
       for (const auto& [name, value] : in.headers) request.headers[AsciiLower(name)] = value;
       Result<Response> response = route.handler(request);
       return response ? *std::move(response) : render(response.error());
@@ -112,15 +112,15 @@ struct Server::State {
                                       httplib::status_message(out.status))),
             out);
     });
-    server.set_exception_handler(
-        [this](const httplib::Request& in, httplib::Response& out, const std::exception_ptr& thrown) {
-          try {
-            std::rethrow_exception(thrown);
-          } catch (const std::exception& error) {
-            Log(Level::kError, fmt::format("{} failed: {}", in.path, error.what()));
-          }
-          Write(render({Code::kInternal, "The server failed. Its log has the cause."}), out);
-        });
+    server.set_exception_handler([this](const httplib::Request& in, httplib::Response& out,
+                                        const std::exception_ptr& thrown) {
+      try {
+        std::rethrow_exception(thrown);
+      } catch (const std::exception& error) {
+        Log(Level::kError, fmt::format("{} failed: {}", in.path, error.what()));
+      }
+      Write(render({Code::kInternal, "The server failed. Its log has the cause."}), out);
+    });
   }
 };
 

@@ -48,9 +48,10 @@ std::unexpected<Error> Refusal(const http::Response& response, const std::string
   if (status == 429) {
     return Fail(Code::kBusy, "The Hub is limiting our requests. Try again later, or set HF_TOKEN.");
   }
-  return Fail(status == 408 || status >= 500 ? Code::kUnavailable : Code::kInvalid,
-              "The Hub answered HTTP {} for {}. Try again later, and check HF_ENDPOINT if it is set.",
-              status, repo);
+  return Fail(
+      status == 408 || status >= 500 ? Code::kUnavailable : Code::kInvalid,
+      "The Hub answered HTTP {} for {}. Try again later, and check HF_ENDPOINT if it is set.",
+      status, repo);
 }
 
 // The next page is taken from our endpoint whatever host the link names, as the token goes along.
@@ -67,13 +68,14 @@ std::string NextPage(const http::Headers& headers, const std::string& url) {
 Result<Json> GetJson(const Config& config, const std::string& repo, const std::string& url,
                      http::Headers& headers) {
   http::Response response;
-  JOUST_TRY(WithRetries(config, [&](Seconds& pause) -> Result<> {
+  JOUST_TRY(WithRetries([&](Seconds& pause) -> Result<> {
     response = JOUST_TRY(Get(config, repo, {.url = url}, pause));
     return {};
   }));
   headers = std::move(response.headers);
   return ParseJson(response.body, "").transform_error([](const Error&) {
-    return Error{Code::kUnavailable, "The Hub's answer is not JSON. Check HF_ENDPOINT and any proxy."};
+    return Error{Code::kUnavailable,
+                 "The Hub's answer is not JSON. Check HF_ENDPOINT and any proxy."};
   });
 }
 
@@ -97,9 +99,9 @@ Result<http::Response> Get(const Config& config, const std::string& repo, http::
   return Refusal(*response, repo);
 }
 
-Result<> WithRetries(const Config& config, const std::function<Result<>(Seconds& pause)>& attempt) {
+Result<> WithRetries(const std::function<Result<>(Seconds& pause)>& attempt) {
   for (int retry = 0;; ++retry) {
-    Seconds pause = config.first_pause * (1 << retry);
+    Seconds pause(1 << retry);
     Result<> outcome = attempt(pause);
     if (outcome || retry == kRetries || !TraitsOf(outcome.error().code).transient) return outcome;
     SleepFor(pause);

@@ -29,6 +29,6 @@ Result<http::Response> Get(const Config& config, const std::string& repo, http::
                            Seconds& pause);
 
 // Repeats `attempt` while its error is transient, a bounded number of times.
-Result<> WithRetries(const Config& config, const std::function<Result<>(Seconds& pause)>& attempt);
+Result<> WithRetries(const std::function<Result<>(Seconds& pause)>& attempt);
 
 }  // namespace joust::hub

@@ -13,8 +13,7 @@ struct Config {
   Path cache;
   std::string token;
   bool offline = false;
-  Seconds stall{10};       // How long a transfer may stand still.
-  Seconds first_pause{1};  // Before the first retry. It doubles from there.
+  Seconds stall{10};  // How long a transfer may stand still.
 };
 
 // Reads the HF_* variables as huggingface_hub does.

@@ -68,7 +68,7 @@ Result<> Complete(const Config& config, const Download& download, const Reporter
   while (true) {
     const uint64_t before = JOUST_TRY(part.Size());
     const Result<> outcome = WithRetries(
-        config, [&](Seconds& pause) { return Continue(config, download, reporter, part, pause); });
+        [&](Seconds& pause) { return Continue(config, download, reporter, part, pause); });
     if (outcome) return Verify(part, download);
     if (!TraitsOf(outcome.error().code).transient || JOUST_TRY(part.Size()) <= before) {
       return outcome;

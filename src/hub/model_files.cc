@@ -56,8 +56,8 @@ class RepoFiles final : public ModelFiles {
     for (const std::string& file : names) missing += MissingBytes(files_.at(file));
     JOUST_TRY(RequireSpace(config_.cache, missing, "the download of " + name()));
     if (missing >= kWorthALine) {
-      reporter_.log(Level::kInfo,
-                    fmt::format("Downloading {} of {} from the Hub.", FormatBytes(missing), name()));
+      reporter_.log(Level::kInfo, fmt::format("Downloading {} of {} from the Hub.",
+                                              FormatBytes(missing), name()));
     }
     std::vector<Path> paths;
     paths.reserve(names.size());
@@ -97,8 +97,8 @@ class RepoFiles final : public ModelFiles {
 
 // A snapshot whose weights never came is no use without the Hub.
 bool HasWeights(const ModelFiles& files) {
-  return std::ranges::any_of(files.List(),
-                             [](const std::string& name) { return name.ends_with(".safetensors"); });
+  return std::ranges::any_of(
+      files.List(), [](const std::string& name) { return name.ends_with(".safetensors"); });
 }
 
 }  // namespace
@@ -124,8 +124,9 @@ Result<std::unique_ptr<ModelFiles>> OpenRepo(const Config& config, const ModelRe
   if (commit && TraitsOf(listing.error().code).transient) {
     auto files = std::make_unique<FolderFiles>(cache.Snapshot(*commit), ref.repo, *commit);
     if (HasWeights(*files)) {
-      reporter.log(Level::kWarning,
-                   fmt::format("The Hub is out of reach, so the cached copy of {} is used.", ref.repo));
+      reporter.log(
+          Level::kWarning,
+          fmt::format("The Hub is out of reach, so the cached copy of {} is used.", ref.repo));
       return files;
     }
   }

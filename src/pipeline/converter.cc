@@ -4,7 +4,9 @@
 
 namespace joust {
 
-Result<ModelFacts> Converter::Inspect(const std::string& repo) const { return Run({"inspect", repo}); }
+Result<ModelFacts> Converter::Inspect(const std::string& repo) const {
+  return Run({"inspect", repo});
+}
 
 Result<> Converter::Convert(const ModelFacts& model, Profile profile, const Path& output) const {
   JOUST_TRY(Run({"convert", model.repo + "@" + model.commit, output, "--profile",

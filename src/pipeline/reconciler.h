@@ -10,8 +10,8 @@
 
 namespace joust {
 
-// Keeps workers and artifacts in step with the store. Deploying, restarting, deactivating, tearing down
-// and recovering from a crash are all this one loop.
+// Keeps workers and artifacts in step with the store. Deploying, restarting, deactivating, tearing
+// down and recovering from a crash are all this one loop.
 class Reconciler {
  public:
   Reconciler(Store& store, Artifacts& artifacts, Deployer& deployer);
@@ -19,7 +19,9 @@ class Reconciler {
   void Wake() { loop_.Wake(); }
 
   // An artifact that a submission starts to name under this lock is safe from removal.
-  [[nodiscard]] std::unique_lock<std::mutex> HoldArtifacts() { return std::unique_lock(collecting_); }
+  [[nodiscard]] std::unique_lock<std::mutex> HoldArtifacts() {
+    return std::unique_lock(collecting_);
+  }
 
  private:
   Result<> ReconcileWorkers();

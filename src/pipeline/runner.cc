@@ -18,7 +18,8 @@ std::string Spoken(Stage stage) { return ReplaceAll(kStageNames[stage], "_", " "
 Result<> RunStages(Work& work) {
   Submission& submission = work.submission;
   if (submission.progress) {
-    work.Say(fmt::format("The {} stage was interrupted, and starts again.", Spoken(submission.stage)));
+    work.Say(
+        fmt::format("The {} stage was interrupted, and starts again.", Spoken(submission.stage)));
   }
   while (true) {
     const Stage stage = submission.stage;
@@ -63,7 +64,8 @@ void Runner::Wake() {
 
 void Runner::Serve(const std::stop_token& stop) const {
   while (!stop.stop_requested()) {
-    Result<std::optional<Claim>> claimed = shop_.store.ClaimPending(Now(), After(Now(), kLeaseTime));
+    Result<std::optional<Claim>> claimed =
+        shop_.store.ClaimPending(Now(), After(Now(), kLeaseTime));
     LogIfFailed(claimed);
     std::optional<Claim> claim = std::move(claimed).value_or(std::nullopt);
     if (!claim) return;

@@ -7,8 +7,8 @@
 
 namespace joust {
 
-// Claims pending submissions, and takes each from its next stage to `deployed` or `failed`. Destroying
-// it leaves unfinished work pending, for the next runner to resume.
+// Claims pending submissions, and takes each from its next stage to `deployed` or `failed`.
+// Destroying it leaves unfinished work pending, for the next runner to resume.
 class Runner {
  public:
   explicit Runner(Workshop shop);

@@ -21,7 +21,8 @@ void Work::Show(const Progress& progress) {
 
 Result<Endpoint> Work::AwaitWorker() const {
   const Findings& findings = submission.findings;
-  return shop.deployer.Await(SpecFor(findings.weights).name, shop.options.timeouts.ForStart(findings),
+  return shop.deployer.Await(SpecFor(findings.weights).name,
+                             shop.options.timeouts.ForStart(findings),
                              [this] { return stop.stop_requested(); });
 }
 

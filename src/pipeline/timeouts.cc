@@ -8,11 +8,14 @@ Seconds Timeouts::ForRequest(const Findings& findings) const {
   return request.value_or(std::max(Seconds(20), 10 * findings.warm_up));
 }
 
-Seconds Timeouts::ForWarmUp() const { return std::max(Seconds(3600), request.value_or(Seconds(0))); }
+Seconds Timeouts::ForWarmUp() const {
+  return std::max(Seconds(3600), request.value_or(Seconds(0)));
+}
 
 Seconds Timeouts::ForStart(const Findings& findings) const {
   constexpr double kParametersPerSecond = 10e6;
-  const auto parameters = static_cast<double>(findings.model.parameters + findings.reward.parameters);
+  const auto parameters =
+      static_cast<double>(findings.model.parameters + findings.reward.parameters);
   return start.value_or(Seconds(120 + parameters / kParametersPerSecond));
 }
 

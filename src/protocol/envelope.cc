@@ -23,7 +23,9 @@ http::Response ErrorResponse(const Error& error) {
   return Failure(error.code, {{"message", error.message}, {"type", TraitsOf(error.code).name}});
 }
 
-http::Response KServeErrorResponse(const Error& error) { return Failure(error.code, error.message); }
+http::Response KServeErrorResponse(const Error& error) {
+  return Failure(error.code, error.message);
+}
 
 Result<Json> CallJson(const http::Call& call, std::string_view peer, std::string_view remedy) {
   const Result<http::Response> response = http::Send(call);

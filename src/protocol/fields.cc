@@ -103,7 +103,9 @@ void Fields::Expected(std::string_view key, std::string_view what) {
                     Excerpt(DumpJson(Member(*object_, key)), 40)));
 }
 
-void Fields::Fault(std::string_view sentence) { faults_->push_back(prefix_ + std::string(sentence)); }
+void Fields::Fault(std::string_view sentence) {
+  faults_->push_back(prefix_ + std::string(sentence));
+}
 
 void Fields::RejectUnread() {
   if (!object_->is_object()) return;

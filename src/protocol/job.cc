@@ -21,7 +21,9 @@ struct Encode {
 
 }  // namespace
 
-std::string FormatJobEvent(const JobEvent& event) { return DumpAsciiJson(std::visit(Encode(), event)); }
+std::string FormatJobEvent(const JobEvent& event) {
+  return DumpAsciiJson(std::visit(Encode(), event));
+}
 
 std::optional<JobEvent> ParseJobEvent(std::string_view line) {
   const Json json = ParseJson(line, "A line").value_or(Json());

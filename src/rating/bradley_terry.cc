@@ -128,7 +128,9 @@ std::vector<Rating> FitGroup(const Votes& votes) {
 }  // namespace
 
 std::map<std::string, Rating> FitRatings(std::span<const PairTally> tallies) {
-  const auto counts = [](const PairTally& tally) { return tally.total() > 0 && tally.a != tally.b; };
+  const auto counts = [](const PairTally& tally) {
+    return tally.total() > 0 && tally.a != tally.b;
+  };
   std::map<std::string, Index> index;
   for (const PairTally& tally : tallies) {
     if (counts(tally)) index.insert({{tally.a, 0}, {tally.b, 0}});

@@ -2,7 +2,9 @@
 
 namespace joust {
 
-Result<std::vector<Standing>> Leaderboard::All() { return Rate(JOUST_TRY(store_.ListSubmissions({}))); }
+Result<std::vector<Standing>> Leaderboard::All() {
+  return Rate(JOUST_TRY(store_.ListSubmissions({})));
+}
 
 Result<std::vector<Standing>> Leaderboard::Rate(std::vector<Submission> submissions) {
   const std::scoped_lock lock(mutex_);

@@ -14,8 +14,8 @@ struct Standing {
   std::optional<Rating> rating;  // Once it has a vote.
 };
 
-// Ratings that include every acknowledged vote. They are fitted again only when the votes have changed.
-// Thread-safe.
+// Ratings that include every acknowledged vote. They are fitted again only when the votes have
+// changed. Thread-safe.
 class Leaderboard {
  public:
   explicit Leaderboard(Store& store) : store_(store) {}

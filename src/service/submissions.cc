@@ -15,10 +15,11 @@ bool Owns(const Principal& caller, const Submission& submission) {
 Result<std::string> Submissions::Submit(const Principal& caller, const SubmitRequest& request) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "submit models"));
   const ModelRef ref = JOUST_TRY(ParseModelRef(request.settings.model_repo));
-  std::string id = JOUST_TRY(store_.AddSubmission(IdStem(ref.repo), {.developer = caller.name,
-                                                                     .created = Now(),
-                                                                     .settings = request.settings,
-                                                                     .hub_token = request.hub_token}));
+  std::string id =
+      JOUST_TRY(store_.AddSubmission(IdStem(ref.repo), {.developer = caller.name,
+                                                        .created = Now(),
+                                                        .settings = request.settings,
+                                                        .hub_token = request.hub_token}));
   changed_();
   return id;
 }
@@ -36,7 +37,8 @@ Result<Submission> Submissions::Get(const Principal& caller, const std::string& 
 Result<std::vector<Submission>> Submissions::List(const Principal& caller) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "manage submissions"));
   std::vector<Submission> submissions = JOUST_TRY(store_.ListSubmissions({}));
-  std::erase_if(submissions, [&](const Submission& submission) { return !Owns(caller, submission); });
+  std::erase_if(submissions,
+                [&](const Submission& submission) { return !Owns(caller, submission); });
   return submissions;
 }
 

@@ -80,7 +80,8 @@ Result<std::vector<Row>> Database::Query(std::string_view sql,
   for (const Parameter& parameter : parameters) Bind(statement, ++index, parameter);
   std::vector<Row> rows;
   int outcome = sqlite3_step(statement);
-  for (; outcome == SQLITE_ROW; outcome = sqlite3_step(statement)) rows.push_back(ReadRow(statement));
+  for (; outcome == SQLITE_ROW; outcome = sqlite3_step(statement))
+    rows.push_back(ReadRow(statement));
   if (outcome != SQLITE_DONE) return LastError();
   return rows;
 }

@@ -36,7 +36,8 @@ class Database {
   static Result<std::unique_ptr<Database>> Open(const Path& path);
 
   // Runs one statement. Values travel only as parameters.
-  Result<std::vector<Row>> Query(std::string_view sql, std::initializer_list<Parameter> parameters = {});
+  Result<std::vector<Row>> Query(std::string_view sql,
+                                 std::initializer_list<Parameter> parameters = {});
   Result<> Execute(std::string_view sql, std::initializer_list<Parameter> parameters = {});
   Result<> ExecuteScript(const char* sql);
 

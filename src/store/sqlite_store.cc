@@ -28,7 +28,8 @@ Result<Json> JsonAt(const Row& row, size_t column) {
 template <typename Enum, size_t kCount>
 Result<Enum> EnumAt(const Row& row, size_t column, const Names<Enum, kCount>& names) {
   if (const auto value = names.Find(row.Text(column))) return *value;
-  return Fail(Code::kCorrupt, "The database holds the unknown value '{}'. Restore it from a backup.",
+  return Fail(Code::kCorrupt,
+              "The database holds the unknown value '{}'. Restore it from a backup.",
               Excerpt(row.Text(column)));
 }
 
@@ -68,12 +69,13 @@ class SqliteStore final : public Store {
   Result<std::string> AddSubmission(const std::string& stem, const Submission& draft) override {
     std::string id;
     JOUST_TRY(db_->Transact([&]() -> Result<> {
-      const auto rows = JOUST_TRY(db_->Query(
-          "INSERT INTO submissions (id, stem, developer, created, settings, hub_token) "
-          "SELECT ?1 || '_v' || (count(*) + 1), ?1, ?2, ?3, ?4, ?5 FROM submissions WHERE stem = ?1 "
-          "RETURNING id",
-          {stem, draft.developer, Stored(draft.created), DumpJson(ToJson(draft.settings)),
-           draft.hub_token}));
+      const auto rows = JOUST_TRY(
+          db_->Query("INSERT INTO submissions (id, stem, developer, created, settings, hub_token) "
+                     "SELECT ?1 || '_v' || (count(*) + 1), ?1, ?2, ?3, ?4, ?5 FROM submissions "
+                     "WHERE stem = ?1 "
+                     "RETURNING id",
+                     {stem, draft.developer, Stored(draft.created),
+                      DumpJson(ToJson(draft.settings)), draft.hub_token}));
       id = rows[0].Text(0);
       return AppendLog(id, Level::kInfo,
                        fmt::format("{} submitted {}.", draft.developer, draft.settings.model_repo));
@@ -82,8 +84,8 @@ class SqliteStore final : public Store {
   }
 
   Result<Submission> GetSubmission(const std::string& id) override {
-    const auto rows = JOUST_TRY(
-        db_->Query(fmt::format("SELECT {} FROM submissions WHERE id = ?", kSubmissionColumns), {id}));
+    const auto rows = JOUST_TRY(db_->Query(
+        fmt::format("SELECT {} FROM submissions WHERE id = ?", kSubmissionColumns), {id}));
     if (rows.empty()) {
       return Fail(Code::kNotFound, "There is no submission '{}'. `joust status` lists yours.",
                   Excerpt(id));
@@ -112,11 +114,12 @@ class SqliteStore final : public Store {
     bool had_token = false;
     JOUST_TRY(db_->Transact([&]() -> Result<> {
       had_token = !JOUST_TRY(GetSubmission(id)).hub_token.empty();
-      const auto updated = JOUST_TRY(db_->Query(
-          "UPDATE submissions SET status = ?3, stage = 'convert', hub_token = '', progress = 'null', "
-          "lease = lease + 1, lease_until = 0 "
-          "WHERE id = ?1 AND status = ?2 AND ?4 IN (-1, lease) RETURNING id",
-          {id, kStatusNames[from], kStatusNames[to], lease.value_or(-1)}));
+      const auto updated =
+          JOUST_TRY(db_->Query("UPDATE submissions SET status = ?3, stage = 'convert', hub_token = "
+                               "'', progress = 'null', "
+                               "lease = lease + 1, lease_until = 0 "
+                               "WHERE id = ?1 AND status = ?2 AND ?4 IN (-1, lease) RETURNING id",
+                               {id, kStatusNames[from], kStatusNames[to], lease.value_or(-1)}));
       if (updated.empty()) {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
@@ -167,11 +170,11 @@ class SqliteStore final : public Store {
   Result<> SaveWork(const Lease& lease, const Submission& submission) override {
     const Json progress = submission.progress ? ToJson(*submission.progress) : Json();
     return RequireHeld(
-        JOUST_TRY(db_->Query("UPDATE submissions SET stage = ?, progress = ?, findings = ? "
-                             "WHERE id = ? AND lease = ? RETURNING id",
-                             {kStageNames[submission.stage], DumpJson(progress),
-                              DumpJson(ToJson(submission.findings)), lease.submission_id,
-                              lease.number})),
+        JOUST_TRY(
+            db_->Query("UPDATE submissions SET stage = ?, progress = ?, findings = ? "
+                       "WHERE id = ? AND lease = ? RETURNING id",
+                       {kStageNames[submission.stage], DumpJson(progress),
+                        DumpJson(ToJson(submission.findings)), lease.submission_id, lease.number})),
         lease);
   }
 
@@ -208,7 +211,8 @@ class SqliteStore final : public Store {
   }
 
   Result<std::vector<PairTally>> Tallies() override {
-    const auto rows = JOUST_TRY(db_->Query("SELECT a, b, verdict, votes FROM tallies ORDER BY a, b"));
+    const auto rows =
+        JOUST_TRY(db_->Query("SELECT a, b, verdict, votes FROM tallies ORDER BY a, b"));
     std::vector<PairTally> tallies;
     for (const Row& row : rows) {
       if (tallies.empty() || tallies.back().a != row.Text(0) || tallies.back().b != row.Text(1)) {
@@ -226,9 +230,10 @@ class SqliteStore final : public Store {
                    "FROM battles WHERE id = ? AND owner = ?",
                    {id, owner}));
     if (rows.empty()) {
-      return Fail(Code::kNotFound,
-                  "You have no battle '{}'. Vote with the id and the key of the call that began it.",
-                  Excerpt(id));
+      return Fail(
+          Code::kNotFound,
+          "You have no battle '{}'. Vote with the id and the key of the call that began it.",
+          Excerpt(id));
     }
     const Row& row = rows[0];
     const Json chat = JOUST_TRY(JsonAt(row, 2));
@@ -247,7 +252,8 @@ class SqliteStore final : public Store {
 };
 
 Result<size_t> VersionOf(Database& db, const Path& path) {
-  const auto version = static_cast<size_t>(JOUST_TRY(db.Query("PRAGMA user_version"))[0].Integer(0));
+  const auto version =
+      static_cast<size_t>(JOUST_TRY(db.Query("PRAGMA user_version"))[0].Integer(0));
   if (version > sqlite::kMigrations.size()) {
     return Fail(Code::kUnsupported, "{} was written by a newer Joust. Upgrade this one.",
                 path.string());

@@ -45,10 +45,11 @@ class Store {
   virtual Result<Submission> GetSubmission(const std::string& id) = 0;  // Or kNotFound.
 
   // Oldest first. No statuses means all.
-  virtual Result<std::vector<Submission>> ListSubmissions(std::initializer_list<Status> statuses) = 0;
+  virtual Result<std::vector<Submission>> ListSubmissions(
+      std::initializer_list<Status> statuses) = 0;
 
-  // Compare-and-set, through CheckTransition(); kConflict if it loses. Logs the change with its cause,
-  // erases the Hub token and the progress, and rewinds the pipeline.
+  // Compare-and-set, through CheckTransition(); kConflict if it loses. Logs the change with its
+  // cause, erases the Hub token and the progress, and rewinds the pipeline.
   virtual Result<> ChangeStatus(const StatusChange& change) = 0;
 
   virtual Result<> AppendLog(const std::string& id, Level level, const std::string& text) = 0;
@@ -59,7 +60,8 @@ class Store {
 
   // These fail with kConflict once the lease is void.
   virtual Result<> Renew(const Lease& lease, Time until) = 0;
-  virtual Result<> SaveWork(const Lease& lease, const Submission& submission) = 0;  // Stage, progress, findings.
+  virtual Result<> SaveWork(const Lease& lease,
+                            const Submission& submission) = 0;  // Stage, progress, findings.
 
   // For a server that knows that it is the only one.
   virtual Result<> ExpireLeases() = 0;

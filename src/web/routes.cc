@@ -20,14 +20,16 @@ constexpr std::string_view kLeaderboardScript =
     ;
 
 http::Route Asset(std::string path, std::string_view type, std::string_view content) {
-  return {"GET", std::move(path), [type, content](const http::Request&) {
-            return http::Response{
-                .headers = {{"content-type", fmt::format("{}; charset=utf-8", type)},
-                            {"cache-control", "no-cache"},
-                            {"content-security-policy",
-                             "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"}},
-                .body = std::string(content)};
-          }};
+  return {
+      "GET", std::move(path), [type, content](const http::Request&) {
+        return http::Response{
+            .headers =
+                {{"content-type", fmt::format("{}; charset=utf-8", type)},
+                 {"cache-control", "no-cache"},
+                 {"content-security-policy",
+                  "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"}},
+            .body = std::string(content)};
+      }};
 }
 
 }  // namespace

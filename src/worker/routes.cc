@@ -19,7 +19,8 @@ Result<Json> ReadBody(const Request& request, const std::string& token) {
 }
 
 Result<Json> Complete(Engine& engine, const std::string& token, const Request& request) {
-  const CompletionRequest parsed = JOUST_TRY(ReadBody(request, token).and_then(ParseCompletionRequest));
+  const CompletionRequest parsed =
+      JOUST_TRY(ReadBody(request, token).and_then(ParseCompletionRequest));
   return ToJson(JOUST_TRY(engine.Complete(parsed, request.cancelled)));
 }
 

@@ -16,9 +16,9 @@ struct Slot {
 
 // Softmax attention of each row of `queries` over its sequence's cache.
 //
-// Neighbouring rows that see the same block go through it together, with all the heads that share its
-// keys, as one small matrix product. So candidates read their common prompt once, and nothing is
-// computed across requests only to be masked.
+// Neighbouring rows that see the same block go through it together, with all the heads that share
+// its keys, as one small matrix product. So candidates read their common prompt once, and nothing
+// is computed across requests only to be masked.
 void Attend(const Kernels& kernels, ThreadPool& pool, const AttentionShape& shape, size_t layer,
             std::span<const Slot> slots, const Batch& queries, Batch& out);
 

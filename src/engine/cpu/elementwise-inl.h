@@ -111,7 +111,8 @@ inline void GeluErf(std::span<float> x) {
   const auto gelu = [](Vector a) HWY_ATTR {
     const Vector t = hn::Div(All(1), hn::MulAdd(hn::Abs(a), All(0.2316419F), All(1)));
     Vector series = hn::Zero(kRow);
-    for (const float term : {1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F}) {
+    for (const float term :
+         {1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F}) {
       series = hn::Mul(hn::Add(series, All(term)), t);
     }
     const Vector bell = hn::Exp(kRow, hn::Mul(hn::Mul(a, a), All(-0.5F)));
@@ -125,12 +126,14 @@ inline void ToHalves(std::span<const float> in, Half* out) {
   constexpr float kLargest = 65504;
   const hn::Rebind<Half, decltype(kRow)> halves;
   for (size_t i = 0; i < in.size(); i += kStep) {
-    const Vector x = hn::Clamp(hn::LoadN(kRow, &in[i], in.size() - i), All(-kLargest), All(kLargest));
+    const Vector x =
+        hn::Clamp(hn::LoadN(kRow, &in[i], in.size() - i), All(-kLargest), All(kLargest));
     hn::StoreN(hn::DemoteTo(halves, x), halves, out + i, in.size() - i);
   }
 }
 
-inline void SoftmaxBlock(float* scores, size_t visible, RunningSoftmax& state, std::span<float> mix) {
+inline void SoftmaxBlock(float* scores, size_t visible, RunningSoftmax& state,
+                         std::span<float> mix) {
   std::fill(scores + visible, scores + kBlockTokens, -std::numeric_limits<float>::infinity());
   Vector largest = All(state.max);
   for (size_t i = 0; i < kBlockTokens; i += kStep) {

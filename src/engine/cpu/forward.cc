@@ -68,7 +68,8 @@ const Batch& ForwardPass::Enter(const Norm& norm) {
 
 // Adds a half layer's output to the residual stream.
 void ForwardPass::Leave(const Norm& norm) {
-  ForEachRow(pool_, residual_, [&](size_t row) { kernels_.add(residual_[row], change_[row].data()); });
+  ForEachRow(pool_, residual_,
+             [&](size_t row) { kernels_.add(residual_[row], change_[row].data()); });
   if (!model_.traits.causal) Normalize(norm, residual_, residual_);
 }
 
@@ -111,9 +112,11 @@ void ForwardPass::FeedForward(const Layer& layer) {
   const Batch& in = Enter(layer.feed_forward_norm);
   if (model_.activation == Activation::kGatedSilu) {
     matmul_.Run(in, {{layer.gate, inner_}, {layer.up, up_}});
-    ForEachRow(pool_, inner_, [&](size_t row) { kernels_.silu_times(inner_[row], up_[row].data()); });
+    ForEachRow(pool_, inner_,
+               [&](size_t row) { kernels_.silu_times(inner_[row], up_[row].data()); });
   } else {
-    const auto gelu = model_.activation == Activation::kGeluTanh ? kernels_.gelu_tanh : kernels_.gelu_erf;
+    const auto gelu =
+        model_.activation == Activation::kGeluTanh ? kernels_.gelu_tanh : kernels_.gelu_erf;
     matmul_.Run(in, {{layer.up, inner_}});
     ForEachRow(pool_, inner_, [&](size_t row) { gelu(inner_[row]); });
   }

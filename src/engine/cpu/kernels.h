@@ -1,5 +1,5 @@
-// The vector kernels, compiled once for each instruction set. All are single-threaded, and none lets
-// one row's result depend on the other rows of its call.
+// The vector kernels, compiled once for each instruction set. All are single-threaded, and none
+// lets one row's result depend on the other rows of its call.
 #pragma once
 
 #include <cstddef>
@@ -47,8 +47,8 @@ struct Kernels {
   void (*multiply_halves)(Rows<const float> in, size_t count, const Half* panel, size_t depth,
                           Rows<float> sums);
 
-  // Turns a block of scores into weights, zero from `visible` on, and rescales `mix`, the weighted sum
-  // of earlier values, to match.
+  // Turns a block of scores into weights, zero from `visible` on, and rescales `mix`, the weighted
+  // sum of earlier values, to match.
   void (*softmax_block)(float* scores, size_t visible, RunningSoftmax& state, std::span<float> mix);
 
   // `in` may be `out`.

@@ -21,8 +21,9 @@ struct AttentionShape {
   size_t block_halves() const { return layers * kv_heads * head_halves(); }
 };
 
-// All layers' keys and values for kBlockTokens positions. Both lie as panels, so that attention is the
-// same kernel as a matrix product: keys in panels of 16 tokens, values in panels of 16 dimensions.
+// All layers' keys and values for kBlockTokens positions. Both lie as panels, so that attention is
+// the same kernel as a matrix product: keys in panels of 16 tokens, values in panels of 16
+// dimensions.
 class KvBlock {
  public:
   explicit KvBlock(const AttentionShape& shape) : shape_(shape), halves_(shape.block_halves()) {}

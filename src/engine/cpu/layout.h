@@ -1,9 +1,9 @@
 // How weights and activations lie in memory for the kernels.
 //
-// A matrix is cut into panels of 16 outputs, and a quantized panel into blocks of 32 inputs. A block
-// holds four consecutive inputs (a quad) of each output side by side. One broadcast quad of
-// activations then feeds a whole vector of outputs, and no sum ever runs across lanes. The layout is
-// the same for every instruction set.
+// A matrix is cut into panels of 16 outputs, and a quantized panel into blocks of 32 inputs. A
+// block holds four consecutive inputs (a quad) of each output side by side. One broadcast quad of
+// activations then feeds a whole vector of outputs, and no sum ever runs across lanes. The layout
+// is the same for every instruction set.
 #pragma once
 
 #include <hwy/base.h>
@@ -48,8 +48,8 @@ struct Q6Block {
 // 32 activations: value = scale * byte.
 //
 // The kernels multiply unsigned digits and sum in two 16-bit lanes, one for the first two inputs of
-// every quad and one for the last two. A lane starts from minus the digits' zero point times the sum
-// of its activations, which leaves the signed product, and that always fits.
+// every quad and one for the last two. A lane starts from minus the digits' zero point times the
+// sum of its activations, which leaves the signed product, and that always fits.
 struct ActivationGroup {
   using Start = std::array<int16_t, 2>;
 

@@ -43,7 +43,8 @@ void MatMul::Run(const Batch& in, std::initializer_list<Product> products) {
     for (const Product& product : products) {
       const size_t first = std::max(begin, offset);
       const size_t last = std::min(end, offset + product.layer.weights->panels());
-      if (first < last) RunPanels(in, task / slices * kRowBlock, product, first - offset, last - first);
+      if (first < last)
+        RunPanels(in, task / slices * kRowBlock, product, first - offset, last - first);
       offset += product.layer.weights->panels();
     }
   });
@@ -59,8 +60,8 @@ void MatMul::Quantize(const Batch& in) {
   });
 }
 
-void MatMul::RunPanels(const Batch& in, size_t first_row, const Product& product, size_t first_panel,
-                       size_t panels) const {
+void MatMul::RunPanels(const Batch& in, size_t first_row, const Product& product,
+                       size_t first_panel, size_t panels) const {
   const auto& [weights, bias] = product.layer;
   const Activations activations{
       .count = std::min(kRowBlock, in.rows() - first_row),

@@ -85,8 +85,10 @@ int Unscaled(const Q8Block& block, size_t output, size_t input) {
 }
 
 int Unscaled(const Q6Block& block, size_t output, size_t input) {
-  const int top = block.tops[input / 16][output * kQuad + input % kQuad] >> (2 * (input % 16 / kQuad));
-  return block.multipliers[input / 16][output] * (NibbleOf(block, output, input) + 16 * (top & 3) - 32);
+  const int top =
+      block.tops[input / 16][output * kQuad + input % kQuad] >> (2 * (input % 16 / kQuad));
+  return block.multipliers[input / 16][output] *
+         (NibbleOf(block, output, input) + 16 * (top & 3) - 32);
 }
 
 template <typename T>

@@ -10,8 +10,8 @@
 namespace joust::cpu {
 namespace {
 
-// Reads one family's keys and tensors. After a fault it reads nothing more and returns empty values,
-// so that a family reads as a plain list.
+// Reads one family's keys and tensors. After a fault it reads nothing more and returns empty
+// values, so that a family reads as a plain list.
 class Reader {
  public:
   Reader(const GgufFile& file, std::string family) : file_(file), family_(std::move(family)) {}
@@ -73,7 +73,8 @@ class Reader {
 
   void Damaged(std::string_view what) {
     if (!ok()) return;
-    fault_ = Fail(Code::kCorrupt, "{} has {}. Convert it again.", file_.file().path().string(), what);
+    fault_ =
+        Fail(Code::kCorrupt, "{} has {}. Convert it again.", file_.file().path().string(), what);
   }
 
   void Refuse(std::string_view what) {
@@ -155,18 +156,19 @@ Layer ReadLayer(Reader& reader, const Model& model, size_t index) {
                  : reader.ReadLinear(name + own_name, outputs, hidden);
   };
   const bool causal = model.traits.causal;
-  return {.attention_norm = reader.ReadNorm(name + (causal ? "attn_norm" : "attn_output_norm"), hidden),
-          .query = projection("attn_q", queries, 0),
-          .key = projection("attn_k", keys, 1),
-          .value = projection("attn_v", keys, 2),
-          .attention_out = reader.ReadLinear(name + "attn_output", hidden, queries),
-          .feed_forward_norm =
-              reader.ReadNorm(name + (causal ? "ffn_norm" : "layer_output_norm"), hidden),
-          .gate = model.activation == Activation::kGatedSilu
-                      ? reader.ReadLinear(name + "ffn_gate", inner, hidden)
-                      : Linear(),
-          .up = reader.ReadLinear(name + "ffn_up", inner, hidden),
-          .down = reader.ReadLinear(name + "ffn_down", hidden, inner)};
+  return {
+      .attention_norm = reader.ReadNorm(name + (causal ? "attn_norm" : "attn_output_norm"), hidden),
+      .query = projection("attn_q", queries, 0),
+      .key = projection("attn_k", keys, 1),
+      .value = projection("attn_v", keys, 2),
+      .attention_out = reader.ReadLinear(name + "attn_output", hidden, queries),
+      .feed_forward_norm =
+          reader.ReadNorm(name + (causal ? "ffn_norm" : "layer_output_norm"), hidden),
+      .gate = model.activation == Activation::kGatedSilu
+                  ? reader.ReadLinear(name + "ffn_gate", inner, hidden)
+                  : Linear(),
+      .up = reader.ReadLinear(name + "ffn_up", inner, hidden),
+      .down = reader.ReadLinear(name + "ffn_down", hidden, inner)};
 }
 
 void ReadCausalEnds(Reader& reader, Model& model) {
@@ -189,7 +191,8 @@ void ReadCausalEnds(Reader& reader, Model& model) {
 void ReadEncoderEnds(Reader& reader, Model& model) {
   model.traits.labels = reader.RowsOf("cls.output");
   if (model.traits.labels == 0) reader.Refuse("an encoder without a classification head");
-  model.segments = reader.ReadMatrix("token_types.weight", reader.RowsOf("token_types"), model.hidden);
+  model.segments =
+      reader.ReadMatrix("token_types.weight", reader.RowsOf("token_types"), model.hidden);
   model.outer_norm = reader.ReadNorm("token_embd_norm", model.hidden);
   model.pooler = reader.ReadLinear("cls", model.hidden, model.hidden);
   model.head = reader.ReadLinear("cls.output", model.traits.labels, model.hidden);

@@ -1,5 +1,5 @@
-// The weights of a transformer. One shape covers Llama, GPT-2 and BERT, with the parts that a family
-// lacks left empty.
+// The weights of a transformer. One shape covers Llama, GPT-2 and BERT, with the parts that a
+// family lacks left empty.
 #pragma once
 
 #include <cstdint>

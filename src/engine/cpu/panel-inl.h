@@ -201,7 +201,8 @@ HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output,
     const size_t column = output + i % kWidth * kLanes;
     const Floats dot =
         hn::ConvertTo(kF32, hn::WidenMulPairwiseAdd(kI32, tile[r][i % kWidth], hn::Set(kI16, 1)));
-    const Floats scale = hn::Mul(LoadFloats(&weights.scales[part][column]), hn::Set(kF32, in[r].scale));
+    const Floats scale =
+        hn::Mul(LoadFloats(&weights.scales[part][column]), hn::Set(kF32, in[r].scale));
     float* sum = sums + r * kPanel + column;
     hn::StoreU(hn::MulAdd(dot, scale, LoadFloats(sum)), kF32, sum);
   }

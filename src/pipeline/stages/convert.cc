@@ -51,7 +51,8 @@ Result<> UseDefaultReward(Work& work, Converter converter) {
   converter.token.clear();
   for (const std::string& repo : work.shop.options.default_rewards) {
     const Result<> outcome = UseReward(work, converter, repo);
-    if (outcome || work.stop.stop_requested() || outcome.error().code == Code::kNoSpace) return outcome;
+    if (outcome || work.stop.stop_requested() || outcome.error().code == Code::kNoSpace)
+      return outcome;
     work.Say(fmt::format("The default reward model {} is passed over. {}", repo,
                          FirstSentence(outcome.error().message)));
   }

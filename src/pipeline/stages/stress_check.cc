@@ -1,4 +1,5 @@
-// Times a warm-up request, then sends rounds of full-length requests until one round has no failure.
+// Times a warm-up request, then sends rounds of full-length requests until one round has no
+// failure.
 #include <fmt/ranges.h>
 
 #include <array>
@@ -27,8 +28,8 @@ Conversation LongConversation(size_t tokens, size_t variant) {
                             .bot_name = "Odile"};
   // Every line is more than eight tokens.
   for (size_t turn = tokens / 8 + 1; turn-- > 0;) {
-    conversation.history.push_back(
-        {turn % 2 == 0 ? "user" : "Odile", std::string(kLines[(variant + turn * 6) % kLines.size()])});
+    conversation.history.push_back({turn % 2 == 0 ? "user" : "Odile",
+                                    std::string(kLines[(variant + turn * 6) % kLines.size()])});
   }
   return conversation;
 }
@@ -59,8 +60,9 @@ Result<> WarmUp(Work& work, const Endpoint& worker) {
   if (!trial.outcome) return std::unexpected(trial.outcome.error());
   Findings& findings = work.submission.findings;
   findings.warm_up = trial.time;
-  work.Say(fmt::format("A full-length warm-up request took {:.2f} s. Requests time out after {:.3g} s.",
-                       trial.time.count(), work.shop.options.timeouts.ForRequest(findings).count()));
+  work.Say(
+      fmt::format("A full-length warm-up request took {:.2f} s. Requests time out after {:.3g} s.",
+                  trial.time.count(), work.shop.options.timeouts.ForRequest(findings).count()));
   return {};
 }
 
@@ -70,7 +72,8 @@ std::string Summary(const std::vector<double>& seconds, size_t failed) {
     percentiles.push_back(fmt::format("p{} {:.2f}", percent, Percentile(seconds, percent)));
   }
   return fmt::format("{} of {} requests were answered, in {:.2f} s on average ({}).",
-                     seconds.size() - failed, seconds.size(), Mean(seconds), fmt::join(percentiles, ", "));
+                     seconds.size() - failed, seconds.size(), Mean(seconds),
+                     fmt::join(percentiles, ", "));
 }
 
 // Failed requests count with their time. The error is that of the first.

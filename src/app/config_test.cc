@@ -1,0 +1,40 @@
+#include "app/config.h"
+
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+TEST(Config, FlagsBeatVariablesWhichBeatTheFileWhichBeatsDefaults) {
+  const TempFolder folder;
+  Must(WriteFile(
+      folder / "joust.yaml",
+      "threads: 1\ncache_mb: 1\nrequest_timeout: 1.5\nreward_models: [a/b, c/d]\ndata: ~/d"));
+  const ServerConfig config = Must(LoadConfig(
+      {{"threads", "3"}, {"cache-mb", ""}}, EnvironmentOf({{"JOUST_CONFIG", folder / "joust.yaml"},
+                                                           {"JOUST_THREADS", "2"},
+                                                           {"JOUST_CACHE_MB", "2"},
+                                                           {"HOME", "/h"}})));
+  EXPECT_EQ(config.workers.threads, 3);
+  EXPECT_EQ(config.workers.cache_mb, 2);
+  EXPECT_EQ(config.pipeline.timeouts.request, Seconds(1.5));
+  EXPECT_THAT(config.pipeline.default_rewards, testing::ElementsAre("a/b", "c/d"));
+  EXPECT_EQ(config.data, "/h/d");
+  EXPECT_EQ(http::UrlOf(config.listen), "http://127.0.0.1:8700");
+}
+
+TEST(Config, AFaultNamesWhereItWasGiven) {
+  const TempFolder folder;
+  Must(WriteFile(folder / "joust.yaml", "lisen: x"));
+  const Environment none = EnvironmentOf({});
+  EXPECT_TRUE(Fails(LoadConfig({{"threads", "0"}}, none), Code::kInvalid, "--threads: '0'"));
+  EXPECT_TRUE(Fails(LoadConfig({}, EnvironmentOf({{"JOUST_LISTEN", "80"}})), Code::kInvalid,
+                    "JOUST_LISTEN"));
+  EXPECT_TRUE(Fails(LoadConfig({{"config", folder / "joust.yaml"}}, none), Code::kInvalid,
+                    "lisen is not a setting"));
+  EXPECT_TRUE(Fails(LoadConfig({{"database-url", "postgres://x"}}, none), Code::kUnsupported,
+                    "SQLite only"));
+}
+
+}  // namespace
+}  // namespace joust

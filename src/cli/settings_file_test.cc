@@ -1,0 +1,31 @@
+#include "cli/settings_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+TEST(SettingsFile, YamlAndJsonReadAlike) {
+  const Json expected{{"a", {{"n", 8}, {"x", 0.5}, {"on", true}, {"words", {"\n", "8", "😀"}}}}};
+  for (const char* text : {"\xEF\xBB\xBF# A note.\r\na:\r\n  n: 8\r\n  x: .5\r\n\r\n  on: True\r\n "
+                           " words: [\"\\n\", '8', 😀]\r\n",
+                           "{\n\t\"a\": {\"n\": 8, \"x\": 5e-1, \"on\": true, \"words\": [\"\\n\", "
+                           "\"8\", \"\\ud83d\\ude00\"]}}"}) {
+    EXPECT_EQ(Must(ParseSettings(text, "f")), expected);
+  }
+  EXPECT_EQ(Must(ParseSettings("# Nothing yet.\n", "f")), Json::object());
+}
+
+TEST(SettingsFile, FaultsNameTheLine) {
+  EXPECT_TRUE(
+      Fails(ParseSettings("a: 1\nb: [2\nc: 3", "f"), Code::kInvalid, "f cannot be read at line 3"));
+  EXPECT_TRUE(Fails(ParseSettings("a: 1\na: 2", "f"), Code::kInvalid, "line 2: a stands twice"));
+  EXPECT_TRUE(Fails(ParseSettings(R"({"a": 1, "a": 2})", "f"), Code::kInvalid, "a stands twice"));
+  EXPECT_TRUE(Fails(ParseSettings("a: &x [*x]", "f"), Code::kInvalid, "nests too much"));
+  EXPECT_TRUE(Fails(ParseSettings("just words", "f"), Code::kInvalid, "name: value"));
+}
+
+}  // namespace
+}  // namespace joust

@@ -1,0 +1,150 @@
+#include "engine/cpu/backend.h"
+
+#include <nlohmann/json.hpp>
+
+#include "convert/safetensors.h"
+#include "engine/gguf_file.h"
+#include "support/arithmetic.h"
+#include "support/libllama.h"
+#include "support/models.h"
+#include "support/testing.h"
+
+namespace joust::cpu {
+namespace {
+
+using testing::FloatNear;
+using testing::Pointwise;
+
+std::vector<float> ValuesOf(const convert::StoredTensor& tensor) {
+  std::vector<float> values(tensor.shape[0] * (tensor.shape.size() == 2 ? tensor.shape[1] : 1));
+  Must(tensor.Read(0, values));
+  return values;
+}
+
+// transformers' fp32 logits for a passage: its last hidden states times the checkpoint's tied
+// embedding.
+struct Truth {
+  Tokens tokens;
+  std::vector<float> logits;
+
+  explicit Truth(const std::string& repo) {
+    const Path fixture = Fixture(repo.substr(repo.find('/') + 1) + ".hidden.safetensors");
+    const convert::StoredTensors saved = Must(convert::OpenSafetensors(fixture, "fixture"));
+    const convert::StoredTensors weights =
+        Must(convert::OpenSafetensors(Must(FilesOf(repo)->Fetch({"model.safetensors"}))[0], repo));
+    for (const float token : ValuesOf(saved.at("tokens")))
+      tokens.push_back(static_cast<Token>(token));
+    const std::vector<float> hidden = ValuesOf(saved.at("hidden"));
+    const std::vector<float> embedding = ValuesOf(
+        weights.at(repo == kSmolLm ? "model.embed_tokens.weight" : "transformer.wte.weight"));
+    logits = RowProducts(hidden, embedding, hidden.size() / tokens.size());
+
+    const std::vector<float> top = ValuesOf(saved.at("top_logit"));
+    const size_t width = logits.size() / tokens.size();
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      EXPECT_NEAR(std::ranges::max(std::span(logits).subspan(i * width, width)), top[i], 1e-3);
+    }
+  }
+
+  double DivergenceOf(std::span<const float> other) const {
+    return MeanDivergence(logits, other, logits.size() / tokens.size());
+  }
+};
+
+std::vector<float> OurLogits(const Path& gguf, std::span<const Token> tokens) {
+  const std::unique_ptr<Backend> backend = BackendOf(gguf);
+  const Sequence sequence(*backend);
+  std::vector<float> logits;
+  for (const Token& token : tokens) {
+    const Step step{sequence.id(), {&token, 1}, true};
+    logits.append_range(Must(backend->Forward({&step, 1})));
+  }
+  return logits;
+}
+
+void ExpectAsCloseAsLibllama(const Truth& truth, const Path& gguf, std::string_view label) {
+  const double ours = truth.DivergenceOf(OurLogits(gguf, truth.tokens));
+  const double theirs = truth.DivergenceOf(LibllamaLogits(gguf, truth.tokens));
+  fmt::println("  {}: mean KL {:.5f}, libllama's {:.5f}, ratio {:.2f}", label, ours, theirs,
+               ours / theirs);
+  EXPECT_LE(ours, 1.25 * theirs) << label;
+}
+
+class RealModel : public testing::TestWithParam<std::string> {};
+
+TEST_P(RealModel, LogitsAreAsCloseToTransformersAsLibllamas) {
+  const std::string& repo = GetParam();
+  const Truth truth(repo);
+  EXPECT_LT(truth.DivergenceOf(OurLogits(Converted(repo), truth.tokens)), 2e-5);
+  ExpectAsCloseAsLibllama(truth, Converted(repo, Profile::kQ8), repo + " q8");
+  ExpectAsCloseAsLibllama(truth, Converted(repo, Profile::kQ4), repo + " q4");
+}
+
+INSTANTIATE_TEST_SUITE_P(Hub, RealModel, testing::Values(kSmolLm, kDistilGpt2));
+
+TEST(CpuBackend, RunsTheQ6KHeadOfAFileFromLlamaQuantize) {
+  const TempFolder folder;
+  LibllamaQuantize(Converted(kDistilGpt2), folder / "q4.gguf");
+  ASSERT_EQ(Must(Must(GgufFile::Open(folder / "q4.gguf")).FindTensor("token_embd.weight")).type,
+            GGML_TYPE_Q6_K);
+  ExpectAsCloseAsLibllama(Truth(kDistilGpt2), folder / "q4.gguf", "llama-quantize Q4_0");
+}
+
+TEST(CpuBackend, TinyModelsMatchTransformersHereAndInLibllama) {
+  const Json cases = JsonFixture("logits.json");
+  ASSERT_EQ(cases.size(), 3);
+  for (const auto& [name, expected] : cases.items()) {
+    SCOPED_TRACE(name);
+    const Tokens tokens = expected["tokens"];
+    const std::vector<float> logits = expected["logits"];
+    EXPECT_THAT(LastOutput(*BackendOf(Converted(name)), tokens),
+                Pointwise(FloatNear(5e-3), logits));
+    const std::vector<float> theirs = LibllamaLogits(Converted(name), tokens);
+    EXPECT_THAT(std::span(theirs).last(logits.size()), Pointwise(FloatNear(3e-2), logits));
+  }
+}
+
+TEST(CpuBackend, OutputsDoNotDependOnChunksForksNeighboursOrThreads) {
+  const Tokens tokens = JsonFixture("logits.json")["tiny/llama"]["tokens"];
+  const std::span<const Token> all(tokens);
+  for (const Profile profile : {Profile::kQ4, Profile::kQ8, Profile::kF16}) {
+    const Path gguf = Converted("tiny/llama", profile);
+    const std::unique_ptr<Backend> backend = BackendOf(gguf, 3);
+    const Sequence root(*backend);
+    const Sequence stranger(*backend);
+    Must(backend->Forward(
+        std::vector<Step>{{stranger.id(), all.last(5)}, {root.id(), all.first(71)}}));
+    const Sequence sibling = root.Fork();
+    const Sequence branch = root.Fork();
+    Must(backend->Forward(
+        std::vector<Step>{{branch.id(), all.subspan(71, 78)}, {sibling.id(), all.first(30)}}));
+    const std::span<const float> outputs = Must(backend->Forward(
+        std::vector<Step>{{sibling.id(), all.first(1), true}, {branch.id(), all.last(1), true}}));
+    EXPECT_THAT(outputs.last(backend->traits().vocabulary),
+                testing::ElementsAreArray(LastOutput(*BackendOf(gguf, 1), all)));
+  }
+}
+
+TEST(CpuBackend, RefusesFilesThatItCannotRun) {
+  const TempFolder folder;
+  const auto load = [&](const std::string& bytes) {
+    Must(WriteFile(folder / "model.gguf", bytes));
+    return GgufFile::Open(folder / "model.gguf").and_then([](const GgufFile& file) {
+      return LoadBackend(file, std::make_shared<ThreadPool>(1), 1 << 20);
+    });
+  };
+  const std::string whole = Must(ReadFile(Converted("tiny/llama")));
+  const auto with = [&](std::string_view from, std::string_view to) {
+    return std::string(whole).replace(whole.find(from), from.size(), to);
+  };
+  EXPECT_TRUE(load(whole));
+  EXPECT_TRUE(Fails(load(""), Code::kCorrupt, "not a whole GGUF file"));
+  EXPECT_TRUE(Fails(load(whole.substr(0, 500)), Code::kCorrupt, "not a whole GGUF file"));
+  EXPECT_TRUE(Fails(load(whole.substr(0, whole.size() - 100)), Code::kCorrupt, "cut short"));
+  EXPECT_TRUE(Fails(load(with("llama", "mamba")), Code::kUnsupported, "'mamba'"));
+  EXPECT_TRUE(Fails(load(with("blk.1.ffn_up", "blk.1.ffn_no")), Code::kCorrupt, "blk.1.ffn_up"));
+  EXPECT_TRUE(Fails(load(with("rope_freqs", "rope_other")), Code::kUnsupported, "unknown variant"));
+}
+
+}  // namespace
+}  // namespace joust::cpu

@@ -1,0 +1,100 @@
+#include "engine/engine.h"
+
+#include "support/models.h"
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+PredictRequest Question() {
+  return {.conversation = {"Pip is a cook.", "", "Pip", "You", {{"user", "How do I boil an egg?"}}},
+          .generation = {.max_output_tokens = 24},
+          .seed = 1};
+}
+
+TEST(Engine, ReturnsTheCandidateThatTheRewardModelLikesBest) {
+  const Path reward = Converted(kMiniLm, Profile::kQ8);
+  const auto engine = Must(Engine::Load({Converted(kSmolLm, Profile::kQ8), reward, 2}, {}));
+  const Prediction prediction = Must(engine->Predict(Question()));
+  EXPECT_EQ(prediction.model_input,
+            "Pip's Persona: Pip is a cook.\n####\n\n<START>\nYou: How do I boil an egg?\nPip:");
+  ASSERT_EQ(prediction.candidates.size(), 8);
+
+  Reranker judge(BackendOf(reward), TokenizerOf(reward));
+  const auto score = [&](const std::string& reply) {
+    return Must(judge.Score({}, Question().conversation, 1024, {&reply, 1})).rewards[0];
+  };
+  for (const auto& [text, given] : prediction.candidates) {
+    EXPECT_EQ(given, score(text));
+    EXPECT_LE(given, score(prediction.model_output));
+    EXPECT_FALSE(text.empty() || text.starts_with(' ') || text.contains('\n')) << text;
+  }
+}
+
+TEST(Engine, AnEmptyCandidateNeverBeatsOneWithText) {
+  const auto engine =
+      Must(Engine::Load({Converted("tiny/gpt2"), Converted("tiny/bert-reward")}, {}));
+  PredictRequest request = Question();
+  request.generation.stopping_words = {"a", "e", "i", "o", "u", "t", "s", "n"};
+  int empty_scored_best = 0;
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    request.seed = seed;
+    const Prediction prediction = Must(engine->Predict(request));
+    const auto& all = prediction.candidates;
+    empty_scored_best +=
+        std::ranges::max(all, {}, &Prediction::Candidate::reward).text.empty() ? 1 : 0;
+    EXPECT_EQ(prediction.model_output.empty(),
+              std::ranges::all_of(all, &std::string::empty, &Prediction::Candidate::text));
+  }
+  EXPECT_GT(empty_scored_best, 0);
+}
+
+TEST(Engine, ShortensTheInputToGpt2sContextAndSaysSoOnce) {
+  std::vector<std::string> warnings;
+  const Reporter reporter{.log = [&](Level level, const std::string& text) {
+    if (level == Level::kWarning) warnings.push_back(text);
+  }};
+  const auto engine =
+      Must(Engine::Load({.model = Converted(kDistilGpt2, Profile::kQ8), .threads = 2}, reporter));
+  PredictRequest request = Question();
+  request.generation = {.stopping_words = {}, .best_of = 1};
+  request.ignore_eos = true;
+  Must(engine->Predict(request));
+  std::string& message = request.conversation.history[0].text;
+  for (int i = 0; i < 2000; ++i) message += " and";
+  const Prediction prediction = Must(engine->Predict(request));
+  EXPECT_EQ(prediction.input_tokens, 960);
+  EXPECT_EQ(prediction.output_tokens, 64);
+  EXPECT_TRUE(prediction.model_input.starts_with("Pip's Persona: Pip is a cook."));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("shortened to 960 tokens")));
+}
+
+TEST(Engine, StopsAtTheEndTokenUnlessToldToIgnoreIt) {
+  const auto engine =
+      Must(Engine::Load({.model = Converted(kSmolLm, Profile::kQ8), .threads = 2}, {}));
+  CompletionRequest request{
+      .prompts =
+          {"<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"},
+      .sampling = {.temperature = 0},
+      .max_tokens = 30};
+  const Completion::Choice stopped = Must(engine->Complete(request)).choices.at(0);
+  EXPECT_THAT(stopped.text, HasSubstr("Paris"));
+  EXPECT_FALSE(stopped.hit_limit);
+  request.ignore_eos = true;
+  const Completion full = Must(engine->Complete(request));
+  EXPECT_EQ(full.completion_tokens, 30);
+  EXPECT_THAT(full.choices.at(0).text, testing::Not(HasSubstr("<|im_end|>")));
+}
+
+TEST(Engine, RefusesModelsInTheWrongRole) {
+  EXPECT_TRUE(
+      Fails(Engine::Load({Converted("tiny/gpt2-reward")}, {}), Code::kUnsupported, "--reward"));
+  EXPECT_TRUE(Fails(Engine::Load({Converted("tiny/gpt2"), Converted("tiny/gpt2")}, {}),
+                    Code::kUnsupported, "no classification head"));
+}
+
+}  // namespace
+}  // namespace joust

@@ -1,0 +1,69 @@
+#include "engine/reranker.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/models.h"
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+using testing::DoubleNear;
+using testing::Pointwise;
+
+Reranker::Scores Score(const Path& gguf, const std::string& context,
+                       const std::vector<std::string>& replies) {
+  Reranker reranker(BackendOf(gguf), TokenizerOf(gguf));
+  return Must(reranker.Score({"", "", "", "{message}", ""}, {.history = {{"user", context}}}, 1024,
+                             replies));
+}
+
+TEST(Reranker, ScoresAtF16MatchTransformers) {
+  const Json expected = JsonFixture("rewards.json");
+  for (const char* model : {kMiniLm, "tiny/bert-reward", "tiny/gpt2-reward", "tiny/llama-reward"}) {
+    const std::vector<double> truth = expected[model];
+    const auto [context, rewards] =
+        Score(Converted(model), expected["context"], expected["replies"]);
+    EXPECT_EQ(context, expected["context"].get<std::string>());
+    EXPECT_THAT(rewards, Pointwise(DoubleNear(5e-3), truth)) << model;
+    double worst = 0;
+    for (size_t i = 0; i < truth.size(); ++i)
+      worst = std::max(worst, std::abs(rewards[i] - truth[i]));
+    fmt::println("  {}: scores differ by at most {:.5f}", model, worst);
+  }
+}
+
+TEST(Reranker, TheServedProfileStaysClose) {
+  const Json expected = JsonFixture("rewards.json");
+  EXPECT_THAT(
+      Score(Converted(kMiniLm, Profile::kQ8), expected["context"], expected["replies"]).rewards,
+      Pointwise(DoubleNear(0.15), expected[kMiniLm].get<std::vector<double>>()));
+}
+
+TEST(Reranker, ASharedContextGivesTheScoresOfOneByOne) {
+  const Path gguf = Converted("tiny/llama-reward", Profile::kQ8);
+  const std::string context = Must(ReadFile(Fixture("passage.txt"))).substr(0, 300);
+  std::vector<std::string> replies{"", " same", " same"};
+  for (char letter = 'a'; letter < 'j'; ++letter) replies.emplace_back(3, letter);
+  const std::vector<double> together = Score(gguf, context, replies).rewards;
+  for (size_t i = 0; i < replies.size(); ++i) {
+    EXPECT_EQ(together[i], Score(gguf, context, {replies[i]}).rewards[0]);
+  }
+}
+
+TEST(Reranker, OldContextMakesWayForTheWholeReply) {
+  std::string context;
+  for (int i = 0; i < 600; ++i) context += fmt::format("word {} ", i);
+  const std::string start = " The supply boat leaves at seven, and the skipper owes me a";
+  for (const char* model : {"tiny/bert-reward", "tiny/gpt2-reward"}) {
+    const auto [kept, rewards] =
+        Score(Converted(model), context, {start + " favour", start + " story"});
+    EXPECT_LT(kept.size(), context.size());
+    EXPECT_TRUE(context.ends_with(kept));
+    EXPECT_NE(rewards[0], rewards[1]);
+    EXPECT_EQ(Score(Converted(model), context, {context}).rewards.size(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace joust

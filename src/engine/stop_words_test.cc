@@ -1,0 +1,48 @@
+#include "engine/stop_words.h"
+
+#include <gtest/gtest.h>
+
+namespace joust {
+namespace {
+
+// Tokens in angle brackets are control tokens. A reply that was stopped ends in '$'.
+std::string Build(const StopRule& rule, const std::vector<std::string>& tokens) {
+  ReplyBuilder reply(rule);
+  for (const std::string& token : tokens) {
+    if (!reply.Append(token, token.starts_with('<') && token.ends_with('>')))
+      return reply.Text() + "$";
+  }
+  return reply.Text();
+}
+
+TEST(ReplyBuilder, StopsWithinATokenOrAcrossSeveral) {
+  EXPECT_EQ(Build({{"\n"}}, {"Hi", ".\nBye"}), "Hi.$");
+  EXPECT_EQ(Build({{"You:"}}, {"Hi Y", "o", "u: no"}), "Hi $");
+  EXPECT_EQ(Build({{"You:"}}, {"Hi Y", "ou"}), "Hi You");
+}
+
+TEST(ReplyBuilder, CutsAtTheEarliestStart) {
+  EXPECT_EQ(Build({{"\n", "####\n"}}, {"Hi", "##", "##", "\n"}), "Hi$");
+}
+
+TEST(ReplyBuilder, AControlTokenCanStopTheReplyButIsNeverInIt) {
+  EXPECT_EQ(Build({{"</s>"}}, {"Hi", "</s>", "more"}), "Hi$");
+  EXPECT_EQ(Build({{"</s>"}}, {"Hi", "<", "/s", ">"}), "Hi$");
+  EXPECT_EQ(Build({{"\n"}}, {"Hi", "<s>", " there"}), "Hi there");
+}
+
+TEST(ReplyBuilder, ALeadingNewlineNeedNotEndTheReply) {
+  EXPECT_EQ(Build({{"\n"}, true}, {"\n", " \n", "Hi", "\n"}), "\n \nHi$");
+  EXPECT_EQ(Build({{"\n"}, true}, {"\nHi\n"}), "\nHi$");
+  EXPECT_EQ(Build({{"\nYou:"}, true}, {"\n", "You", ":"}), "$");
+  EXPECT_EQ(Build({{"\n"}, false}, {"\n", "Hi"}), "$");
+}
+
+TEST(ReplyBuilder, TheTextIsValidUtf8) {
+  EXPECT_EQ(Build({}, {"a\xF0\x9F", "\x98\x80"}), "a😀");
+  EXPECT_EQ(Build({}, {"a", "\xF0\x9F"}), "a");
+  EXPECT_EQ(Build({}, {"a\x98", "b"}), "a\uFFFDb");
+}
+
+}  // namespace
+}  // namespace joust

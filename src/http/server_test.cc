@@ -1,0 +1,71 @@
+#include "http/server.h"
+
+#include <future>
+
+#include "http/client.h"
+#include "support/testing.h"
+
+namespace joust::http {
+namespace {
+
+Response Render(const Error& error) {
+  return {TraitsOf(error.code).http_status, {}, error.message};
+}
+
+std::unique_ptr<Server> Serve(std::vector<Route> routes) {
+  return Must(Server::Start({"127.0.0.1", 0}, std::move(routes), Render));
+}
+
+Response Echo(const Request& request) {
+  return {.body =
+              fmt::format("{}|{}|{}", request.parameter, request.Bearer(), request.body.size())};
+}
+
+TEST(HttpServer, RoutesByMethodAndPattern) {
+  const auto server = Serve({{"POST", "/m/{}:go", Echo}});
+  const auto send = [&](const std::string& path, std::optional<std::string> body) {
+    return Must(Send({.url = server->url() + path, .json = std::move(body), .bearer = "key"}));
+  };
+  EXPECT_EQ(send("/m/a%20b:go?x=1", "{}").body, "a b|key|2");
+  EXPECT_EQ(send("/m/a/b:go", "{}").status, 404);
+  EXPECT_EQ(send("/m/:go", "{}").status, 404);
+  EXPECT_EQ(send("/m/a:go", std::nullopt).status, 405);
+  const Response too_large = send("/m/a:go", std::string(Server::kMaxBodyBytes + 1, ' '));
+  EXPECT_EQ(too_large.status, 413);
+  EXPECT_THAT(too_large.body, testing::HasSubstr("Send less"));
+}
+
+TEST(HttpServer, RefusesABusyPort) {
+  const auto first = Serve({});
+  const Address taken = Must(ParseAddress(first->url().substr(std::string_view("http://").size())));
+  EXPECT_TRUE(Fails(Server::Start(taken, {}, Render), Code::kUnavailable, "--listen"));
+}
+
+TEST(HttpServer, AHandlerLearnsThatItsClientHasGone) {
+  std::promise<bool> noticed;
+  const auto server = Serve({{"GET", "/", [&](const Request& request) {
+                                const Stopwatch waited;
+                                while (!request.cancelled() && waited.Elapsed() < Seconds(30)) {
+                                  SleepFor(Seconds(0.01));
+                                }
+                                noticed.set_value(request.cancelled());
+                                return Response();
+                              }}});
+  EXPECT_TRUE(Fails(Send({.url = server->url(), .timeout = Seconds(0.5)}), Code::kTimeout));
+  EXPECT_TRUE(noticed.get_future().get());
+}
+
+TEST(HttpClient, ATokenFollowsARedirectOnlyWithinItsOrigin) {
+  const auto elsewhere = Serve({{"GET", "/echo", Echo}});
+  const auto redirect = [](const std::string& target) {
+    return [target](const Request&) { return Response{302, {{"location", target}}, "moved"}; };
+  };
+  const auto origin = Serve({{"GET", "/echo", Echo},
+                             {"GET", "/near", redirect("/echo")},
+                             {"GET", "/far", redirect(elsewhere->url() + "/echo")}});
+  EXPECT_EQ(Must(Send({.url = origin->url() + "/near", .bearer = "secret"})).body, "|secret|0");
+  EXPECT_EQ(Must(Send({.url = origin->url() + "/far", .bearer = "secret"})).body, "||0");
+}
+
+}  // namespace
+}  // namespace joust::http

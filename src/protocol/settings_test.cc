@@ -1,0 +1,56 @@
+#include "protocol/settings.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+Result<SubmitRequest> Parse(std::string_view text) { return ParseSubmitRequest(Json::parse(text)); }
+
+TEST(SubmitRequest, TheDefaultsAreChaiverses) {
+  EXPECT_EQ(
+      ToJson(Must(Parse(R"({"model_repo": "a/b", "formatter": null})")).settings.generation),
+      Json::parse(R"({"temperature": 1, "top_p": 1, "min_p": 0, "top_k": 40, "presence_penalty": 0,
+                            "frequency_penalty": 0, "repetition_penalty": 1, "stopping_words": ["\n"],
+                            "max_input_tokens": 1024, "best_of": 8, "max_output_tokens": 64})"));
+}
+
+TEST(SubmitRequest, EverySettingSurvivesARoundTripWithoutTheToken) {
+  const Settings settings{
+      .model_repo = "a/b@v2",
+      .model_name = "name",
+      .profile = Profile::kQ4,
+      .reward_model = "c/d",
+      .generation = {{0.5, 0.95, 0.05, 60, 0.1, -0.2, 1.1}, {"</s>", "You:"}, 2048, 96, 128},
+      .formatter = {"1", "2", "3", "4", "5", true},
+      .reward_formatter = {"", "", "6", "7", "8"}};
+  Json request = ToJson(settings);
+  request["hf_auth_token"] = " hf_secret\n";
+  const SubmitRequest parsed = Must(ParseSubmitRequest(request));
+  EXPECT_EQ(parsed.settings, settings);
+  EXPECT_EQ(parsed.hub_token, "hf_secret");
+}
+
+TEST(SubmitRequest, AllFaultsComeInOneMessage) {
+  const auto outcome =
+      Parse(R"({"profile": "q5", "reward_repo": "a b", "hf_auth_token": "my secret", "colour": 1,
+      "generation_params": {"top_p": 1.5, "best_of": 0, "top_k": 2.5, "temperature": "hot",
+                            "presence_penalty": -3, "stopping_words": [""], "top_q": 1},
+      "formatter": {"bot_template": "{mesage}"}, "reward_formatter": []})");
+  for (const char* fault :
+       {"model_repo is missing", "profile must be q8, q4 or f16", "reward_repo: 'a b'",
+        "hf_auth_token", "colour is not a setting",
+        "generation_params.top_p must be a number from 0 to 1, not 1.5",
+        "best_of must be a whole number from 1 to 128", "top_k must be a whole", "temperature must",
+        "presence_penalty must be a number from -2 to 2", "stopping_words must",
+        "generation_params.top_q", "formatter.bot_template has the unknown placeholder {mesage}",
+        "reward_formatter must be an object"}) {
+    EXPECT_TRUE(Fails(outcome, Code::kInvalid, fault)) << fault;
+  }
+  EXPECT_FALSE(outcome.error().message.contains("secret"));
+}
+
+}  // namespace
+}  // namespace joust

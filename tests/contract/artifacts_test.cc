@@ -1,0 +1,48 @@
+// What every Artifacts must do.
+#include "artifacts/folder.h"
+#include "support/testing.h"
+
+namespace joust {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class ArtifactsContract
+    : public testing::TestWithParam<Result<std::unique_ptr<Artifacts>> (*)(const Path&)> {
+ protected:
+  TempFolder folder;
+  std::unique_ptr<Artifacts> artifacts = Must(GetParam()(folder.path()));
+};
+
+TEST_P(ArtifactsContract, KeepsAFileUntilItIsRemoved) {
+  Must(artifacts->Put("a.gguf", [](const Path& path) { return WriteFile(path, "bytes"); }));
+  EXPECT_EQ(artifacts->Locate("a.gguf").and_then(ReadFile), "bytes");
+  EXPECT_THAT(Must(artifacts->List()), ElementsAre("a.gguf"));
+  Must(artifacts->Remove("a.gguf"));
+  Must(artifacts->Remove("a.gguf"));
+  EXPECT_TRUE(Fails(artifacts->Locate("a.gguf"), Code::kNotFound));
+}
+
+TEST_P(ArtifactsContract, AFailedWriteLeavesNothing) {
+  const auto half = [&](const Path& path) -> Result<> {
+    AtomicFile file = JOUST_TRY(AtomicFile::Create(path));
+    JOUST_TRY(file.Write("half"));
+    EXPECT_THAT(Must(artifacts->List()), IsEmpty());
+    return Fail(Code::kNoSpace, "Full.");
+  };
+  EXPECT_TRUE(Fails(artifacts->Put("a.gguf", half), Code::kNoSpace));
+  EXPECT_THAT(folder.List(), IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Folder, ArtifactsContract, testing::Values(OpenFolderArtifacts));
+
+TEST(FolderArtifacts, SweepsUpThePartsOfACrash) {
+  const TempFolder folder;
+  for (const char* name : {"a.gguf", "b.gguf.12ab.part"}) Must(WriteFile(folder / name, ""));
+  Must(OpenFolderArtifacts(folder.path()));
+  EXPECT_THAT(folder.List(), ElementsAre("a.gguf"));
+}
+
+}  // namespace
+}  // namespace joust

@@ -1,0 +1,160 @@
+"""Runs the real binaries as a user would."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[2]
+JOUST = ROOT / "build" / "bin" / "joust"
+TINY = ROOT / "tests" / "fixtures" / "tiny"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+CHAT = {
+    "memory": "Pip is a cook.",
+    "prompt": "",
+    "bot_name": "Pip",
+    "user_name": "You",
+    "chat_history": [{"sender": "user", "message": "How do I boil an egg?"}],
+}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def call(url, body=None, key=None, content_type="application/json"):
+    """The status and the JSON of a response. A body makes it a POST."""
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    headers = {"Content-Type": content_type} | ({"Authorization": f"Bearer {key}"} if key else {})
+    try:
+        with DIRECT.open(urllib.request.Request(url, data, headers), timeout=300) as response:
+            return response.status, json.load(response)
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code, json.load(error)
+
+
+def environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOUST_")}
+    return inherited | {name: str(value) for name, value in variables.items()}
+
+
+def joust(*arguments, env=None, **options):
+    command = [JOUST, *arguments]
+    env = environment(**(env or {}))
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=600, **options)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Daemon:
+    """A joust command that listens on a free port."""
+
+    def __init__(self, folder, *arguments, env=None):
+        self.arguments = arguments
+        self.env = env or {}
+        self.output_path = folder / "output.txt"
+        self.process = None
+        self.url = None
+
+    def start(self, address="127.0.0.1:0", **options):
+        with self.output_path.open("w") as output:
+            self.process = subprocess.Popen(
+                [JOUST, *self.arguments, "--listen", address],
+                env=environment(**self.env),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                **options,
+            )
+
+        def address_printed():
+            assert self.process.poll() is None, self.output()
+            return re.search(r"http://127\.0\.0\.1:\d+", self.output())
+
+        self.url = wait_for(address_printed, 600)[0]
+        return self
+
+    def output(self):
+        return self.output_path.read_text()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def stop(self, how=signal.SIGTERM):
+        """Ends it, and checks that no child outlives it."""
+        if self.process.poll() is not None:
+            return
+        children = self.children()
+        self.process.send_signal(how)
+        assert self.process.wait(60) == (-how if how == signal.SIGKILL else 0)
+        wait_for(lambda: all(is_gone(child) for child in children), 10)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Server(Daemon):
+    def __init__(self, folder, command="serve", **env):
+        self.data = folder / "data folder"
+        super().__init__(folder, command, env={"JOUST_DATA": self.data, **env})
+        self.key = self.new_key("root", "admin")
+
+    def new_key(self, name, role):
+        created = joust("keys", "create", name, "--role", role, env=self.env, check=True)
+        (key,) = created.stdout.splitlines()
+        return key
+
+    def api(self, path, body=None, key=None):
+        return call(f"{self.url}/api/{path}", body, self.key if key is None else key)
+
+    def ok(self, path, body=None, key=None):
+        status, answer = self.api(path, body, key)
+        assert status == 200, answer
+        return answer
+
+    def cli(self, *arguments, **options):
+        return joust(*arguments, env={"JOUST_URL": self.url, "JOUST_KEY": self.key}, **options)
+
+    def submit(self, repo, key=None, **settings):
+        return self.ok("models/submit", {"model_repo": repo, **settings}, key)["submission_id"]
+
+    def settled(self, submission):
+        """The record, once it is no longer pending."""
+        wait_for(lambda: self.ok(f"models/{submission}")["status"] != "pending", 600)
+        return self.ok(f"models/{submission}")
+
+    def deploy(self, repo, key=None, **settings):
+        record = self.settled(self.submit(repo, key, **settings))
+        assert record["status"] == "deployed", record["logs"]
+        return record["submission_id"]
+
+    def log(self, submission):
+        return "\n".join(line["entry"] for line in self.ok(f"models/{submission}")["logs"])
+
+    def workers(self):
+        return [child for child in self.children() if not is_gone(child)]
+
+    def files(self):
+        """All in the data folder but the database."""
+        found = (path for path in self.data.rglob("*") if path.is_file())
+        return sorted(p.name for p in found if not p.name.startswith(("joust.db", "server.lock")))

@@ -1,0 +1,43 @@
+#include "support/models.h"
+
+#include <nlohmann/json.hpp>
+
+#include "convert/convert.h"
+#include "engine/cpu/backend.h"
+#include "engine/gguf_file.h"
+#include "support/testing.h"
+
+namespace joust {
+
+std::unique_ptr<hub::ModelFiles> FilesOf(const std::string& name) {
+  if (name.starts_with("tiny/")) return hub::OpenFolder(Fixture(name));
+  return Must(hub::OpenRepo(hub::ConfigFrom(GetEnv), {name}, {}));
+}
+
+Path Converted(const std::string& name, Profile profile) {
+  static const TempFolder kFolder;
+  Path path = kFolder / ArtifactName({.repo = name}, profile);
+  if (!Exists(path)) Must(convert::Convert(*FilesOf(name), path, profile, {}));
+  return path;
+}
+
+std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads, size_t cache_bytes) {
+  return Must(cpu::LoadBackend(Must(GgufFile::Open(gguf)),
+                               std::make_shared<cpu::ThreadPool>(threads), cache_bytes));
+}
+
+Tokenizer TokenizerOf(const Path& gguf) {
+  return Must(Tokenizer::Load(Must(GgufFile::Open(gguf))));
+}
+
+std::vector<float> LastOutput(Backend& backend, std::span<const Token> tokens) {
+  const Sequence sequence(backend);
+  const Step step{sequence.id(), tokens, true};
+  return {std::from_range, Must(backend.Forward({&step, 1}))};
+}
+
+Json JsonFixture(const std::string& name) {
+  return Must(ParseJson(Must(ReadFile(Fixture(name))), name));
+}
+
+}  // namespace joust

@@ -1,0 +1,33 @@
+// Models for tests. A name is a Hub repo, or "tiny/..." for a checkpoint among the fixtures.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/json.h"
+#include "engine/backend.h"
+#include "engine/tokenizer.h"
+#include "hub/model_files.h"
+
+namespace joust {
+
+inline constexpr const char* kSmolLm = "HuggingFaceTB/SmolLM2-135M-Instruct";
+inline constexpr const char* kDistilGpt2 = "distilbert/distilgpt2";
+inline constexpr const char* kMiniLm = "cross-encoder/ms-marco-MiniLM-L6-v2";
+
+std::unique_ptr<hub::ModelFiles> FilesOf(const std::string& name);
+
+// Converted once in each run of the tests.
+Path Converted(const std::string& name, Profile profile = Profile::kF16);
+
+std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads = 2,
+                                   size_t cache_bytes = size_t{1} << 30);
+Tokenizer TokenizerOf(const Path& gguf);
+
+// The output after the last of `tokens`, run in one step.
+std::vector<float> LastOutput(Backend& backend, std::span<const Token> tokens);
+
+Json JsonFixture(const std::string& name);
+
+}  // namespace joust
