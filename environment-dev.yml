@@ -15,3 +15,6 @@ dependencies:
   - selenium=4.51
   - firefox=157
   - geckodriver=0.37
+  # Firefox needs these, and its package does not say so.
+  - gtk3=3.24
+  - alsa-lib=1.2

@@ -45,8 +45,11 @@ Reporter WorkerCommands::MakeReporter() {
     }
   };
   const auto show = [this](const Progress& progress) {
-    if (since_progress_.Elapsed() < Seconds(0.1)) return;
-    since_progress_ = {};
+    const bool small_step =
+        progress.activity == shown_.activity && progress.done - shown_.done < progress.total / 10;
+    if (small_step && since_shown_.Elapsed() < Seconds(0.25)) return;
+    shown_ = progress;
+    since_shown_ = {};
     if (options_.supervised) {
       Emit(progress);
     } else {

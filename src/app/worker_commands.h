@@ -37,7 +37,8 @@ class WorkerCommands {
 
   WorkerOptions options_;
   ProgressDisplay display_;
-  Stopwatch since_progress_;
+  Progress shown_;
+  Stopwatch since_shown_;
 };
 
 // Tells the parent.

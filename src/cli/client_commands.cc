@@ -131,7 +131,8 @@ Result<> ClientCommands::Leaderboard() const {
     PrintJson(board);
     return {};
   }
-  std::vector<Json> records(board.begin(), board.end());
+  std::vector<Json> records;
+  for (const auto& [id, record] : board.items()) records.push_back(record);
   std::ranges::stable_sort(records, std::greater(), [](const Json& record) {
     return NumberOr(record, "celo_rating", -1e9);
   });

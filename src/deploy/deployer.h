@@ -34,6 +34,9 @@ struct WorkerState {
 // Runs workers. It restarts nothing by itself: PlanDeployment() decides that. Thread-safe.
 class Deployer {
  public:
+  // After this long, a worker that has died no longer shows as ready.
+  static constexpr Seconds kTimeToNotice{1};
+
   virtual ~Deployer() = default;
 
   // Returns at once. Replaces a worker of that name, keeping its count of failures. Whatever goes

@@ -77,11 +77,12 @@ TEST(Engine, StopsAtTheEndTokenUnlessToldToIgnoreIt) {
       Must(Engine::Load({.model = Converted(kSmolLm, Profile::kQ8), .threads = 2}, {}));
   CompletionRequest request{
       .prompts =
-          {"<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"},
+          {"<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n"
+           "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"},
       .sampling = {.temperature = 0},
       .max_tokens = 30};
   const Completion::Choice stopped = Must(engine->Complete(request)).choices.at(0);
-  EXPECT_THAT(stopped.text, HasSubstr("Paris"));
+  EXPECT_EQ(stopped.text, "The capital of France is Paris.");  // As transformers writes it.
   EXPECT_FALSE(stopped.hit_limit);
   request.ignore_eos = true;
   const Completion full = Must(engine->Complete(request));

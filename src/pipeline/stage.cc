@@ -11,9 +11,6 @@ void Work::Say(const std::string& text, Level level) const {
 }
 
 void Work::Show(const Progress& progress) {
-  const bool same = submission.progress && submission.progress->activity == progress.activity;
-  if (same && since_progress.Elapsed() < Seconds(0.25)) return;
-  since_progress = {};
   submission.progress = progress;
   // A lost lease or a failing store will stop the next save that matters.
   std::ignore = Save();

@@ -33,7 +33,6 @@ struct Work {
   Submission submission;
   Lease lease;
   std::stop_token stop;  // The server is stopping, or the lease is lost.
-  Stopwatch since_progress;
 
   Result<> Save();
   void Say(const std::string& text, Level level = Level::kInfo) const;

@@ -11,12 +11,19 @@ namespace joust {
 Result<Prediction> Arena::Ask(const Submission& submission, const ChatRequest& request) {
   const Settings& settings = submission.settings;
   const Seconds timeout = timeouts_.ForRequest(submission.findings);
-  const Endpoint worker = JOUST_TRY(
-      deployer_.Await(SpecFor(submission.findings.weights).name, timeout, request.cancelled));
-  return Predict(worker,
-                 {request.conversation, settings.formatter, settings.reward_formatter,
-                  settings.generation, request.seed},
-                 timeout, request.cancelled);
+  const auto attempt = [&]() -> Result<Prediction> {
+    const Endpoint worker = JOUST_TRY(
+        deployer_.Await(SpecFor(submission.findings.weights).name, timeout, request.cancelled));
+    return Predict(worker,
+                   {request.conversation, settings.formatter, settings.reward_formatter,
+                    settings.generation, request.seed},
+                   timeout, request.cancelled);
+  };
+  Result<Prediction> outcome = attempt();
+  if (outcome || outcome.error().code != Code::kUnavailable) return outcome;
+  // The worker may have died under the request. Its successor gets one try.
+  SleepFor(Deployer::kTimeToNotice);
+  return attempt();
 }
 
 Result<Arena::Answer> Arena::Chat(const std::string& id, const ChatRequest& request) {

@@ -17,8 +17,11 @@ MARKUP = "<img src=x onerror=alert(1)><b>hi</b>"
 def browser():
     options = webdriver.FirefoxOptions()
     options.add_argument("-headless")
-    options.binary_location = str(Path(shutil.which("firefox")).parent / "FirefoxApp" / "firefox")
-    service = webdriver.FirefoxService(shutil.which("geckodriver"))
+    tools = Path(shutil.which("firefox")).parents[1]
+    options.binary_location = str(tools / "bin" / "FirefoxApp" / "firefox")
+    # The package does not know where the environment keeps GTK.
+    libraries = environment(LD_LIBRARY_PATH=tools / "lib")
+    service = webdriver.FirefoxService(shutil.which("geckodriver"), env=libraries)
     with webdriver.Firefox(options, service) as driver:
         yield driver
 

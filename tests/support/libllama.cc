@@ -25,13 +25,13 @@ llama_model_ptr Load(const Path& gguf) {
 
 bool LoadsInLibllama(const Path& gguf) { return Load(gguf) != nullptr; }
 
-std::vector<float> LibllamaLogits(const Path& gguf, std::span<const Token> tokens) {
+std::vector<float> LibllamaLogits(const Path& gguf, std::span<const Token> tokens,
+                                  uint32_t batch_size) {
   const llama_model_ptr model = Load(gguf);
   if (!model) throw std::runtime_error("libllama refuses " + gguf.string());
   llama_context_params params = llama_context_default_params();
   params.n_threads = params.n_threads_batch = 2;
-  // From 32 tokens on, conda-forge's build turns the weights into floats for BLAS.
-  params.n_ubatch = getenv("BLAS") ? 512 : 16;
+  params.n_ubatch = batch_size;
   const llama_context_ptr context(llama_init_from_model(model.get(), params));
 
   Tokens input(std::from_range, tokens);

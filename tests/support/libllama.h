@@ -11,8 +11,14 @@ namespace joust {
 
 bool LoadsInLibllama(const Path& gguf);
 
-// The logits after each token, back to back, from libllama's own CPU kernels.
-std::vector<float> LibllamaLogits(const Path& gguf, std::span<const Token> tokens);
+// Batches of a few tokens go through libllama's integer kernels. From 32 tokens on, conda-forge's
+// build turns the weights into floats for BLAS, which is more exact.
+inline constexpr uint32_t kIntegerBatch = 16;
+inline constexpr uint32_t kBlasBatch = 512;
+
+// The logits after each token, back to back.
+std::vector<float> LibllamaLogits(const Path& gguf, std::span<const Token> tokens,
+                                  uint32_t batch_size);
 
 // What `llama-quantize FROM TO Q4_0` does.
 void LibllamaQuantize(const Path& from, const Path& to);

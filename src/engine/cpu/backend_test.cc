@@ -64,10 +64,11 @@ std::vector<float> OurLogits(const Path& gguf, std::span<const Token> tokens) {
 
 void ExpectAsCloseAsLibllama(const Truth& truth, const Path& gguf, std::string_view label) {
   const double ours = truth.DivergenceOf(OurLogits(gguf, truth.tokens));
-  const double theirs = truth.DivergenceOf(LibllamaLogits(gguf, truth.tokens));
-  fmt::println("  {}: mean KL {:.5f}, libllama's {:.5f}, ratio {:.2f}", label, ours, theirs,
-               ours / theirs);
-  EXPECT_LE(ours, 1.25 * theirs) << label;
+  const double integer = truth.DivergenceOf(LibllamaLogits(gguf, truth.tokens, kIntegerBatch));
+  const double blas = truth.DivergenceOf(LibllamaLogits(gguf, truth.tokens, kBlasBatch));
+  fmt::println("  {}: mean KL {:.3g}; libllama's kernels {:.3g}, its BLAS {:.3g}", label, ours,
+               integer, blas);
+  EXPECT_LE(ours, 1.25 * std::min(integer, blas)) << label;
 }
 
 class RealModel : public testing::TestWithParam<std::string> {};
@@ -75,7 +76,7 @@ class RealModel : public testing::TestWithParam<std::string> {};
 TEST_P(RealModel, LogitsAreAsCloseToTransformersAsLibllamas) {
   const std::string& repo = GetParam();
   const Truth truth(repo);
-  EXPECT_LT(truth.DivergenceOf(OurLogits(Converted(repo), truth.tokens)), 2e-5);
+  ExpectAsCloseAsLibllama(truth, Converted(repo, Profile::kF16), repo + " f16");
   ExpectAsCloseAsLibllama(truth, Converted(repo, Profile::kQ8), repo + " q8");
   ExpectAsCloseAsLibllama(truth, Converted(repo, Profile::kQ4), repo + " q4");
 }
@@ -99,7 +100,7 @@ TEST(CpuBackend, TinyModelsMatchTransformersHereAndInLibllama) {
     const std::vector<float> logits = expected["logits"];
     EXPECT_THAT(LastOutput(*BackendOf(Converted(name)), tokens),
                 Pointwise(FloatNear(5e-3), logits));
-    const std::vector<float> theirs = LibllamaLogits(Converted(name), tokens);
+    const std::vector<float> theirs = LibllamaLogits(Converted(name), tokens, kBlasBatch);
     EXPECT_THAT(std::span(theirs).last(logits.size()), Pointwise(FloatNear(3e-2), logits));
   }
 }

@@ -16,7 +16,8 @@ namespace {
 
 const Kernels& Table() {
   static const Kernels kKernels{.instruction_set = hwy::TargetName(HWY_TARGET),
-                                .quantize = Quantize,
+                                .to_bytes = ToBytes,
+                                .to_shorts = ToShorts,
                                 .multiply_panel = MultiplyPanel,
                                 .multiply_halves = MultiplyFloats<Half>,
                                 .softmax_block = SoftmaxBlock,

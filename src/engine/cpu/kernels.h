@@ -20,12 +20,12 @@ struct Rows {
   T* operator[](size_t row) const { return data + row * stride; }
 };
 
-// Activations for one panel: floats for a float matrix, and for a quantized one groups, of which
-// groups[g * count + r] is the g-th of row r.
+// Rows of activations, in the form that a matrix takes. Group g of row r is at g * count + r.
 struct Activations {
   size_t count = 0;
   Rows<const float> floats;
-  const ActivationGroup* groups = nullptr;
+  const ByteGroup* bytes = nullptr;
+  const ShortGroup* shorts = nullptr;
 };
 
 // One query's softmax over the blocks that it has seen so far.
@@ -37,8 +37,9 @@ struct RunningSoftmax {
 struct Kernels {
   const char* instruction_set;
 
-  // Writes a group for each 32 values, `stride` groups apart.
-  void (*quantize)(std::span<const float> row, ActivationGroup* groups, size_t stride);
+  // These write a group for each 32 values, `stride` groups apart.
+  void (*to_bytes)(std::span<const float> row, ByteGroup* groups, size_t stride);
+  void (*to_shorts)(std::span<const float> row, ShortGroup* groups, size_t stride);
 
   // Adds the products with a panel's 16 outputs to `sums`, which is in.count by 16.
   void (*multiply_panel)(const Matrix& matrix, size_t panel, const Activations& in, float* sums);

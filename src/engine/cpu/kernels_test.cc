@@ -136,13 +136,13 @@ TEST_P(Elementwise, SoftmaxBlockCarriesOnFromEarlierBlocks) {
   }
 }
 
-TEST_P(Elementwise, QuantizeIsWithinHalfAStepAndSumsItsLanes) {
+TEST_P(Elementwise, ToBytesIsWithinHalfAStepAndSumsItsLanes) {
   std::vector<float> row = Random(3 * kGroup);
   std::fill_n(row.begin(), kGroup, 0.0F);
-  std::vector<ActivationGroup> groups(6);
-  kernels().quantize(row, groups.data(), 2);
+  std::vector<ByteGroup> groups(6);
+  kernels().to_bytes(row, groups.data(), 2);
   for (size_t g = 0; g < 3; ++g) {
-    const ActivationGroup& group = groups[2 * g];
+    const ByteGroup& group = groups[2 * g];
     std::array<std::array<int, 2>, 2> sums{};
     float largest = 0;
     for (size_t i = 0; i < kGroup; ++i) {
@@ -156,6 +156,18 @@ TEST_P(Elementwise, QuantizeIsWithinHalfAStepAndSumsItsLanes) {
       EXPECT_EQ(group.less_32[0][lane], -32 * sums[0][lane]);
       EXPECT_EQ(group.less_32[1][lane], -32 * sums[1][lane]);
     }
+  }
+}
+
+TEST_P(Elementwise, ToShortsIsWithinHalfAStep) {
+  const std::vector<float> row = Random(2 * kGroup);
+  std::vector<ShortGroup> groups(4);
+  kernels().to_shorts(row, groups.data(), 3);
+  for (size_t i = 0; i < row.size(); ++i) {
+    const ShortGroup& group = groups[i / kGroup * 3];
+    EXPECT_NEAR(group.scale * group.shorts[i % kGroup], row[i], group.scale * 0.51);
+    EXPECT_EQ(std::abs(std::ranges::max(group.shorts, {}, [](int v) { return std::abs(v); })),
+              32767);
   }
 }
 

@@ -13,6 +13,18 @@ constexpr size_t kRowBlock = 64;
 // Tasks for each thread: enough to even out, and few enough to stream through memory.
 constexpr size_t kTasksPerThread = 8;
 
+// Lays out each block of rows as Activations describes.
+template <typename Group>
+void Quantize(ThreadPool& pool, const Batch& in,
+              void (*kernel)(std::span<const float>, Group*, size_t), std::vector<Group>& out) {
+  const size_t groups = in.width() / kGroup;
+  out.resize(std::max(out.size(), in.rows() * groups));
+  ForEachRow(pool, in, [&](size_t row) {
+    const size_t first = row - row % kRowBlock;
+    kernel(in[row], &out[first * groups + row - first], std::min(kRowBlock, in.rows() - first));
+  });
+}
+
 }  // namespace
 
 void ForEachRow(ThreadPool& pool, const Batch& batch, const std::function<void(size_t)>& task) {
@@ -25,14 +37,17 @@ void ForEachRow(ThreadPool& pool, const Batch& batch, const std::function<void(s
 
 void MatMul::Run(const Batch& in, std::initializer_list<Product> products) {
   size_t panels = 0;
-  bool quantized = false;
+  bool bytes = false;
+  bool shorts = false;
   for (const auto& [layer, out] : products) {
     assert(layer.weights->inputs() == in.width());
     out.Reshape(in.rows(), layer.weights->outputs());
     panels += layer.weights->panels();
-    quantized |= layer.weights->quantized();
+    bytes |= layer.weights->takes_bytes();
+    shorts |= layer.weights->takes_shorts();
   }
-  if (quantized) Quantize(in);
+  if (bytes) Quantize(pool_, in, kernels_.to_bytes, bytes_);
+  if (shorts) Quantize(pool_, in, kernels_.to_shorts, shorts_);
 
   // A task is one block of rows by one slice of the panels of all products, laid end to end.
   const size_t slices = std::min(panels, kTasksPerThread * pool_.threads());
@@ -50,23 +65,15 @@ void MatMul::Run(const Batch& in, std::initializer_list<Product> products) {
   });
 }
 
-void MatMul::Quantize(const Batch& in) {
-  const size_t groups = in.width() / kGroup;
-  groups_.resize(std::max(groups_.size(), in.rows() * groups));
-  ForEachRow(pool_, in, [&](size_t row) {
-    const size_t first = row - row % kRowBlock;
-    kernels_.quantize(in[row], &groups_[first * groups + row - first],
-                      std::min(kRowBlock, in.rows() - first));
-  });
-}
-
 void MatMul::RunPanels(const Batch& in, size_t first_row, const Product& product,
                        size_t first_panel, size_t panels) const {
   const auto& [weights, bias] = product.layer;
+  const size_t first_group = first_row * (in.width() / kGroup);
   const Activations activations{
       .count = std::min(kRowBlock, in.rows() - first_row),
       .floats = {in[first_row].data(), in.width()},
-      .groups = weights->quantized() ? &groups_[first_row * (in.width() / kGroup)] : nullptr};
+      .bytes = weights->takes_bytes() ? &bytes_[first_group] : nullptr,
+      .shorts = weights->takes_shorts() ? &shorts_[first_group] : nullptr};
   using PanelRow = std::array<float, kPanel>;
   alignas(64) std::array<float, kRowBlock * kPanel> sums;
   for (size_t panel = first_panel; panel < first_panel + panels; ++panel) {

@@ -54,13 +54,13 @@ class MatMul {
   void Run(const Batch& in, std::initializer_list<Product> products);
 
  private:
-  void Quantize(const Batch& in);
   void RunPanels(const Batch& in, size_t first_row, const Product& product, size_t first_panel,
                  size_t panels) const;
 
   const Kernels& kernels_;
   ThreadPool& pool_;
-  std::vector<ActivationGroup> groups_;
+  std::vector<ByteGroup> bytes_;
+  std::vector<ShortGroup> shorts_;
 };
 
 }  // namespace joust::cpu

@@ -58,16 +58,16 @@ void ExpectProduct(const Batch& in, const Weights& weights, const Batch& out) {
 
 class MatMulTest : public KernelTest {
  protected:
-  // Values that eight bits hold exactly, so that the plain product is the right answer for every
-  // type.
-  Batch Activations(size_t rows, size_t width) {
+  // Values that the activations of `type` hold exactly, so that the plain product is the right
+  // answer.
+  Batch Activations(ggml_type type, size_t rows, size_t width) {
+    const float top = type == GGML_TYPE_Q8_0 ? 32767 : 127;
     Batch batch;
     batch.Reshape(rows, width);
     for (size_t row = 0; row < rows; ++row) {
-      const std::vector<float> random = Random(width, 50);
+      const std::vector<float> random = Random(width, top / 2);
       for (size_t i = 0; i < width; ++i) {
-        const float level =
-            i % kGroup == row % kGroup ? 127 : std::clamp(random[i], -127.0F, 127.0F);
+        const float level = i % kGroup == row % kGroup ? top : std::clamp(random[i], -top, top);
         batch[row][i] = std::ldexp(std::round(level), -static_cast<int>((i / kGroup + row) % 5));
       }
     }
@@ -86,7 +86,7 @@ TEST_P(MatMulTest, MatchesThePlainProductAtOddSizes) {
       if (outputs % 2 == 1) weights.layer.bias = Random(outputs);
       for (const size_t rows : {1, 2, 3, 4, 5, 7, 12, 67}) {
         SCOPED_TRACE(testing::Message() << ggml_type_name(type) << " " << rows << "x" << outputs);
-        const Batch in = Activations(rows, inputs);
+        const Batch in = Activations(type, rows, inputs);
         Batch out;
         matmul.Run(in, {{weights.layer, out}});
         ExpectProduct(in, weights, out);
@@ -99,7 +99,7 @@ TEST_P(MatMulTest, RunsLayersOfMixedTypesTogether) {
   const Weights a = FromFloats(GGML_TYPE_Q4_0, 300, Random(size_t{300} * 256));
   const Weights b = FromFloats(GGML_TYPE_F16, 5, Random(size_t{5} * 256));
   const Weights c = FromFloats(GGML_TYPE_Q6_K, 170, Random(size_t{170} * 256));
-  const Batch in = Activations(9, 256);
+  const Batch in = Activations(GGML_TYPE_Q4_0, 9, 256);
   std::array<Batch, 3> out;
   MatMul(kernels(), pool).Run(in, {{a.layer, out[0]}, {b.layer, out[1]}, {c.layer, out[2]}});
   ExpectProduct(in, a, out[0]);
@@ -107,7 +107,7 @@ TEST_P(MatMulTest, RunsLayersOfMixedTypesTogether) {
   ExpectProduct(in, c, out[2]);
 }
 
-TEST_P(MatMulTest, SixteenBitSumsHoldTheLargestDigitsAndActivations) {
+TEST_P(MatMulTest, IntegerSumsHoldTheLargestDigitsAndActivations) {
   Batch in;
   in.Reshape(4, 256);
   for (size_t i = 0; i < 256; ++i) {

@@ -13,7 +13,7 @@ struct FileQ4 {
 };
 struct FileQ8 {
   Half scale;
-  std::array<uint8_t, 32> bytes;
+  std::array<int8_t, 32> bytes;
 };
 struct FileQ6 {
   std::array<uint8_t, 128> nibbles;
@@ -55,7 +55,7 @@ void Pack(const std::byte* row, size_t index, size_t output, Q4Block& block) {
 void Pack(const std::byte* row, size_t index, size_t output, Q8Block& block) {
   const auto from = ReadAs<FileQ8>(row, index);
   block.scales[output] = from.scale;
-  for (size_t i = 0; i < kGroup; ++i) ByteOf(block.bytes, output, i) = from.bytes[i] ^ 0x80;
+  for (size_t i = 0; i < kGroup; ++i) block.pairs[i / 2][2 * output + i % 2] = from.bytes[i];
 }
 
 void Pack(const std::byte* row, size_t index, size_t output, Q6Block& block) {
@@ -81,7 +81,7 @@ int Unscaled(const Q4Block& block, size_t output, size_t input) {
 }
 
 int Unscaled(const Q8Block& block, size_t output, size_t input) {
-  return ByteOf(block.bytes, output, input) - 128;
+  return block.pairs[input / 2][2 * output + input % 2];
 }
 
 int Unscaled(const Q6Block& block, size_t output, size_t input) {

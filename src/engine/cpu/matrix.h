@@ -32,7 +32,8 @@ class Matrix {
   size_t outputs() const { return outputs_; }
   size_t inputs() const { return inputs_; }
   size_t panels() const { return hwy::DivCeil(outputs_, kPanel); }
-  bool quantized() const { return ggml_is_quantized(type_); }
+  bool takes_bytes() const { return type_ == GGML_TYPE_Q4_0 || type_ == GGML_TYPE_Q6_K; }
+  bool takes_shorts() const { return type_ == GGML_TYPE_Q8_0; }
   const Storage& storage() const { return storage_; }
 
  private:

@@ -25,6 +25,7 @@ inline constexpr hn::Repartition<int16_t, decltype(kF32)> kI16;
 inline constexpr hn::Repartition<int8_t, decltype(kF32)> kI8;
 inline constexpr hn::Repartition<uint8_t, decltype(kF32)> kU8;
 using Floats = hn::Vec<decltype(kF32)>;
+using Ints = hn::Vec<decltype(kI32)>;
 using Shorts = hn::Vec<decltype(kI16)>;
 using Bytes = hn::Vec<decltype(kU8)>;
 
@@ -39,7 +40,8 @@ HWY_INLINE Floats LoadFloats(const Half* from) {
 
 // Makes the compiler finish a sum now. It would otherwise do all of a tile's multiplications first,
 // and spill their results.
-HWY_INLINE void KeepInRegister([[maybe_unused]] Shorts& sum) {
+template <typename Vector>
+HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
   asm("" : "+v"(sum.raw));
 #endif
@@ -104,9 +106,7 @@ HWY_INLINE Bytes HighNibbles(Bytes bytes) { return hn::ShiftRight<4>(bytes); }
 // One part.
 template <>
 struct Unpacked<Q4Block> : Parts<1, kQuads> {
-  static ActivationGroup::Start StartOf(const ActivationGroup& group, size_t /*part*/) {
-    return group.less_8;
-  }
+  static ByteGroup::Start StartOf(const ByteGroup& group, size_t /*part*/) { return group.less_8; }
 
   HWY_INLINE void Fill(const Q4Block& block, size_t output) {
     const size_t at = output * kQuad;
@@ -119,30 +119,27 @@ struct Unpacked<Q4Block> : Parts<1, kQuads> {
   }
 };
 
-// Two parts over the same inputs: byte - 128 = 16 * (high - 8) + low.
+// One part, widened to 16 bits.
 template <>
-struct Unpacked<Q8Block> : Parts<2, kQuads> {
-  static ActivationGroup::Start StartOf(const ActivationGroup& group, size_t part) {
-    return part == 0 ? group.less_8 : ActivationGroup::Start{};
-  }
+struct Unpacked<Q8Block> {
+  static constexpr size_t kParts = 1;
+  alignas(64) std::array<std::array<int16_t, kPanel * 2>, kPairs> pairs;
+  alignas(64) std::array<float, kPanel> scales;
 
   HWY_INLINE void Fill(const Q8Block& block, size_t output) {
-    const size_t at = output * kQuad;
-    JOUST_UNROLL for (size_t q = 0; q < kQuads; ++q) {
-      const Bytes both = hn::LoadU(kU8, &block.bytes[q][at]);
-      hn::Store(HighNibbles(both), kU8, &digits[0][q][at]);
-      hn::Store(LowNibbles(both), kU8, &digits[1][q][at]);
+    JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
+      const auto bytes =
+          hn::LoadU(hn::Rebind<int8_t, decltype(kI16)>(), &block.pairs[p][2 * output]);
+      hn::Store(hn::PromoteTo(kI16, bytes), kI16, &pairs[p][2 * output]);
     }
-    const Floats scale = LoadFloats(&block.scales[output]);
-    hn::Store(hn::Mul(scale, hn::Set(kF32, 16)), kF32, &scales[0][output]);
-    hn::Store(scale, kF32, &scales[1][output]);
+    hn::Store(LoadFloats(&block.scales[output]), kF32, &scales[output]);
   }
 };
 
 // A part for each half of the inputs.
 template <>
 struct Unpacked<Q6Block> : Parts<2, kQuads / 2> {
-  static ActivationGroup::Start StartOf(const ActivationGroup& group, size_t part) {
+  static ByteGroup::Start StartOf(const ByteGroup& group, size_t part) {
     return group.less_32[part];
   }
 
@@ -176,9 +173,14 @@ HWY_INLINE hn::Vec<D> Spread(D d, const void* bytes) {
   return hn::BitCast(d, hn::Set(kF32, word));
 }
 
+HWY_INLINE void AddScaled(Ints dots, const float* weight_scales, float scale, float* sums) {
+  const Floats both = hn::Mul(LoadFloats(weight_scales), hn::Set(kF32, scale));
+  hn::StoreU(hn::MulAdd(hn::ConvertTo(kF32, dots), both, LoadFloats(sums)), kF32, sums);
+}
+
 template <size_t kRows, typename Weights>
-HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output,
-                            const ActivationGroup* in, float* HWY_RESTRICT sums) {
+HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output, const ByteGroup* in,
+                            float* HWY_RESTRICT sums) {
   Shorts tile[kRows][kWidth];
   JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
     tile[i / kWidth][i % kWidth] = Spread(kI16, Weights::StartOf(in[i / kWidth], part).data());
@@ -189,7 +191,7 @@ HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output,
       digits[v] = hn::Load(kU8, &weights.digits[part][q][(output + v * kLanes) * kQuad]);
     }
     JOUST_UNROLL for (size_t r = 0; r < kRows; ++r) {
-      const auto x = Spread(kI8, &in[r].bytes[(part * Weights::kPartQuads + q) % kQuads * kQuad]);
+      const auto x = Spread(kI8, &in[r].bytes[(part * Weights::kPartQuads + q) * kQuad]);
       JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
         tile[r][v] = hn::Add(tile[r][v], hn::SatWidenMulPairwiseAdd(kI16, digits[v], x));
         KeepInRegister(tile[r][v]);
@@ -199,17 +201,39 @@ HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output,
   JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
     const size_t r = i / kWidth;
     const size_t column = output + i % kWidth * kLanes;
-    const Floats dot =
-        hn::ConvertTo(kF32, hn::WidenMulPairwiseAdd(kI32, tile[r][i % kWidth], hn::Set(kI16, 1)));
-    const Floats scale =
-        hn::Mul(LoadFloats(&weights.scales[part][column]), hn::Set(kF32, in[r].scale));
-    float* sum = sums + r * kPanel + column;
-    hn::StoreU(hn::MulAdd(dot, scale, LoadFloats(sum)), kF32, sum);
+    AddScaled(hn::WidenMulPairwiseAdd(kI32, tile[r][i % kWidth], hn::Set(kI16, 1)),
+              &weights.scales[part][column], in[r].scale, sums + r * kPanel + column);
   }
 }
 
-template <size_t kRows, typename Weights>
-HWY_INLINE void IntegerRows(const Weights& weights, const ActivationGroup* in, size_t count,
+template <size_t kRows>
+HWY_INLINE void IntegerTile(const Unpacked<Q8Block>& weights, size_t /*part*/, size_t output,
+                            const ShortGroup* in, float* HWY_RESTRICT sums) {
+  Ints tile[kRows][kWidth];
+  JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
+    Shorts pairs[kWidth];
+    JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
+      pairs[v] = hn::Load(kI16, &weights.pairs[p][(output + v * kLanes) * 2]);
+    }
+    JOUST_UNROLL for (size_t r = 0; r < kRows; ++r) {
+      const Shorts x = Spread(kI16, &in[r].shorts[2 * p]);
+      JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
+        const Ints product = hn::WidenMulPairwiseAdd(kI32, pairs[v], x);
+        tile[r][v] = p == 0 ? product : hn::Add(tile[r][v], product);
+        KeepInRegister(tile[r][v]);
+      }
+    }
+  }
+  JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
+    const size_t r = i / kWidth;
+    const size_t column = output + i % kWidth * kLanes;
+    AddScaled(tile[r][i % kWidth], &weights.scales[column], in[r].scale,
+              sums + r * kPanel + column);
+  }
+}
+
+template <size_t kRows, typename Weights, typename Group>
+HWY_INLINE void IntegerRows(const Weights& weights, const Group* in, size_t count,
                             float* HWY_RESTRICT sums) {
   for (; count >= kRows; count -= kRows, in += kRows, sums += kRows * kPanel) {
     JOUST_UNROLL for (size_t part = 0; part < Weights::kParts; ++part) {
@@ -223,8 +247,8 @@ HWY_INLINE void IntegerRows(const Weights& weights, const ActivationGroup* in, s
   if constexpr (kRows > 1) IntegerRows<kRows / 2>(weights, in, count, sums);
 }
 
-template <typename Block>
-HWY_NOINLINE void MultiplyBlocks(const Block* blocks, size_t groups, const Activations& in,
+template <typename Block, typename Group>
+HWY_NOINLINE void MultiplyBlocks(const Block* blocks, size_t groups, const Group* in, size_t count,
                                  float* HWY_RESTRICT sums) {
   // Decoding reads each weight once, from main memory, and must not wait for it.
   constexpr size_t kAhead = 2048;
@@ -236,7 +260,7 @@ HWY_NOINLINE void MultiplyBlocks(const Block* blocks, size_t groups, const Activ
     JOUST_UNROLL for (size_t output = 0; output < kPanel; output += kLanes) {
       weights.Fill(blocks[group], output);
     }
-    IntegerRows<4>(weights, in.groups + group * in.count, in.count, sums);
+    IntegerRows<4>(weights, in + group * count, count, sums);
   }
 }
 
@@ -245,11 +269,14 @@ HWY_INLINE void MultiplyIfStoredAs(const Matrix& matrix, size_t panel, const Act
                                    float* sums) {
   const auto* storage = std::get_if<std::vector<T>>(&matrix.storage());
   if (storage == nullptr) return;
+  const T* first = &(*storage)[panel * (storage->size() / matrix.panels())];
   const size_t depth = matrix.inputs();
   if constexpr (hwy::IsFloat<T>() || hwy::IsSpecialFloat<T>()) {
-    MultiplyFloats(in.floats, in.count, &(*storage)[panel * depth * kPanel], depth, {sums, kPanel});
+    MultiplyFloats(in.floats, in.count, first, depth, {sums, kPanel});
+  } else if constexpr (std::is_same_v<T, Q8Block>) {
+    MultiplyBlocks(first, depth / kGroup, in.shorts, in.count, sums);
   } else {
-    MultiplyBlocks(&(*storage)[panel * (depth / kGroup)], depth / kGroup, in, sums);
+    MultiplyBlocks(first, depth / kGroup, in.bytes, in.count, sums);
   }
 }
 
@@ -264,7 +291,7 @@ inline void MultiplyPanel(const Matrix& matrix, size_t panel, const Activations&
 // ---- Activations
 
 // The sums of the first two and of the last two bytes of four quads.
-HWY_INLINE ActivationGroup::Start LaneSums(const int8_t* bytes) {
+HWY_INLINE ByteGroup::Start LaneSums(const int8_t* bytes) {
   const hn::Full128<int16_t> shorts;
   const hn::Full128<uint32_t> words;
   auto sums = hn::SatWidenMulPairwiseAdd(shorts, hn::Set(hn::Full128<uint8_t>(), 1),
@@ -274,19 +301,32 @@ HWY_INLINE ActivationGroup::Start LaneSums(const int8_t* bytes) {
   return {hn::ExtractLane(sums, 0), hn::ExtractLane(sums, 1)};
 }
 
-inline void Quantize(std::span<const float> row, ActivationGroup* groups, size_t stride) {
-  const hn::Rebind<int8_t, decltype(kF32)> narrow;
+// Fills `out` so that its largest is the largest T, and returns the scale.
+template <typename T>
+HWY_INLINE float Round(const float* values, std::array<T, kGroup>& out) {
+  const hn::Rebind<T, decltype(kF32)> narrow;
+  Floats largest = hn::Zero(kF32);
+  JOUST_UNROLL for (size_t i = 0; i < kGroup; i += kLanes) {
+    largest = hn::Max(largest, hn::Abs(LoadFloats(values + i)));
+  }
+  const float scale = hn::ReduceMax(kF32, largest) / std::numeric_limits<T>::max();
+  const Floats factor = hn::Set(kF32, scale > 1e-30F ? 1 / scale : 0);
+  JOUST_UNROLL for (size_t i = 0; i < kGroup; i += kLanes) {
+    hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(LoadFloats(values + i), factor))),
+               narrow, &out[i]);
+  }
+  return scale;
+}
+
+inline void ToShorts(std::span<const float> row, ShortGroup* groups, size_t stride) {
   for (size_t first = 0; first < row.size(); first += kGroup, groups += stride) {
-    Floats largest = hn::Zero(kF32);
-    JOUST_UNROLL for (size_t i = 0; i < kGroup; i += kLanes) {
-      largest = hn::Max(largest, hn::Abs(LoadFloats(&row[first + i])));
-    }
-    groups->scale = hn::ReduceMax(kF32, largest) / 127;
-    const Floats factor = hn::Set(kF32, groups->scale > 1e-30F ? 1 / groups->scale : 0);
-    JOUST_UNROLL for (size_t i = 0; i < kGroup; i += kLanes) {
-      hn::StoreU(hn::DemoteTo(narrow, hn::NearestInt(hn::Mul(LoadFloats(&row[first + i]), factor))),
-                 narrow, &groups->bytes[i]);
-    }
+    groups->scale = Round(&row[first], groups->shorts);
+  }
+}
+
+inline void ToBytes(std::span<const float> row, ByteGroup* groups, size_t stride) {
+  for (size_t first = 0; first < row.size(); first += kGroup, groups += stride) {
+    groups->scale = Round(&row[first], groups->bytes);
     const auto front = LaneSums(groups->bytes.data());
     const auto back = LaneSums(groups->bytes.data() + kGroup / 2);
     JOUST_UNROLL for (size_t lane = 0; lane < 2; ++lane) {

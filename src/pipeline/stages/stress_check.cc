@@ -109,8 +109,7 @@ Result<> StressCheckStage(Work& work) {
     if (warm) outcome = Round(work, worker);
     if (outcome || round == kRounds || !TraitsOf(outcome.error().code).transient) return outcome;
     work.Say("A request failed, so the round is repeated.", Level::kWarning);
-    // If the worker has died, the deployer needs a moment to see it.
-    SleepFor(Seconds(1), work.stop);
+    SleepFor(Deployer::kTimeToNotice, work.stop);
   }
 }
 
