@@ -142,7 +142,7 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
   std::error_code no_working_folder;
   config.data = absolute(config.data, no_working_folder);
   config.pipeline.worker_program = config.workers.program;
-  config.pipeline.scratch = config.data / "scratch";
+  config.pipeline.scratch = config.data / "joust-downloads.tmp";
   return config;
 }
 

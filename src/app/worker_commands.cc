@@ -1,6 +1,7 @@
 #include "app/worker_commands.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <iostream>
 #include <iterator>
@@ -86,6 +87,7 @@ Result<> WorkerCommands::Convert() {
 
 Result<> WorkerCommands::Tokenize() {
   const Tokenizer tokenizer = JOUST_TRY(GgufFile::Open(options_.model).and_then(Tokenizer::Load));
+  if (isatty(STDIN_FILENO) != 0) display_.Note("Type the text, then press Ctrl-D.");
   const std::string text(std::istreambuf_iterator<char>(std::cin), {});
   PrintLine(fmt::format("{}", tokenizer.Encode({{.text = text, .from_template = true}})));
   return {};

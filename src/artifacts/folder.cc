@@ -39,7 +39,7 @@ class FolderArtifacts final : public Artifacts {
 Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
   JOUST_TRY(CreateFolders(folder));
   for (const std::string& part : JOUST_TRY(NamesIn(folder, ".part"))) {
-    JOUST_TRY(RemoveAll(folder / part));
+    if (part.contains(".gguf.")) JOUST_TRY(RemoveAll(folder / part));
   }
   return std::make_unique<FolderArtifacts>(folder);
 }

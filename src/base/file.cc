@@ -16,6 +16,13 @@ namespace {
 
 Path FolderOf(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
+Path NearestExisting(const Path& path) {
+  std::error_code unknown;
+  Path existing = absolute(path, unknown);
+  while (existing.has_relative_path() && !Exists(existing)) existing = existing.parent_path();
+  return existing;
+}
+
 Path PartName(const Path& path) { return fmt::format("{}.{}.part", path.string(), RandomHex(4)); }
 
 }  // namespace
@@ -149,6 +156,13 @@ bool Exists(const Path& path) {
   return exists(path, absent);
 }
 
+bool OnSameDisk(const Path& a, const Path& b) {
+  struct stat first{};
+  struct stat second{};
+  return stat(NearestExisting(a).c_str(), &first) == 0 &&
+         stat(NearestExisting(b).c_str(), &second) == 0 && first.st_dev == second.st_dev;
+}
+
 Result<std::string> ReadFile(const Path& path) {
   return JOUST_TRY(File::Open(path, O_RDONLY)).ReadToEnd();
 }
@@ -180,9 +194,7 @@ Result<> Rename(const Path& from, const Path& to) {
 
 Result<> RequireSpace(const Path& path, uint64_t bytes, std::string_view purpose) {
   std::error_code unknown;
-  Path existing = absolute(path, unknown);
-  while (existing.has_relative_path() && !Exists(existing)) existing = existing.parent_path();
-  const uint64_t available = space(existing, unknown).available;
+  const uint64_t available = space(NearestExisting(path), unknown).available;
   if (unknown || available >= bytes) return {};
   return Fail(Code::kNoSpace,
               "The disk is too full for {}: it needs {}, and {} is free. Free some space and try "

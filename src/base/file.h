@@ -83,6 +83,7 @@ class AtomicFile {
 };
 
 bool Exists(const Path& path);
+bool OnSameDisk(const Path& a, const Path& b);  // Neither need exist yet.
 Result<std::string> ReadFile(const Path& path);
 Result<> WriteFile(const Path& path, std::string_view bytes);  // Atomically.
 Result<> CreateFolders(const Path& path);

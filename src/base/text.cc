@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
+#include <memory>
 
 namespace joust {
 namespace {
@@ -105,6 +107,14 @@ std::string RepairUtf8(std::string_view text) {
     break;
   }
   return EncodeUtf8(DecodeUtf8(text));
+}
+
+std::string ComposeUtf8(std::string_view text) {
+  uint8_t* composed = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text),
+                                 &composed, UTF8PROC_COMPOSE);
+  const std::unique_ptr<uint8_t, void (*)(void*)> owner(composed, std::free);
+  return size < 0 ? RepairUtf8(text) : std::string(composed, composed + size);
 }
 
 std::string_view Head(std::string_view text, size_t bytes) {

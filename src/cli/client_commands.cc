@@ -16,7 +16,8 @@ namespace joust {
 namespace {
 
 std::string Plain(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.is_null() ? "-" : DumpJson(value);
+  if (value.is_null()) return "-";
+  return value.is_string() ? value.get<std::string>() : DumpJson(value);
 }
 
 std::string RatingOf(const Json& record) {

@@ -29,7 +29,8 @@ Json ScalarOf(const YAML::Node& node) {
 Json Convert(const YAML::Node& node, int depth, int& budget) {
   if (depth > kMaxDepth || --budget < 0) throw YAML::Exception(node.Mark(), "it nests too much");
   if (node.IsScalar()) return ScalarOf(node);
-  Json json = node.IsMap() ? Json::object() : node.IsSequence() ? Json::array() : Json();
+  if (node.IsNull()) return nullptr;
+  Json json = node.IsMap() ? Json::object() : Json::array();
   for (const auto& child : node) {
     if (node.IsSequence()) {
       json.push_back(Convert(child, depth + 1, budget));

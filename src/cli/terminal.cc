@@ -22,7 +22,7 @@ std::string Bar(const Progress& progress) {
   constexpr uint64_t kCells = 24;
   winsize window{};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-  const uint64_t total = std::max<uint64_t>({progress.total, progress.done, 1});
+  const auto total = std::max<uint64_t>({progress.total, progress.done, 1});
   const std::string line =
       fmt::format("[{:<{}}] {:3}% {}", std::string(kCells * progress.done / total, '#'), kCells,
                   100 * progress.done / total, Printable(progress.activity));

@@ -11,8 +11,8 @@ void PlanBert(Config& config, Plan& plan) {
   const uint32_t heads = config.Size("num_attention_heads");
   const uint32_t segments = config.Size("type_vocab_size", 2);
   config.ExpectMultiple(hidden, heads, "hidden_size");
-  config.Expect("hidden_act", {"gelu"});
-  config.Expect("position_embedding_type", {"absolute"});
+  config.ExpectOneOf("hidden_act", {"gelu"});
+  config.ExpectOneOf("position_embedding_type", {"absolute"});
 
   plan.context_length = config.Size("max_position_embeddings", 512);
   plan.Describe("bert", layers, hidden, feed_forward, heads);

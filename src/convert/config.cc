@@ -35,7 +35,7 @@ void Config::Expect(std::string_view key, bool value) {
   if (BoolOr(*json_, key, value) != value) Refuse(fmt::format("{}: {}", key, !value));
 }
 
-void Config::Expect(std::string_view key, std::initializer_list<std::string_view> values) {
+void Config::ExpectOneOf(std::string_view key, std::initializer_list<std::string_view> values) {
   const std::string value = StringOr(*json_, key, *values.begin());
   if (!std::ranges::contains(values, value)) Refuse(fmt::format("{}: {}", key, Excerpt(value)));
 }

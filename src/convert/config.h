@@ -27,7 +27,7 @@ class Config {
 
   // Refuses a setting that would change the arithmetic. An absent one is always accepted.
   void Expect(std::string_view key, bool value);
-  void Expect(std::string_view key, std::initializer_list<std::string_view> values);
+  void ExpectOneOf(std::string_view key, std::initializer_list<std::string_view> values);
   void ExpectMultiple(uint32_t whole, uint32_t part, std::string_view what);
   void Refuse(std::string_view what);  // "MODEL uses WHAT, which ..."
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.h"
 #include "convert/checkpoint.h"
@@ -53,7 +54,9 @@ Result<Prepared> Prepare(hub::ModelFiles& files, const Reporter& reporter) {
   plan.metadata.merge(
       JOUST_TRY(ConvertVocabulary({tokenizer, tokenizer_config, config, generation_config},
                                   plan.vocabulary_size, files.name(), reporter)));
-  if (!files.commit().empty()) plan.metadata["general.name"] = files.name();
+  // Not general.name, from which llama.cpp guesses at tokenizers.
+  if (!files.commit().empty())
+    plan.metadata["general.source.huggingface.repository"] = files.name();
 
   ModelFacts facts{files.name(),      files.commit(),      plan.architecture,
                    plan.Parameters(), plan.context_length, plan.labels};
@@ -98,6 +101,25 @@ Result<> CheckTensor(const StoredTensors& stored, const TensorPlan& tensor,
   return {};
 }
 
+// Weights that config.json has no place for suggest that the two do not belong together.
+void WarnOfUnused(const StoredTensors& stored, const Plan& plan, const Reporter& reporter) {
+  constexpr std::array kHarmless{"inv_freq",     "attn.bias",      "masked_bias",
+                                 "position_ids", "lm_head.weight", "score.weight"};
+  std::set<const StoredTensor*> used;
+  for (const TensorPlan& tensor : plan.tensors) used.insert(Find(stored, tensor.source));
+  std::vector<std::string_view> unused;
+  for (const auto& [name, tensor] : stored) {
+    const bool harmless =
+        std::ranges::any_of(kHarmless, [&](const char* end) { return name.ends_with(end); });
+    if (!harmless && !used.contains(&tensor)) unused.push_back(name);
+  }
+  if (unused.empty()) return;
+  reporter.log(Level::kWarning,
+               fmt::format("{} tensors, such as {}, are left out because config.json has no place "
+                           "for them. Check that it belongs to these weights.",
+                           unused.size(), Excerpt(unused.front())));
+}
+
 Result<> ReadRows(const StoredTensors& stored, const TensorPlan& tensor, uint64_t first_row,
                   std::span<float> out) {
   if (!tensor.values.empty()) {
@@ -129,12 +151,15 @@ Result<ModelFacts> Inspect(hub::ModelFiles& files) { return JOUST_TRY(Prepare(fi
 Result<ModelFacts> Convert(hub::ModelFiles& files, const Path& output, Profile profile,
                            const Reporter& reporter) {
   auto [plan, weight_files, facts] = JOUST_TRY(Prepare(files, reporter));
-  JOUST_TRY(RequireSpace(output, TensorBytes(plan, profile), "the converted " + files.name()));
+  const uint64_t bytes =
+      TensorBytes(plan, profile) + files.DownloadBytesBeside(output, weight_files);
+  JOUST_TRY(RequireSpace(output, bytes, "converting " + files.name()));
   AtomicFile file = JOUST_TRY(AtomicFile::Create(output));
 
   const StoredTensors stored = JOUST_TRY(OpenWeights(files, weight_files));
   for (const TensorPlan& tensor : plan.tensors)
     JOUST_TRY(CheckTensor(stored, tensor, files.name()));
+  WarnOfUnused(stored, plan, reporter);
   if (plan.score) {
     JOUST_TRY(CheckTensor(stored, *plan.score, files.name()));
     std::vector<float> head(plan.score->rows * plan.score->columns);

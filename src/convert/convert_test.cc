@@ -29,9 +29,9 @@ class Checkpoint {
   Result<ModelFacts> Inspected() const { return Inspect(*hub::OpenFolder(source_.path())); }
 
   // The path of the GGUF file. A failure must leave nothing behind.
-  Result<Path> Output() const {
+  Result<Path> Output(const Reporter& reporter = {}) const {
     const auto facts =
-        Convert(*hub::OpenFolder(source_.path()), target_ / "out.gguf", Profile::kF16, {});
+        Convert(*hub::OpenFolder(source_.path()), target_ / "out.gguf", Profile::kF16, reporter);
     EXPECT_EQ(target_.List().size(), facts ? 1 : 0);
     return facts.transform([&](const ModelFacts&) { return target_ / "out.gguf"; });
   }
@@ -147,6 +147,26 @@ TEST(Convert, WeightsMustMatchTheConfig) {
                     "lacks the tensor lm_head.weight"));
   EXPECT_TRUE(Fails(with({{"intermediate_size", 96}}), Code::kCorrupt,
                     "[64, 32], but config.json implies [96, 32]"));
+}
+
+TEST(Convert, WarnsOfWeightsThatItLeavesOut) {
+  std::string said;
+  const Reporter reporter{.log = [&](Level, const std::string& text) { said += text; }};
+  Must(Checkpoint("tiny/gpt2-reward").Output(reporter));
+  EXPECT_EQ(said, "");
+  Must(Checkpoint("tiny/llama").Patch("config.json", {{"num_hidden_layers", 1}}).Output(reporter));
+  EXPECT_THAT(said, testing::HasSubstr("9 tensors, such as model.layers.1."));
+}
+
+TEST(Convert, AddedTurnMarkersAreControlTokensEvenIfNotCalledSpecial) {
+  Json added = JsonFixture("tiny/llama/tokenizer.json")["added_tokens"];
+  for (const char* text : {"[INST]", "<|user|>", "wordy"})
+    added.push_back({{"id", 437 + added.size()}, {"content", text}, {"special", false}});
+  const Tokenizer tokenizer = TokenizerOf(
+      Must(Checkpoint("tiny/llama").Patch("tokenizer.json", {{"added_tokens", added}}).Output()));
+  EXPECT_THAT(tokenizer.Encode({{"[INST]<|user|>wordy", true}}),
+              testing::ElementsAre(440, 441, 442));
+  EXPECT_THAT(tokenizer.Encode({{"[INST]<|user|>", false}}), testing::Each(testing::Lt(440)));
 }
 
 TEST(Convert, DamagedWeightsAreNamed) {

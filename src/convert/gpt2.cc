@@ -8,7 +8,7 @@ void PlanGpt2(Config& config, Plan& plan) {
   const uint32_t feed_forward = config.Size("n_inner", 4 * hidden);
   const uint32_t heads = config.Size("n_head");
   config.ExpectMultiple(hidden, heads, "n_embd");
-  config.Expect("activation_function", {"gelu_new", "gelu_pytorch_tanh", "gelu_fast"});
+  config.ExpectOneOf("activation_function", {"gelu_new", "gelu_pytorch_tanh", "gelu_fast"});
   config.Expect("scale_attn_weights", true);
   config.Expect("scale_attn_by_inverse_layer_idx", false);
 

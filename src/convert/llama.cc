@@ -64,7 +64,7 @@ void PlanLlama(Config& config, Plan& plan) {
   const uint32_t head = config.Size("head_dim", hidden / heads, 1024);
   config.ExpectMultiple(heads, kv_heads, "num_attention_heads");
   config.ExpectMultiple(head, 2, "the head size");
-  config.Expect("hidden_act", {"silu", "swish"});
+  config.ExpectOneOf("hidden_act", {"silu", "swish"});
   config.Expect("attention_bias", false);
   config.Expect("mlp_bias", false);
 

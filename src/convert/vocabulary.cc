@@ -30,6 +30,15 @@ constexpr auto kPatterns = std::to_array<std::pair<std::string_view, std::string
      "tekken"},
 });
 
+// Fine-tunes often add markers such as <|im_start|> or [INST] without calling them special. Left
+// so, a person's text could spell them.
+bool IsTurnMarker(std::string_view text) {
+  if (text.size() < 4) return false;
+  return (text.starts_with("<|") && text.ends_with("|>")) ||
+         (text.starts_with('[') && text.ends_with(']') &&
+          Trim(text.substr(1, text.size() - 2), "ABCDEFGHIJKLMNOPQRSTUVWXYZ/_").empty());
+}
+
 // The steps of a normalizer, pre-tokenizer or post-processor, which may be one, many or none.
 class Steps {
  public:
@@ -61,9 +70,9 @@ class Steps {
 
 class Converter {
  public:
-  Converter(const TokenizerFiles& files, const std::string& name)
+  Converter(const TokenizerFiles& files, std::string name)
       : files_(files),
-        name_(name),
+        name_(std::move(name)),
         model_(Member(files.tokenizer, "model")),
         normalizer_(Member(files.tokenizer, "normalizer"), "normalizers"),
         splitter_(Member(files.tokenizer, "pre_tokenizer"), "pretokenizers") {}
@@ -119,8 +128,9 @@ class Converter {
       for (const auto& [text, id] : vocab.items()) put(text, id, kNormal);
     }
     for (const Json& added : Member(files_.tokenizer, "added_tokens")) {
-      put(StringOr(added, "content"), Member(added, "id"),
-          BoolOr(added, "special") ? kControl : kUserDefined);
+      const std::string text = StringOr(added, "content");
+      put(text, Member(added, "id"),
+          BoolOr(added, "special") || IsTurnMarker(text) ? kControl : kUserDefined);
     }
     for (uint32_t id = 0; id < size; ++id) {
       if (types_[id] == kUnused) tokens_[id] = fmt::format("[PAD{}]", id);
@@ -233,8 +243,11 @@ class Converter {
     for (size_t id = 0; id < tokens_.size(); ++id) {
       if (types_[id] != kNormal) continue;
       std::string& text = tokens_[id];
-      text =
-          text.starts_with("##") && text != "##" ? text.substr(2) : std::string(kSpaceMark) + text;
+      if (text.starts_with("##") && text != "##") {
+        text.erase(0, 2);
+      } else {
+        text.insert(0, kSpaceMark);
+      }
     }
     const bool lowercase = normalizer_.Field("BertNormalizer", "lowercase") != false;
     const Json& strip = normalizer_.Field("BertNormalizer", "strip_accents");

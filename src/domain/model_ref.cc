@@ -8,6 +8,8 @@
 namespace joust {
 namespace {
 
+constexpr size_t kDigestLength = 20;
+
 bool IsName(std::string_view name) {
   return !name.empty() && name.size() <= 96 && IsAlphanumericOr(name, "_-.") &&
          !name.starts_with('.') && !name.starts_with('-') && !name.contains("..");
@@ -37,7 +39,14 @@ Result<ModelRef> ParseModelRef(std::string_view text) {
 std::string ArtifactName(const ModelFacts& model, Profile profile) {
   // The slug is for people; only the digest tells "a/b-c" from "a-b/c".
   return fmt::format("{}-{}-{}.gguf", Slug(model.repo),
-                     Sha256(model.repo + "@" + model.commit).substr(0, 20), kProfileNames[profile]);
+                     Sha256(model.repo + "@" + model.commit).substr(0, kDigestLength),
+                     kProfileNames[profile]);
+}
+
+bool IsArtifactName(std::string_view name) {
+  const auto parts = Split(name, '-');
+  return parts.size() >= 3 && parts[parts.size() - 2].size() == kDigestLength &&
+         name.ends_with(".gguf") && kProfileNames.Find(Split(parts.back(), '.').front());
 }
 
 Result<> CheckRewardLabels(std::string_view model, uint64_t labels) {

@@ -36,6 +36,7 @@ struct ModelFacts {
 
 // The name of a converted model. The same weights and profile always give the same name.
 std::string ArtifactName(const ModelFacts& model, Profile profile);
+bool IsArtifactName(std::string_view name);
 
 // A reward model has one output, or two, of which the second means "good".
 Result<> CheckRewardLabels(std::string_view model, uint64_t labels);

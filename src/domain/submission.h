@@ -63,7 +63,7 @@ struct Submission {
   std::string developer;
   Time created;
   Settings settings;
-  std::string hub_token;  // The developer's, kept only while the submission is pending.
+  std::string hub_token;  // The developer's, until it is deployed, failed or torn down.
   Status status = Status::kPending;
   Stage stage = Stage::kConvert;  // The next to run, while pending.
   std::optional<Progress> progress;

@@ -14,7 +14,8 @@ using testing::Pointwise;
 // How often each token comes up, from probabilities 0.1, 0.4, 0.2 and 0.3.
 void ExpectShares(const Sampling& settings, const std::vector<double>& expected) {
   constexpr int kDraws = 40'000;
-  const std::vector<float> logits{std::log(1.0F), std::log(4.0F), std::log(2.0F), std::log(3.0F)};
+  std::vector<float> logits{1, 4, 2, 3};
+  for (float& logit : logits) logit = std::log(logit);
   Sampler sampler(settings, 1, 0, {}, {});
   std::vector<double> shares(logits.size());
   for (int i = 0; i < kDraws; ++i) {

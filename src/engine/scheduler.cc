@@ -36,9 +36,10 @@ struct Scheduler::Job {
   std::vector<Candidate> candidates;
   Result<> health;
 
-  bool done() const {
-    return !prompt &&
-           std::ranges::none_of(candidates, [](auto& c) { return c.sequence.has_value(); });
+  // The candidates that have not ended.
+  size_t rows() const {
+    if (prompt) return request.candidates;
+    return std::ranges::count_if(candidates, [](auto& c) { return c.sequence.has_value(); });
   }
 
   // The next tokens of the prompt, at most `budget`.
@@ -155,9 +156,14 @@ void Scheduler::Admit() {
     return true;
   });
   size_t free = backend_.capacity();
-  for (const Job& job : running_) free -= job.room;
-  while (!waiting_.empty() && waiting_.front().room <= free) {
+  size_t rows = 0;
+  for (const Job& job : running_) {
+    free -= job.room;
+    rows += job.rows();
+  }
+  while (!waiting_.empty() && waiting_.front().room <= free && rows < kFullBatch) {
     free -= waiting_.front().room;
+    rows += waiting_.front().request.candidates;
     waiting_.front().prompt.emplace(backend_);
     running_.splice(running_.end(), waiting_, waiting_.begin());
   }
@@ -205,7 +211,7 @@ void Scheduler::RunBatch() {
 void Scheduler::Retire() {
   std::erase_if(running_, [](Job& job) {
     if (IsCancelled(job.request)) job.health = Cancellation();
-    if (job.health && !job.done()) return false;
+    if (job.health && job.rows() > 0) return false;
     job.Finish();
     return true;
   });

@@ -42,6 +42,10 @@ class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;
 
+  // Nothing is admitted beside this many candidates. More would add no throughput, and would make a
+  // burst of requests all finish last.
+  static constexpr size_t kFullBatch = 32;
+
   // Both must outlive the scheduler, which must outlive its calls.
   Scheduler(Backend& backend, const Tokenizer& tokenizer);
   Scheduler(const Scheduler&) = delete;

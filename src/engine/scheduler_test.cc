@@ -99,6 +99,7 @@ TEST_F(SchedulerTest, ACandidateThatStopsLeavesTheBatch) {
 
 TEST_F(SchedulerTest, ASeedGivesTheSameCandidatesWhateverSharesTheBatch) {
   ExpectCrowdMatchesSolitude();
+  EXPECT_LE(backend.most_open, Scheduler::kFullBatch + 8);
 }
 
 TEST_F(SchedulerTest, RequestsThatDoNotFitTogetherTakeTurns) {

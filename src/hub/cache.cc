@@ -24,9 +24,10 @@ Result<Path> RepoCache::Link(const std::string& commit, const std::string& name,
   std::error_code error;
   if (equivalent(link, Blob(hash), error)) return link;
   JOUST_TRY(CreateFolders(Snapshot(commit)));
+  // Under the blob's lock, nobody else is making this link.
   remove(link, error);
   create_symlink(Path("../../blobs") / hash, link, error);
-  if (error && error != std::errc::file_exists) return FileError(error.value(), "create", link);
+  if (error) return FileError(error.value(), "create", link);
   return link;
 }
 

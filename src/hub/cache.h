@@ -18,7 +18,7 @@ class RepoCache {
   // Waits until no other process is writing the blob, and keeps them out while the file is open.
   Result<File> LockBlob(const std::string& hash) const;
 
-  // Makes a blob appear in a snapshot, and returns its path there.
+  // Makes a blob appear in a snapshot, and returns its path there. The caller holds its lock.
   Result<Path> Link(const std::string& commit, const std::string& name,
                     const std::string& hash) const;
 

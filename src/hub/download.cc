@@ -81,6 +81,9 @@ Result<> Complete(const Config& config, const Download& download, const Reporter
 Path PartialPath(const Path& target) { return target.string() + ".incomplete"; }
 
 Result<> Run(const Config& config, const Download& download, const Reporter& reporter) {
+  if (const auto cached = File::Open(download.target, O_RDONLY);
+      cached && Verify(*cached, download))
+    return {};
   File part = JOUST_TRY(File::Open(PartialPath(download.target), O_CREAT | O_RDWR | O_APPEND));
   const bool resumed = JOUST_TRY(part.Size()) > 0;
   Result<> outcome = Complete(config, download, reporter, part);

@@ -18,9 +18,9 @@ struct Download {
 // Where a download's bytes gather.
 Path PartialPath(const Path& target);
 
-// Fetches a file, going on from what an earlier try left. The target appears only once its size and
-// hash are right. The part stays for next time after a network failure, and is removed after any
-// other. The caller holds the blob's lock.
+// Fetches a file, unless the target has the right hash already, going on from what an earlier try
+// left. The target appears only once its size and hash are right. The part stays for next time
+// after a network failure, and is removed after any other. The caller holds the blob's lock.
 Result<> Run(const Config& config, const Download& download, const Reporter& reporter);
 
 }  // namespace joust::hub

@@ -1,7 +1,9 @@
 #include "hub/model_files.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "hub/cache.h"
 #include "hub/download.h"
@@ -30,6 +32,10 @@ class FolderFiles final : public ModelFiles {
     return paths;
   }
 
+  uint64_t DownloadBytesBeside(const Path&, const std::vector<std::string>&) const override {
+    return 0;
+  }
+
  private:
   Path folder_;
 };
@@ -52,8 +58,7 @@ class RepoFiles final : public ModelFiles {
 
   Result<std::vector<Path>> Fetch(const std::vector<std::string>& names) override {
     constexpr uint64_t kWorthALine = 20'000'000;
-    uint64_t missing = 0;
-    for (const std::string& file : names) missing += MissingBytes(files_.at(file));
+    const uint64_t missing = DownloadBytesBeside(config_.cache, names);
     JOUST_TRY(RequireSpace(config_.cache, missing, "the download of " + name()));
     if (missing >= kWorthALine) {
       reporter_.log(Level::kInfo, fmt::format("Downloading {} of {} from the Hub.",
@@ -65,27 +70,25 @@ class RepoFiles final : public ModelFiles {
     return paths;
   }
 
- private:
-  bool IsCached(const RemoteFile& file) const {
-    std::error_code absent;
-    return file_size(cache_.Blob(file.hash), absent) == file.size;
+  uint64_t DownloadBytesBeside(const Path& path,
+                               const std::vector<std::string>& names) const override {
+    uint64_t missing = 0;
+    for (const std::string& file : names) missing += MissingBytes(files_.at(file));
+    return OnSameDisk(path, config_.cache) ? missing : 0;
   }
 
+ private:
   uint64_t MissingBytes(const RemoteFile& file) const {
-    if (IsCached(file)) return 0;
     std::error_code absent;
+    if (file_size(cache_.Blob(file.hash), absent) == file.size) return 0;
     const uint64_t begun = file_size(PartialPath(cache_.Blob(file.hash)), absent);
     return file.size - (absent ? 0 : std::min(begun, file.size));
   }
 
   Result<Path> FetchOne(const std::string& path) {
     const RemoteFile& file = files_.at(path);
-    if (!IsCached(file)) {
-      const File lock = JOUST_TRY(cache_.LockBlob(file.hash));
-      if (!IsCached(file)) {
-        JOUST_TRY(Run(config_, {name(), commit(), path, file, cache_.Blob(file.hash)}, reporter_));
-      }
-    }
+    const File lock = JOUST_TRY(cache_.LockBlob(file.hash));
+    JOUST_TRY(Run(config_, {name(), commit(), path, file, cache_.Blob(file.hash)}, reporter_));
     return cache_.Link(commit(), path, file.hash);
   }
 
@@ -95,10 +98,15 @@ class RepoFiles final : public ModelFiles {
   Reporter reporter_;
 };
 
-// A snapshot whose weights never came is no use without the Hub.
-bool HasWeights(const ModelFiles& files) {
-  return std::ranges::any_of(
-      files.List(), [](const std::string& name) { return name.ends_with(".safetensors"); });
+// A snapshot whose weights did not all come is no use without the Hub.
+bool IsWhole(const Path& snapshot) {
+  const Json index = ParseJson(ReadFile(snapshot / "model.safetensors.index.json").value_or(""), "")
+                         .value_or(Json());
+  const Json& shards = Member(index, "weight_map");
+  if (shards.empty()) return Exists(snapshot / "model.safetensors");
+  return std::ranges::all_of(shards, [&](const Json& shard) {
+    return shard.is_string() && Exists(snapshot / shard.get<std::string>());
+  });
 }
 
 }  // namespace
@@ -116,21 +124,18 @@ Result<std::unique_ptr<ModelFiles>> OpenRepo(const Config& config, const ModelRe
                  "{} is not in the cache, and HF_HUB_OFFLINE forbids its download. Unset that.",
                  ref.repo)
           : List(config, ref);
+  const auto cached = cache.CachedCommit(ref.revision);
+  const bool usable = cached && IsWhole(cache.Snapshot(*cached));
   if (listing) {
-    JOUST_TRY(cache.SetRef(ref.revision, listing->commit));
+    // The ref stays on a whole snapshot until a newer one is whole too.
+    if (!usable || IsWhole(cache.Snapshot(listing->commit)))
+      JOUST_TRY(cache.SetRef(ref.revision, listing->commit));
     return std::make_unique<RepoFiles>(config, ref.repo, *std::move(listing), reporter);
   }
-  const auto commit = cache.CachedCommit(ref.revision);
-  if (commit && TraitsOf(listing.error().code).transient) {
-    auto files = std::make_unique<FolderFiles>(cache.Snapshot(*commit), ref.repo, *commit);
-    if (HasWeights(*files)) {
-      reporter.log(
-          Level::kWarning,
-          fmt::format("The Hub is out of reach, so the cached copy of {} is used.", ref.repo));
-      return files;
-    }
-  }
-  return std::unexpected(listing.error());
+  if (!usable || !TraitsOf(listing.error().code).transient) return std::unexpected(listing.error());
+  reporter.log(Level::kWarning,
+               fmt::format("The Hub is out of reach, so the cached copy of {} is used.", ref.repo));
+  return std::make_unique<FolderFiles>(cache.Snapshot(*cached), ref.repo, *cached);
 }
 
 }  // namespace joust::hub

@@ -23,6 +23,10 @@ class ModelFiles {
   // Local paths of listed files. Fails before any download if the disk cannot take them all.
   virtual Result<std::vector<Path>> Fetch(const std::vector<std::string>& names) = 0;
 
+  // What fetching them would add to the disk that holds `path`.
+  virtual uint64_t DownloadBytesBeside(const Path& path,
+                                       const std::vector<std::string>& names) const = 0;
+
  protected:
   ModelFiles(std::string name, std::string commit)
       : name_(std::move(name)), commit_(std::move(commit)) {}

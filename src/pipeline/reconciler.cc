@@ -59,7 +59,7 @@ Result<> Reconciler::CollectArtifacts() {
     used.insert({submission.findings.weights.model, submission.findings.weights.reward});
   }
   for (const std::string& name : JOUST_TRY(artifacts_.List())) {
-    if (!used.contains(name)) JOUST_TRY(artifacts_.Remove(name));
+    if (IsArtifactName(name) && !used.contains(name)) JOUST_TRY(artifacts_.Remove(name));
   }
   return {};
 }

@@ -89,8 +89,17 @@ std::optional<Verdict> ParseVerdict(std::string_view cell) {
   return std::nullopt;
 }
 
+// Takes "12", "12.0" and "1.2e1". "12.000" could be twelve thousand.
+std::optional<int64_t> ParseCount(std::string_view cell) {
+  const double count = ParseNumber<double>(cell).value_or(-1);
+  if (cell.ends_with(".000") || !(count >= 0 && count <= 1e12) || count != std::floor(count))
+    return std::nullopt;
+  return static_cast<int64_t>(count);
+}
+
 Result<std::vector<PairTally>> Tally(RowReader rows, const Row& header, const Columns& columns) {
   std::map<std::pair<std::string, std::string>, PairTally> pairs;
+  std::map<std::string, std::string> spellings;
   while (!rows.done()) {
     Row row = rows.Next();
     if (rows.unclosed()) {
@@ -104,13 +113,21 @@ Result<std::vector<PairTally>> Tally(RowReader rows, const Row& header, const Co
       return Fail(Code::kInvalid, "Line {} lacks a model's name. Add it, or remove the line.",
                   rows.line());
     }
+    for (const std::string& name : {a, b}) {
+      const std::string& earlier = spellings.emplace(AsciiLower(name), name).first->second;
+      if (earlier == name) continue;
+      return Fail(Code::kInvalid,
+                  "Line {} has '{}' where an earlier one has '{}'. Spell one model alike, and two "
+                  "apart by more than case.",
+                  rows.line(), Excerpt(name), Excerpt(earlier));
+    }
     const auto verdict = ParseVerdict(row[columns.winner]);
     if (!verdict) {
       return Fail(Code::kInvalid,
                   "Line {} has the winner '{}'. Write model_a, model_b, tie or both_bad.",
                   rows.line(), Excerpt(row[columns.winner]));
     }
-    const auto count = columns.count ? ParseNumber<uint32_t>(row[*columns.count]) : 1;
+    const auto count = columns.count ? ParseCount(row[*columns.count]) : 1;
     if (!count) {
       return Fail(Code::kInvalid, "Line {} has a count that is not a whole number in plain digits.",
                   rows.line());
@@ -127,7 +144,7 @@ Result<std::vector<PairTally>> Tally(RowReader rows, const Row& header, const Co
 
 Result<std::vector<PairTally>> ParseVotes(std::string_view file) {
   constexpr size_t kMaxHeaderLine = 50;
-  const std::string text = NormalizeTextFile(file);
+  const std::string text = ComposeUtf8(NormalizeTextFile(file));
   for (const char separator : {',', ';', '\t', '|'}) {
     for (RowReader rows(text, separator); !rows.done() && rows.line() < kMaxHeaderLine;) {
       const Row header = rows.Next();

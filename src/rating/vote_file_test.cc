@@ -20,6 +20,11 @@ TEST(VoteFile, ReadsAlikeAsArenasAndSpreadsheetsSaveIt) {
   EXPECT_EQ(Must(ParseVotes("model_a,model_b,winner\nx,y,tie (bothbad)"))[0].both_bad, 1);
 }
 
+TEST(VoteFile, SpellingsOfOneNameOrNumberCountAlike) {
+  EXPECT_THAT(Must(ParseVotes("left,right,winner,count\n\u00E9,y,left,2.0\ne\u0301,y,left,1e1")),
+              testing::ElementsAre(PairTally{"\u00E9", "y", 12}));
+}
+
 TEST(VoteFile, ADoubtIsAnErrorThatNamesTheLine) {
   const std::string start = "model_a,model_b,winner,count\nx,y,tie,1\n";
   EXPECT_TRUE(
@@ -27,6 +32,8 @@ TEST(VoteFile, ADoubtIsAnErrorThatNamesTheLine) {
   EXPECT_TRUE(Fails(ParseVotes(start + "x,,tie,1"), Code::kInvalid, "Line 3 lacks"));
   EXPECT_TRUE(Fails(ParseVotes(start + "x,y,tie,-1"), Code::kInvalid, "Line 3 has a count"));
   EXPECT_TRUE(Fails(ParseVotes(start + "\"x,y,tie,1\n\n"), Code::kInvalid, "Line 3 opens a quote"));
+  EXPECT_TRUE(Fails(ParseVotes(start + "X,y,tie,1"), Code::kInvalid, "Line 3 has 'X' where"));
+  EXPECT_TRUE(Fails(ParseVotes(start + "x,y,tie,2.000"), Code::kInvalid, "Line 3 has a count"));
   EXPECT_TRUE(Fails(ParseVotes("x,y,tie"), Code::kInvalid, "no header"));
 }
 

@@ -7,6 +7,15 @@
 #include "rating/matchmaking.h"
 
 namespace joust {
+namespace {
+
+Result<> RequireServing(const Submission& submission) {
+  if (IsServing(submission.status)) return {};
+  return Fail(Code::kConflict, "{} is {}, so it cannot chat. Choose a deployed submission.",
+              submission.id, kStatusNames[submission.status]);
+}
+
+}  // namespace
 
 Result<Prediction> Arena::Ask(const Submission& submission, const ChatRequest& request) {
   const Settings& settings = submission.settings;
@@ -23,21 +32,19 @@ Result<Prediction> Arena::Ask(const Submission& submission, const ChatRequest& r
   if (outcome || outcome.error().code != Code::kUnavailable) return outcome;
   // The worker may have died under the request. Its successor gets one try.
   SleepFor(Deployer::kTimeToNotice);
+  JOUST_TRY(store_.GetSubmission(submission.id).and_then(RequireServing));
   return attempt();
 }
 
 Result<Arena::Answer> Arena::Chat(const std::string& id, const ChatRequest& request) {
   Submission submission = JOUST_TRY(store_.GetSubmission(id));
-  if (!IsServing(submission.status)) {
-    return Fail(Code::kConflict, "{} is {}, so it cannot chat. Choose a deployed submission.", id,
-                kStatusNames[submission.status]);
-  }
+  JOUST_TRY(RequireServing(submission));
   Prediction prediction = JOUST_TRY(Ask(submission, request));
   return Answer{std::move(submission), std::move(prediction)};
 }
 
 Result<std::vector<Submission>> Arena::Contenders() {
-  std::vector<Submission> deployed = JOUST_TRY(store_.ListSubmissions({Status::kDeployed}));
+  const std::vector<Submission> deployed = JOUST_TRY(store_.ListSubmissions({Status::kDeployed}));
   if (deployed.size() < 2) {
     return Fail(Code::kConflict,
                 "A battle needs two deployed models, and there {}. Submit or redeploy another.",

@@ -114,12 +114,12 @@ class SqliteStore final : public Store {
     bool had_token = false;
     JOUST_TRY(db_->Transact([&]() -> Result<> {
       had_token = !JOUST_TRY(GetSubmission(id)).hub_token.empty();
-      const auto updated =
-          JOUST_TRY(db_->Query("UPDATE submissions SET status = ?3, stage = 'convert', hub_token = "
-                               "'', progress = 'null', "
-                               "lease = lease + 1, lease_until = 0 "
-                               "WHERE id = ?1 AND status = ?2 AND ?4 IN (-1, lease) RETURNING id",
-                               {id, kStatusNames[from], kStatusNames[to], lease.value_or(-1)}));
+      const auto updated = JOUST_TRY(
+          db_->Query("UPDATE submissions SET status = ?3, stage = 'convert', progress = 'null', "
+                     "hub_token = iif(?3 IN ('pending', 'inactive'), hub_token, ''), "
+                     "lease = lease + 1, lease_until = 0 "
+                     "WHERE id = ?1 AND status = ?2 AND ?4 IN (-1, lease) RETURNING id",
+                     {id, kStatusNames[from], kStatusNames[to], lease.value_or(-1)}));
       if (updated.empty()) {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
@@ -264,7 +264,12 @@ Result<size_t> VersionOf(Database& db, const Path& path) {
 }  // namespace
 
 Result<std::unique_ptr<Store>> OpenSqliteStore(const Path& path) {
+  const bool is_new = !Exists(path);
   std::unique_ptr<Database> db = JOUST_TRY(Database::Open(path));
+  // It will hold conversations and tokens. SQLite gives its other files the same mode.
+  std::error_code unsupported;
+  using std::filesystem::perms;
+  if (is_new) permissions(path, perms::owner_read | perms::owner_write, unsupported);
   const size_t found = JOUST_TRY(VersionOf(*db, path));
   // In WAL mode, only FULL syncs each commit.
   JOUST_TRY(db->ExecuteScript(

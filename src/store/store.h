@@ -49,7 +49,7 @@ class Store {
       std::initializer_list<Status> statuses) = 0;
 
   // Compare-and-set, through CheckTransition(); kConflict if it loses. Logs the change with its
-  // cause, erases the Hub token and the progress, and rewinds the pipeline.
+  // cause, rewinds the pipeline, and erases the Hub token unless a download may still need it.
   virtual Result<> ChangeStatus(const StatusChange& change) = 0;
 
   virtual Result<> AppendLog(const std::string& id, Level level, const std::string& text) = 0;

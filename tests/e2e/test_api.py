@@ -1,5 +1,7 @@
 """Roles, the lifecycle and votes, over HTTP."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from harness import CHAT, call, wait_for
 
 
@@ -68,7 +70,35 @@ def test_a_redeployment_that_fails_goes_back_to_inactive(server):
     next((server.data / "artifacts").iterdir()).write_bytes(b"damaged")
     server.ok(f"models/{model}/redeploy")
     assert server.settled(model)["status"] == "inactive"
-    assert "not a whole GGUF file" in server.log(model)
+    assert "has been removed. Redeploy to convert it anew" in server.log(model)
+    server.ok(f"models/{model}/redeploy")
+    assert server.settled(model)["status"] == "deployed"
+
+
+def test_a_chat_that_deactivation_cuts_off_says_so(server):
+    model = server.deploy("tiny/llama")
+    (worker,) = server.workers()
+    worker.suspend()
+    with ThreadPoolExecutor() as pool:
+        chat = pool.submit(server.api, f"models/{model}/chat", CHAT)
+        port = worker.net_connections()[0].laddr
+        wait_for(lambda: port in [c.raddr for c in worker.parent().net_connections()])
+        server.ok(f"models/{model}/deactivate")
+    assert chat.result()[0] == 409
+
+
+def test_files_that_are_not_jousts_stay(server):
+    mine = server.data / "artifacts" / "my-model-q8.gguf"
+    mine.touch()
+    model = server.deploy("tiny/llama")
+    server.ok(f"models/{model}/deactivate")
+    server.ok(f"models/{model}/teardown")
+    wait_for(lambda: server.files() == [mine.name])
+
+
+def test_a_repos_name_does_not_change_its_tokenizer(server, hub):
+    hub.add("x/llama-phi3-distill")
+    assert server.ok(f"models/{server.deploy('x/llama-phi3-distill')}/chat", CHAT)["candidates"]
 
 
 def test_the_record_and_log_name_the_reward_model_really_used(server):
@@ -86,6 +116,7 @@ def test_a_developers_token_is_used_erased_and_not_shared(server, hub):
     assert "hf_verysecret" not in str(server.ok(f"models/{model}")) + server.output()
     for path in server.data.rglob("*"):
         assert not path.is_file() or b"hf_verysecret" not in path.read_bytes()
+    assert (server.data / "joust.db").stat().st_mode & 0o777 == 0o600
     assert "is gated" in str(server.settled(server.submit("gated/model"))["logs"])
 
 

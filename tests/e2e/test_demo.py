@@ -9,6 +9,7 @@ import pytest
 from harness import Server, environment, wait_for
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
 MARKUP = "<img src=x onerror=alert(1)><b>hi</b>"
 
@@ -32,7 +33,7 @@ def texts(browser, selector):
 
 
 def say(browser, message):
-    browser.find_element(By.ID, "message").send_keys(message + "\n")
+    browser.find_element(By.ID, "message").send_keys(message, Keys.ENTER)
 
 
 def test_a_person_chats_votes_and_sees_the_leaderboard_move(tmp_path, browser):

@@ -44,8 +44,9 @@ def test_a_cut_download_resumes(hub, convert, second_answer):
         (f"{BLOB}.incomplete", b"wrong", ["bytes=5-", None]),
         (f"{BLOB}.incomplete", CONTENT + b"more", [None]),
         (BLOB, CONTENT[:100], [None]),
+        (BLOB, CONTENT[::-1], [None]),
     ],
-    ids=["complete part", "wrong part", "overlong part", "cut blob"],
+    ids=["complete part", "wrong part", "overlong part", "cut blob", "wrong blob"],
 )
 def test_leftovers_in_the_cache_are_checked(hub, convert, name, content, ranges):
     hub.add("a/b")
@@ -78,3 +79,9 @@ def test_offline_use_takes_the_cache_and_makes_no_request(hub, convert):
     assert result.returncode == 0
     assert "cached copy" in result.stderr
     assert hub.requests == []
+
+
+def test_a_snapshot_that_lacks_a_shard_is_not_used_offline(hub, convert):
+    convert("tiny/mistral")
+    next(hub.cache.rglob("model-00002-*")).unlink()
+    assert "HF_HUB_OFFLINE forbids" in convert("tiny/mistral", HF_HUB_OFFLINE="1").stderr

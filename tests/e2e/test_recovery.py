@@ -70,8 +70,10 @@ def test_a_converter_that_dies_is_started_again(server, hub):
     assert "The converter died" in server.log(submission)
 
 
-def test_deactivating_a_pending_submission_ends_its_work(server, hub):
-    submission = start_hanging_download(server, hub)
+def test_deactivating_a_pending_submission_ends_its_work_and_keeps_its_token(server, hub):
+    hub.add("slow/model", token="hf_mine", faults=["hang"])
+    submission = server.submit("slow/model", reward_model="none", hf_auth_token="hf_mine")
+    wait_for(lambda: hub.ranges("slow/model"))
     server.ok(f"models/{submission}/deactivate")
     wait_for(lambda: not server.workers())
     server.ok(f"models/{submission}/redeploy")

@@ -31,7 +31,7 @@ class KernelTest : public testing::TestWithParam<int64_t> {
   }
 
  private:
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): a test must repeat.
 };
 
 }  // namespace joust::cpu

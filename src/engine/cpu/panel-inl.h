@@ -32,6 +32,8 @@ using Bytes = hn::Vec<decltype(kU8)>;
 // A tile is some rows by kWidth vectors of outputs, with all its sums in registers.
 inline constexpr size_t kLanes = hn::MaxLanes(kF32);
 inline constexpr size_t kWidth = HWY_MIN(size_t{2}, kPanel / kLanes);
+template <typename Vector, size_t kRows>
+using Tile = std::array<std::array<Vector, kWidth>, kRows>;
 
 HWY_INLINE Floats LoadFloats(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE Floats LoadFloats(const Half* from) {
@@ -51,12 +53,12 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
 
 template <size_t kRows, typename T>
 HWY_INLINE void FloatTile(Rows<const float> in, const T* panel, size_t depth, Rows<float> sums) {
-  Floats tile[kRows][kWidth];
+  Tile<Floats, kRows> tile;
   JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
     tile[i / kWidth][i % kWidth] = LoadFloats(sums[i / kWidth] + i % kWidth * kLanes);
   }
   for (size_t k = 0; k < depth; ++k) {
-    Floats weights[kWidth];
+    std::array<Floats, kWidth> weights;
     JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
       weights[v] = LoadFloats(panel + k * kPanel + v * kLanes);
     }
@@ -148,8 +150,8 @@ struct Unpacked<Q6Block> : Parts<2, kQuads / 2> {
     JOUST_UNROLL for (size_t part = 0; part < kParts; ++part) {
       // Shifts of whole shorts are cheaper, and the mask removes what crosses between bytes.
       const Shorts tops = hn::BitCast(kI16, hn::LoadU(kU8, &block.tops[part][at]));
-      const Shorts moved[] = {hn::ShiftLeft<4>(tops), hn::ShiftLeft<2>(tops), tops,
-                              hn::ShiftRight<2>(tops)};
+      const std::array moved{hn::ShiftLeft<4>(tops), hn::ShiftLeft<2>(tops), tops,
+                             hn::ShiftRight<2>(tops)};
       JOUST_UNROLL for (size_t q = 0; q < kPartQuads; ++q) {
         const Bytes both = hn::LoadU(kU8, &block.nibbles[q][at]);
         const Bytes low = part == 0 ? LowNibbles(both) : HighNibbles(both);
@@ -181,12 +183,12 @@ HWY_INLINE void AddScaled(Ints dots, const float* weight_scales, float scale, fl
 template <size_t kRows, typename Weights>
 HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output, const ByteGroup* in,
                             float* HWY_RESTRICT sums) {
-  Shorts tile[kRows][kWidth];
+  Tile<Shorts, kRows> tile;
   JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
     tile[i / kWidth][i % kWidth] = Spread(kI16, Weights::StartOf(in[i / kWidth], part).data());
   }
   JOUST_UNROLL for (size_t q = 0; q < Weights::kPartQuads; ++q) {
-    Bytes digits[kWidth];
+    std::array<Bytes, kWidth> digits;
     JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
       digits[v] = hn::Load(kU8, &weights.digits[part][q][(output + v * kLanes) * kQuad]);
     }
@@ -209,9 +211,9 @@ HWY_INLINE void IntegerTile(const Weights& weights, size_t part, size_t output, 
 template <size_t kRows>
 HWY_INLINE void IntegerTile(const Unpacked<Q8Block>& weights, size_t /*part*/, size_t output,
                             const ShortGroup* in, float* HWY_RESTRICT sums) {
-  Ints tile[kRows][kWidth];
+  Tile<Ints, kRows> tile;
   JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
-    Shorts pairs[kWidth];
+    std::array<Shorts, kWidth> pairs;
     JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
       pairs[v] = hn::Load(kI16, &weights.pairs[p][(output + v * kLanes) * 2]);
     }

@@ -2,11 +2,33 @@
 #include "pipeline/stage.h"
 
 namespace joust {
+namespace {
+
+// Else every later submission of these weights would find the same file, and fail the same way.
+Result<> DiscardIfDamaged(const Work& work) {
+  const Weights& weights = work.submission.findings.weights;
+  const auto worker = work.shop.deployer.Find(SpecFor(weights).name);
+  if (!worker || worker->failure.code != Code::kCorrupt) return {};
+  for (const std::string& name : {weights.model, weights.reward}) {
+    if (name.empty() || !worker->failure.message.contains(name)) continue;
+    JOUST_TRY(work.shop.artifacts.Remove(name));
+    return Fail(
+        Code::kCorrupt,
+        "The converted file {} could not be loaded, and has been removed. {} to convert it anew.",
+        name, work.submission.findings.was_deployed ? "Redeploy" : "Submit the model again");
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<> DeployStage(Work& work) {
   work.shop.reconciler.Wake();
   work.Show({"Loading the model", 0, 1});
-  JOUST_TRY(work.AwaitWorker());
+  if (const Result<Endpoint> worker = work.AwaitWorker(); !worker) {
+    JOUST_TRY(DiscardIfDamaged(work));
+    return std::unexpected(worker.error());
+  }
   work.Say("The worker has loaded the model.");
   return {};
 }
