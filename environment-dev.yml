@@ -1,7 +1,6 @@
 # What ./run test and ./run lint need beside environment.yml.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-tools=22.1
   - clang-22=22.1

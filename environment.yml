@@ -1,7 +1,6 @@
 # What builds and runs Joust. ./run creates this environment.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx=16.2
   - cmake=4.4

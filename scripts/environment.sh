@@ -81,7 +81,7 @@ package_manager() {
 # environment CACHE FILE: prints the prefix of FILE's environment, creating it if need be.
 # A prefix is named after the file's content, and counts only once it is marked complete.
 environment() {
-  local cache=$1 file=$2 digest manager
+  local cache=$1 file=$2 digest manager packages
   digest=$(sha256sum <"$file")
   local prefix=$cache/env-${digest:0:12}
   if [[ ! -e $prefix/.complete ]]; then
@@ -91,11 +91,13 @@ environment() {
       manager=$(package_manager "$cache") || exit
       say "Creating the environment of ${file##*/} in $prefix. This happens once."
       rm -rf "$prefix"
-      # A copy, because some managers write beside the file or split its path at spaces.
-      cp "$file" "$prefix.yml"
+      # Managers read environment files differently, but agree on this command.
+      mapfile -t packages < <(sed -n '/^dependencies:/,$s/^  - //p' "$file")
       [[ $manager == "$cache"/* ]] && export MAMBA_ROOT_PREFIX=$cache/mamba
-      CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-        "$manager" env create --quiet --prefix "$prefix" --file "$prefix.yml" >&2 ||
+      # mamba alone ignores the usual name for a site's certificates.
+      [[ -z ${CURL_CA_BUNDLE:-} ]] || export MAMBA_SSL_VERIFY=${MAMBA_SSL_VERIFY:-$CURL_CA_BUNDLE}
+      "$manager" create --yes --quiet --prefix "$prefix" \
+        --override-channels --channel conda-forge "${packages[@]}" >&2 ||
         die "Could not create the environment. Check the network and the free space in $cache," \
           "then run this again."
       touch "$prefix/.complete"

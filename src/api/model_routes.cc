@@ -30,8 +30,7 @@ Result<Response> ListOwn(Services& services, const Request& request) {
 
 Result<Response> Show(Services& services, const Request& request) {
   const Principal caller = JOUST_TRY(Authenticate(services.store, request.Bearer()));
-  // The log is read after the status, so a final status always comes with the line that explains
-  // it.
+  // The log is read second, so a final status always comes with the line that explains it.
   const Submission submission = JOUST_TRY(services.submissions.Get(caller, request.parameter));
   const std::vector<LogEntry> log = JOUST_TRY(services.submissions.LogOf(submission));
   const Standing standing = JOUST_TRY(services.leaderboard.Rate({submission})).front();

@@ -1,5 +1,4 @@
-// `joust`: the server and its clients. Whatever touches a model's files is passed to
-// `joust-worker`.
+// `joust`: the server and its clients. Commands on model files are passed to `joust-worker`.
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>

@@ -10,8 +10,7 @@
 namespace joust {
 
 struct WorkerOptions {
-  // Run by a server: report in JSON lines, end with the parent, and read only the Hub, never a
-  // folder.
+  // Run by a server: report in JSON lines, end with it, and never read a local folder.
   bool supervised = false;
   std::string source;
   std::string profile;

@@ -63,8 +63,7 @@ Result<Prepared> Prepare(hub::ModelFiles& files, const Reporter& reporter) {
   return Prepared{std::move(plan), std::move(weight_files), std::move(facts)};
 }
 
-// A checkpoint may or may not carry the base model's prefix, and old BERTs name their norms
-// otherwise.
+// The base model's prefix is optional, and old BERTs have other names for their norms.
 const StoredTensor* Find(const StoredTensors& stored, const std::string& source) {
   const std::string old = ReplaceAll(ReplaceAll(source, "LayerNorm.weight", "LayerNorm.gamma"),
                                      "LayerNorm.bias", "LayerNorm.beta");

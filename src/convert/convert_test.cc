@@ -63,8 +63,7 @@ TEST(Convert, ProfilesGiveTheirTypes) {
   EXPECT_EQ(type_of(kDistilGpt2, Profile::kQ4, "token_embd.weight"), GGML_TYPE_Q6_K);
 }
 
-// The counts are those on the models' Hub pages, less GPT-2's causal masks, which are no
-// parameters.
+// The counts on the models' Hub pages, less GPT-2's causal masks.
 TEST(Convert, CountsParametersWithoutTheWeights) {
   EXPECT_EQ(Must(Inspect(*FilesOf(kSmolLm))).parameters, 134'515'008);
   EXPECT_EQ(Must(Inspect(*FilesOf(kMiniLm))).parameters, 22'713'601);

@@ -8,8 +8,7 @@
 namespace joust {
 namespace {
 
-// An encoder's three markers, or what a causal model's tokens may gain where context and reply
-// meet.
+// An encoder's three markers, or what tokenizing context and reply as one may add.
 constexpr size_t kJoinTokens = 3;
 
 // Replies in one batch, which bounds the memory that scoring takes.

@@ -11,8 +11,7 @@ namespace {
 // Text with more bytes than this for each token of the budget is too long without being tokenized.
 constexpr size_t kMaxBytesPerToken = 64;
 
-// Calls `take` with amounts from 0 to `limit`, and leaves it at the largest for which `fits`, or at
-// 0.
+// Leaves `take` at the largest amount up to `limit` that `fits`, or at 0.
 size_t TakeMost(size_t limit, const std::function<void(size_t)>& take,
                 const std::function<bool()>& fits) {
   size_t low = 0;

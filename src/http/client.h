@@ -19,8 +19,7 @@ struct Call {
   Seconds stall{0};    // For a spell without bytes; 0 is none.
   Cancelled cancelled;
 
-  // Takes the body of a 2xx response, in pieces, in place of Response::body. Its error ends the
-  // call.
+  // Takes a 2xx body in pieces, in place of Response::body. Its error ends the call.
   std::function<Result<>(int status, std::string_view bytes)> sink;
 };
 

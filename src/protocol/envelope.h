@@ -16,8 +16,7 @@ http::Response ErrorResponse(const Error& error);
 // {"error": "message"}, as KServe's has it.
 http::Response KServeErrorResponse(const Error& error);
 
-// The JSON that `peer` answers, or its error in either shape. `remedy` follows a failure to reach
-// it.
+// What `peer` answers, or its error in either shape. `remedy` follows a failure to reach it.
 Result<Json> CallJson(const http::Call& call, std::string_view peer, std::string_view remedy);
 
 }  // namespace joust

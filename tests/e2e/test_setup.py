@@ -22,7 +22,7 @@ printf '#!/bin/sh\\necho ninja: no work to do\\n' > "$5/bin/ninja"
 printf '#!/bin/sh\\n' > "$5/bin/cmake"
 chmod +x "$5/bin/ninja" "$5/bin/cmake"
 """
-TOOLS = "bash cat chmod cp curl dirname flock mkdir mv readlink rm sha256sum sleep touch uname"
+TOOLS = "bash cat chmod curl dirname flock mkdir mv readlink rm sed sha256sum sleep touch uname"
 
 
 class Machine:
@@ -93,7 +93,7 @@ def test_a_manager_on_the_path_is_used(machine, name):
     (machine.bin / name).chmod(0o755)
     machine.env["JOUST_MICROMAMBA_MIRROR"] += "/nowhere"
     assert machine.run().returncode == 0
-    assert machine.calls()[0].startswith("env create")
+    assert "--override-channels --channel conda-forge gxx=16.2 cmake" in machine.calls()[0]
 
 
 def test_an_interrupted_environment_is_made_afresh(machine):

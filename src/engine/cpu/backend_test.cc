@@ -21,8 +21,7 @@ std::vector<float> ValuesOf(const convert::StoredTensor& tensor) {
   return values;
 }
 
-// transformers' fp32 logits for a passage: its last hidden states times the checkpoint's tied
-// embedding.
+// transformers' fp32 logits for a passage: its last hidden states times the tied embedding.
 struct Truth {
   Tokens tokens;
   std::vector<float> logits;

@@ -58,8 +58,7 @@ void ExpectProduct(const Batch& in, const Weights& weights, const Batch& out) {
 
 class MatMulTest : public KernelTest {
  protected:
-  // Values that the activations of `type` hold exactly, so that the plain product is the right
-  // answer.
+  // Values that the activations of `type` hold exactly, so the plain product is the answer.
   Batch Activations(ggml_type type, size_t rows, size_t width) {
     const float top = type == GGML_TYPE_Q8_0 ? 32767 : 127;
     Batch batch;

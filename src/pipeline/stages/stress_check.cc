@@ -1,5 +1,4 @@
-// Times a warm-up request, then sends rounds of full-length requests until one round has no
-// failure.
+// Times a warm-up, then sends rounds of full-length requests until one has no failure.
 #include <fmt/ranges.h>
 
 #include <array>
