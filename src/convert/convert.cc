@@ -107,9 +107,10 @@ void WarnOfUnused(const StoredTensors& stored, const Plan& plan, const Reporter&
   std::set<const StoredTensor*> used;
   for (const TensorPlan& tensor : plan.tensors) used.insert(Find(stored, tensor.source));
   std::vector<std::string_view> unused;
-  for (const auto& [name, tensor] : stored) {
+  for (const auto& [key, tensor] : stored) {
+    const std::string_view name = key;
     const bool harmless =
-        std::ranges::any_of(kHarmless, [&](const char* end) { return name.ends_with(end); });
+        std::ranges::any_of(kHarmless, [name](const char* end) { return name.ends_with(end); });
     if (!harmless && !used.contains(&tensor)) unused.push_back(name);
   }
   if (unused.empty()) return;

@@ -92,8 +92,8 @@ std::optional<Verdict> ParseVerdict(std::string_view cell) {
 // Takes "12", "12.0" and "1.2e1". "12.000" could be twelve thousand.
 std::optional<int64_t> ParseCount(std::string_view cell) {
   const double count = ParseNumber<double>(cell).value_or(-1);
-  if (cell.ends_with(".000") || !(count >= 0 && count <= 1e12) || count != std::floor(count))
-    return std::nullopt;
+  const bool whole = count >= 0 && count <= 1e12 && count == std::floor(count);
+  if (!whole || cell.ends_with(".000")) return std::nullopt;
   return static_cast<int64_t>(count);
 }
 
