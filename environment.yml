@@ -18,6 +18,8 @@ dependencies:
   - spdlog=1.17
   - yaml-cpp=0.8
   - libsqlite=3.54
+  - libpq=18.6
+  - pugixml=1.15
   - icu=78.3
   - libutf8proc=2.11
   - eigen=5.0
