@@ -1,0 +1,28 @@
+import contextlib
+import itertools
+
+import pytest
+from fake_hub import FakeHub
+from harness import Server
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with FakeHub(tmp_path / "hf home") as running:
+        yield running
+
+
+@pytest.fixture
+def serve(tmp_path, hub):
+    """Starts a real server, each in a folder of its own. Its models are the tiny checkpoints."""
+    defaults = {"reward_models": "tiny/bert-reward", "evaluations": "none"}
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as stack:
+
+        def start(variables=None, **settings):
+            folder = tmp_path / f"server {next(numbers)}"
+            folder.mkdir()
+            env = {f"JOUST_{name.upper()}": value for name, value in (defaults | settings).items()}
+            return stack.enter_context(Server(folder, **(hub.env | env | (variables or {}))))
+
+        yield start
