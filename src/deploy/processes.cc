@@ -107,7 +107,7 @@ class ProcessDeployer final : public Deployer {
   Result<Command> CommandFor(const WorkerSpec& spec) {
     Command command{options_.program, {"worker"}};
     std::vector<std::string>& arguments = command.arguments;
-    const auto& [model, reward, guard] = spec.weights;
+    const auto& [model, reward, guard, hosted] = spec.weights;
     if (!model.empty()) arguments.push_back(JOUST_TRY(artifacts_.Locate(model)));
     for (const auto& [flag, name] : {std::pair("--reward", reward), std::pair("--guard", guard)}) {
       if (name.empty()) continue;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "domain/source_kind.h"
+
 namespace joust {
 namespace {
 
@@ -39,6 +41,8 @@ std::string_view WayForward(Status from) {
 }
 
 }  // namespace
+
+bool Settings::is_hosted() const { return KindOfSource(model_repo) == SourceKind::kUpstream; }
 
 std::string Describe(const Settings& settings) {
   if (!settings.is_blend()) return settings.model_repo;

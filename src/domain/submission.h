@@ -58,6 +58,7 @@ struct Settings {
   bool fix_mistral_regex = false;
 
   bool is_blend() const { return !members.empty(); }
+  bool is_hosted() const;  // `model_repo` is "URL#MODEL", and someone else runs the model.
 
   bool operator==(const Settings&) const = default;
 };
@@ -97,6 +98,7 @@ struct Submission {
   // A worker that the present stage needs. Being stored, it counts against the memory budget, and
   // it goes when the stage does, even after a crash.
   std::optional<WorkerSpec> reserved;
+  std::string upstream_key;  // A hosted model's, until it is failed or torn down.
 };
 
 struct LogEntry {

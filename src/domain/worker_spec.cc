@@ -5,7 +5,8 @@
 namespace joust {
 
 WorkerSpec SpecFor(const Weights& weights, uint64_t memory) {
-  const std::string digest = Sha256(weights.model + "/" + weights.reward + weights.guard);
+  const std::string digest =
+      Sha256(weights.model + weights.hosted + "/" + weights.reward + weights.guard);
   return {(weights.guard.empty() ? "worker-" : "guard-") + digest.substr(0, 12), weights, memory};
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "domain/model_ref.h"
+#include "domain/upstream.h"
 
 namespace joust {
 
@@ -15,6 +16,8 @@ struct Weights {
   std::string model;
   std::string reward;  // Empty without a reward model.
   std::string guard;   // A guard has a worker to itself.
+  // In place of `model`: the id of a hosted model's submission, whose key no other may use.
+  std::string hosted;
 
   bool operator==(const Weights&) const = default;
 };
@@ -23,6 +26,7 @@ struct WorkerSpec {
   std::string name;
   Weights weights;
   uint64_t memory = 0;  // The bytes that it is expected to take.
+  Upstream upstream;    // Of a hosted model. It is not stored with the rest.
 
   bool operator==(const WorkerSpec&) const = default;
 };
