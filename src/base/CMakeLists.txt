@@ -1,8 +1,8 @@
 joust_library(base
-  SOURCES clock.cc csv.cc env.cc file.cc hash.cc json.cc json_records.cc log.cc memory.cc
-          periodic.cc result.cc statistics.cc subprocess.cc text.cc
-  TESTS clock_test.cc csv_test.cc file_test.cc json_records_test.cc json_test.cc statistics_test.cc
-        subprocess_test.cc text_test.cc
+  SOURCES cgroup.cc clock.cc csv.cc env.cc file.cc hash.cc json.cc json_records.cc log.cc
+          memory.cc periodic.cc result.cc statistics.cc subprocess.cc text.cc
+  TESTS cgroup_test.cc clock_test.cc csv_test.cc file_test.cc json_records_test.cc json_test.cc
+        statistics_test.cc subprocess_test.cc text_test.cc
   DEPS fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog OpenSSL::Crypto Threads::Threads
        ${ICONV_LIBRARY} ${UTF8PROC_LIBRARY})
 

@@ -2,7 +2,11 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <thread>
+
+#include "base/cgroup.h"
 
 namespace joust {
 
@@ -25,8 +29,10 @@ std::filesystem::path SiblingProgram(const std::string& name) {
 
 size_t UsableProcessors() {
   cpu_set_t usable;
-  if (sched_getaffinity(0, sizeof(usable), &usable) != 0) return 1;
-  return CPU_COUNT(&usable);
+  const size_t allowed = sched_getaffinity(0, sizeof(usable), &usable) == 0
+                             ? CPU_COUNT(&usable)
+                             : std::max(1U, std::thread::hardware_concurrency());
+  return std::min(allowed, ProcessorQuota().value_or(allowed));
 }
 
 }  // namespace joust

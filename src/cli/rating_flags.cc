@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
-#include <thread>
 
+#include "base/env.h"
 #include "base/text.h"
 #include "cli/rate.h"
 #include "cli/simulate.h"
@@ -69,7 +69,7 @@ Command AddSimulateFlags(CLI::App& command) {
   const auto options = std::make_shared<SimulateOptions>();
   Simulation& simulation = options->simulation;
   RetirementPolicy& policy = simulation.retirement;
-  simulation.threads = std::max(1U, std::thread::hardware_concurrency());
+  simulation.threads = UsableProcessors();
 
   command.add_option("--scenario", options->scenario, kScenarioNames.Choices())
       ->transform(OneOf(kScenarioNames))
