@@ -780,6 +780,12 @@ components:
         max_input_tokens: {type: integer, minimum: 1, maximum: 131072, default: 1024}
         max_output_tokens: {type: integer, minimum: 1, maximum: 8192, default: 64}
         best_of: {type: integer, minimum: 1, maximum: 128, default: 8}
+        truncation_step:
+          type: integer
+          minimum: 0
+          maximum: 131072
+          default: 0
+          description: Moves a long chat's cut by so many tokens at a time. A record omits a 0.
 
     Formatter:
       type: [object, "null"]
@@ -957,6 +963,7 @@ components:
               tokens: {type: integer}
               finish_reason: {enum: [stop, length]}
         input_tokens: {type: integer}
+        cached_tokens: {type: integer, description: The input tokens that were not computed again.}
         output_tokens: {type: integer}
         model_name: {type: string}
         served_by: {type: string, description: The submission or the member of a blend.}
@@ -1026,6 +1033,10 @@ components:
             prompt_tokens: {type: integer}
             completion_tokens: {type: integer}
             total_tokens: {type: integer}
+            prompt_tokens_details:
+              type: object
+              properties:
+                cached_tokens: {type: integer}
 
     ModelCard:
       type: object

@@ -38,6 +38,7 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
   pipeline.private_folders = {config.data, hub::ConfigFrom(env).cache,
                               pipeline.worker_program.parent_path()};
   pipeline.capacity.cache_limit = config.workers.cache_mb << 20;
+  pipeline.capacity.prefix_cache_limit = config.workers.prefix_cache_mb << 20;
   if (!pipeline.capacity.memory) pipeline.capacity.memory = UsableMemory() / 5 * 4;
 
   config.arena.matching.keep = config.arena.retirement.keep;

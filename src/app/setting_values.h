@@ -20,6 +20,12 @@ Result<> SetCount(std::string_view value, size_t max, Field& field, size_t unit 
   return Fail(Code::kInvalid, "'{}' is not a whole number from 1 to {}.", Excerpt(value), max);
 }
 
+inline Result<> SetCountOrZero(std::string_view value, size_t max, size_t& field) {
+  field = ParseNumber<size_t>(value).value_or(max + 1);
+  if (field <= max) return {};
+  return Fail(Code::kInvalid, "'{}' is not a whole number from 0 to {}.", Excerpt(value), max);
+}
+
 template <typename Field>
 Result<> SetMegabytes(std::string_view value, Field& bytes) {
   return SetCount(value, size_t{1} << 30, bytes, size_t{1} << 20);

@@ -91,10 +91,14 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Value v, ServerConfig& c) { return SetDuration(v, c.pipeline.timeouts.start); }},
     {"pipeline-slots", "2", "Submissions that go through the pipeline at once",
      [](Value v, ServerConfig& c) { return SetCount(v, 64, c.pipeline.slots); }},
-    {"threads", "", "Threads of each worker [all processors]",
+    {"threads", "", "Threads of each worker [the processors that it may use]",
      [](Value v, ServerConfig& c) { return SetCount(v, 1024, c.workers.threads); }},
     {"cache-mb", "2048", "The most memory that a worker's attention cache may take",
      [](Value v, ServerConfig& c) { return SetCount(v, 1 << 24, c.workers.cache_mb); }},
+    {"prefix-cache-mb", "256", "How much of that may keep earlier prompts; 0 keeps none",
+     [](Value v, ServerConfig& c) {
+       return SetCountOrZero(v, 1 << 24, c.workers.prefix_cache_mb);
+     }},
     {"backend", "auto", "What runs language models: auto, cpu or llama",
      [](Value v, ServerConfig& c) { return SetChoice(v, kBackendNames, c.workers.backend); }},
 

@@ -220,9 +220,10 @@ Result<> WorkerCommands::Serve() {
                 .name = options_.name.empty() ? stem : options_.name,
                 .answers_to_any_name = options_.name.empty()};
   if (!options_.model.empty()) {
-    worker.engine = JOUST_TRY(Engine::Load({options_.model, options_.reward, options_.threads,
-                                            options_.cache_mb << 20, traffic, *backend},
-                                           MakeReporter()));
+    worker.engine = JOUST_TRY(
+        Engine::Load({options_.model, options_.reward, options_.threads, options_.cache_mb << 20,
+                      traffic, *backend, options_.prefix_cache_mb << 20},
+                     MakeReporter()));
   }
   if (!options_.guard.empty()) {
     worker.guard = JOUST_TRY(Guard::Load({options_.guard, options_.threads, traffic}));

@@ -32,6 +32,7 @@ struct WorkerOptions {
   std::string name;
   size_t threads = 1;
   size_t cache_mb = 2048;
+  size_t prefix_cache_mb = 256;
   std::string backend = "auto";
   Path replies;
   Rubric rubric;

@@ -141,6 +141,11 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
   worker->add_option("--cache-mb", options.cache_mb, "The most memory for the attention cache")
       ->check(CLI::Range(1, 1 << 24))
       ->envname("JOUST_CACHE_MB");
+  worker
+      ->add_option("--prefix-cache-mb", options.prefix_cache_mb,
+                   "How much of that may keep earlier prompts")
+      ->check(CLI::Range(0, 1 << 24))
+      ->envname("JOUST_PREFIX_CACHE_MB");
   worker->add_option("--backend", options.backend, "What runs MODEL: " + kBackendNames.Choices())
       ->envname("JOUST_BACKEND");
   worker->add_option("--token", options.token, "Callers must send it")

@@ -11,6 +11,7 @@ namespace {
 
 constexpr uint64_t kOverhead = uint64_t{96} << 20;
 constexpr uint64_t kRequestsAtOnce = 4;
+constexpr uint64_t kKeptPrompts = 64;  // As in PrefixCache.
 constexpr uint64_t kGuardTokens = 2048;
 
 // Blocks of 32 weights share a scale.
@@ -50,11 +51,16 @@ bool Exceeds(uint64_t before, uint64_t after, std::optional<uint64_t> limit) {
 WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
   const Findings& findings = submission.findings;
   const GenerationParams& params = submission.settings.generation;
-  const uint64_t tokens = std::min(params.max_input_tokens, findings.model.context_length) +
-                          params.best_of * params.max_output_tokens;
+  const uint64_t prompt = std::min(params.max_input_tokens, findings.model.context_length);
+  const uint64_t tokens = prompt + params.best_of * params.max_output_tokens;
+  const auto kept = [&](const ModelFacts& model) {
+    return std::min(
+        {cache_limit, prefix_cache_limit, kKeptPrompts * prompt * model.cache_bytes_per_token});
+  };
   const uint64_t cache =
-      std::min(cache_limit, kRequestsAtOnce * tokens * findings.model.cache_bytes_per_token) +
-      tokens * findings.reward.cache_bytes_per_token;
+      std::min(cache_limit, kRequestsAtOnce * tokens * findings.model.cache_bytes_per_token +
+                                kept(findings.model)) +
+      tokens * findings.reward.cache_bytes_per_token + kept(findings.reward);
   return SpecFor(findings.weights, kOverhead + cache +
                                        WeightBytes(findings.model, submission.settings.profile) +
                                        WeightBytes(findings.reward, kJudgeProfile));

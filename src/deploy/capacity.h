@@ -19,9 +19,11 @@ struct Capacity {
   std::optional<uint64_t> memory;  // In bytes, for all workers together.
   std::optional<uint64_t> developer_memory;
   std::optional<uint64_t> developer_submissions;
-  uint64_t cache_limit = 0;  // Of one worker's attention cache.
+  uint64_t cache_limit = 0;         // Of one worker's attention cache.
+  uint64_t prefix_cache_limit = 0;  // Of the part that keeps earlier prompts.
 
-  // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests.
+  // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests
+  // and for the prompts that it keeps.
   WorkerSpec WorkerOf(const Submission& submission) const;
   WorkerSpec GuardWorker(const ModelFacts& guard, const std::string& artifact) const;
 

@@ -58,5 +58,15 @@ TEST_F(CapacityTest, TheEstimateFollowsTheProfileAndIsCappedByTheCacheLimit) {
   EXPECT_NEAR(capacity.WorkerOf(big).memory, 19 * kGb, 0.2 * kGb);
 }
 
+TEST_F(CapacityTest, TheEstimateCountsThePromptsThatBothModelsKeep) {
+  capacity.cache_limit = 100 * kGb;
+  const Submission chat{
+      .findings = {.model = {.context_length = 4096, .cache_bytes_per_token = 1'000'000},
+                   .reward = {.cache_bytes_per_token = 1000}}};
+  const uint64_t without = capacity.WorkerOf(chat).memory;
+  capacity.prefix_cache_limit = kGb;
+  EXPECT_EQ(capacity.WorkerOf(chat).memory - without, kGb + uint64_t{64} * 1024 * 1000);
+}
+
 }  // namespace
 }  // namespace joust

@@ -118,6 +118,8 @@ class ProcessDeployer final : public Deployer {
                      {"--listen", "127.0.0.1:0", "--threads", std::to_string(options_.threads),
                       "--cache-mb", std::to_string(options_.cache_mb), "--backend",
                       std::string(kBackendNames[options_.backend])});
+    arguments.insert(arguments.end(),
+                     {"--prefix-cache-mb", std::to_string(options_.prefix_cache_mb)});
     if (!options_.traffic_lock.empty()) {
       arguments.insert(arguments.end(), {"--traffic-lock", options_.traffic_lock});
     }

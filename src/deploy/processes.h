@@ -14,6 +14,7 @@ struct ProcessOptions {
   size_t cache_mb = 2048;
   Path traffic_lock;  // Through it, background work in any worker gives way to live requests.
   BackendChoice backend = BackendChoice::kAuto;
+  size_t prefix_cache_mb = 256;
 };
 
 // Workers as child processes on loopback, each with a token of its own. They end with the deployer,

@@ -32,6 +32,7 @@ struct GenerationParams {
   size_t max_input_tokens = 1024;
   size_t max_output_tokens = 64;
   size_t best_of = 8;
+  size_t truncation_step = 0;  // Tokens by which a long chat's cut moves. 0 cuts exactly.
 
   bool operator==(const GenerationParams&) const = default;
 };

@@ -56,8 +56,12 @@ class Backend {
   virtual size_t capacity() const = 0;
   virtual size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const = 0;
 
+  // The most tokens that are worth keeping for later requests. If it is 0, forks must be whole.
+  virtual size_t idle_limit() const { return capacity(); }
+
   virtual SequenceId Open() = 0;
-  virtual SequenceId Fork(SequenceId sequence) = 0;  // Shares what has been computed.
+  // Shares what has been computed, up to `length` tokens of it.
+  virtual SequenceId Fork(SequenceId sequence, size_t length) = 0;
   virtual void Close(SequenceId sequence) = 0;
 
   // Runs steps of different sequences as one batch. The wanted outputs come in order, back to back,
@@ -81,7 +85,9 @@ class Sequence {
   }
 
   SequenceId id() const { return id_; }
-  Sequence Fork() const { return {*backend_, backend_->Fork(id_)}; }
+  Sequence Fork(size_t length = std::numeric_limits<size_t>::max()) const {
+    return {*backend_, backend_->Fork(id_, length)};
+  }
 
  private:
   Sequence(Backend& backend, SequenceId id) : backend_(&backend), id_(id) {}
@@ -89,6 +95,9 @@ class Sequence {
   Backend* backend_;
   SequenceId id_;
 };
+
+// Forks share whole blocks of so many tokens for good. An unfinished one may be copied.
+inline constexpr size_t kCacheBlock = 64;
 
 // Prompt tokens in one batch: enough to reuse weights well, few enough to keep decoding going.
 inline constexpr size_t kPrefillChunk = 256;

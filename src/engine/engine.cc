@@ -22,6 +22,16 @@ void TellBackend(std::string_view role, const LoadedModel& model, const Reporter
                                             model.backend->Describe(), model.why_libllama))));
 }
 
+// The part of a live cache that the prompts of finished requests may keep.
+double IdleShare(const Engine::Options& options) {
+  if (options.prefix_cache_bytes >= options.cache_bytes) return 1;
+  return static_cast<double>(options.prefix_cache_bytes) / static_cast<double>(options.cache_bytes);
+}
+
+size_t IdleLimit(const LoadedModel& model, double share) {
+  return static_cast<size_t>(share * static_cast<double>(model.backend->capacity()));
+}
+
 // A raw prompt is its author's own template, so it may spell control tokens.
 Tokens TokensOf(const CompletionRequest::Input& input, const Tokenizer& tokenizer) {
   if (const auto* tokens = std::get_if<Tokens>(&input)) return *tokens;
@@ -60,9 +70,12 @@ Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter re
       new Engine(options, std::move(model), std::move(reward), std::move(reporter)));
 }
 
-Engine::Lane::Lane(LoadedModel loaded, std::optional<LoadedModel> reward)
-    : model(std::move(loaded)), scheduler(*model.backend, model.tokenizer) {
-  if (reward) reranker.emplace(std::move(reward->backend), std::move(reward->tokenizer));
+Engine::Lane::Lane(LoadedModel loaded, std::optional<LoadedModel> reward, double idle_share)
+    : model(std::move(loaded)),
+      scheduler(*model.backend, model.tokenizer, IdleLimit(model, idle_share)) {
+  if (!reward) return;
+  const size_t idle_limit = IdleLimit(*reward, idle_share);
+  reranker.emplace(std::move(reward->backend), std::move(reward->tokenizer), idle_limit);
 }
 
 Engine::Engine(const Options& options, LoadedModel model, std::optional<LoadedModel> reward,
@@ -71,7 +84,7 @@ Engine::Engine(const Options& options, LoadedModel model, std::optional<LoadedMo
       reporter_(std::move(reporter)),
       background_(model.YieldingTo(traffic_),
                   reward ? std::optional(reward->YieldingTo(traffic_)) : std::nullopt),
-      live_(std::move(model), std::move(reward)) {}
+      live_(std::move(model), std::move(reward), IdleShare(options)) {}
 
 Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Cancelled& cancelled,
                                    const TextSink& sink) {
@@ -93,9 +106,9 @@ Result<Prediction> Engine::PredictIn(Lane& lane, const PredictRequest& request,
   if (budget.warning && reported_budget_.exchange(budget.tokens) != budget.tokens) {
     reporter_.log(Level::kWarning, *budget.warning);
   }
-  FittedPrompt input =
-      JOUST_TRY(FitPrompt(request.formatter, request.conversation, budget.tokens,
-                          std::bind_front(&Tokenizer::EncodeWithBos, &lane.model.tokenizer)));
+  FittedPrompt input = JOUST_TRY(FitPrompt(
+      request.formatter, request.conversation, budget.tokens,
+      std::bind_front(&Tokenizer::EncodeWithBos, &lane.model.tokenizer), params.truncation_step));
   Prediction prediction{.model_input = TextOf(input.prompt), .input_tokens = input.tokens.size()};
 
   const std::vector<Generated> generated = JOUST_TRY(lane.scheduler.Generate(
@@ -107,7 +120,9 @@ Result<Prediction> Engine::PredictIn(Lane& lane, const PredictRequest& request,
        .ignore_eos = request.ignore_eos,
        .seed = request.seed.value_or(RandomSeed()),
        .cancelled = cancelled,
-       .sink = sink && params.best_of == 1 ? Trimming(sink) : nullptr}));
+       .sink = sink && params.best_of == 1 ? Trimming(sink) : nullptr,
+       .cache_prompt = request.cache_prompt}));
+  prediction.cached_tokens = generated.front().cached_tokens;
   std::vector<std::string> replies;
   for (const Generated& candidate : generated) {
     // The reward model reads a reply as it followed the prompt, leading space and all.
@@ -118,9 +133,10 @@ Result<Prediction> Engine::PredictIn(Lane& lane, const PredictRequest& request,
     prediction.output_tokens += candidate.tokens;
   }
   if (lane.reranker) {
-    Reranker::Scores scores =
-        JOUST_TRY(lane.reranker->Score(request.reward_formatter, request.conversation,
-                                       params.max_input_tokens, replies, cancelled));
+    Reranker::Scores scores = JOUST_TRY(lane.reranker->Score(
+        request.reward_formatter, request.conversation,
+        {params.max_input_tokens, params.truncation_step, request.cache_prompt}, replies,
+        cancelled));
     prediction.reward_input = std::move(scores.context);
     for (size_t i = 0; i < replies.size(); ++i) prediction.candidates[i].reward = scores.rewards[i];
   }
@@ -147,7 +163,9 @@ Result<Completion> Engine::Complete(const CompletionRequest& request,
                                             .ignore_eos = request.ignore_eos,
                                             .seed = request.seed.value_or(RandomSeed()),
                                             .cancelled = cancelled,
-                                            .sink = sink ? by_choice : nullptr}));
+                                            .sink = sink ? by_choice : nullptr,
+                                            .cache_prompt = request.cache_prompt}));
+    completion.cached_tokens += generated.front().cached_tokens;
     for (const Generated& candidate : generated) completion.completion_tokens += candidate.tokens;
     if (request.best_of > request.n) {
       std::ranges::stable_sort(generated, std::greater(), &Generated::mean_log_probability);

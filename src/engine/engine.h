@@ -25,7 +25,8 @@ class Engine {
     size_t threads = 1;
     size_t cache_bytes = size_t{2} << 30;  // For live requests, and again for background ones.
     std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
-    BackendChoice backend = BackendChoice::kAuto;  // Of `model` alone.
+    BackendChoice backend = BackendChoice::kAuto;   // Of `model` alone.
+    size_t prefix_cache_bytes = size_t{256} << 20;  // Of each model's live cache.
   };
 
   // `reporter` also hears of prompts that the model's context cuts short.
@@ -48,7 +49,7 @@ class Engine {
  private:
   // All that computes. Live and background requests have one each, so neither waits for the other.
   struct Lane {
-    Lane(LoadedModel loaded, std::optional<LoadedModel> reward);
+    Lane(LoadedModel loaded, std::optional<LoadedModel> reward, double idle_share = 0);
 
     LoadedModel model;
     std::optional<Reranker> reranker;

@@ -25,7 +25,7 @@ TEST(Engine, ReturnsTheCandidateThatTheRewardModelLikesBest) {
 
   Reranker judge(BackendOf(reward), TokenizerOf(reward));
   const auto score = [&](const std::string& reply) {
-    return Must(judge.Score({}, Question().conversation, 1024, {&reply, 1})).rewards[0];
+    return Must(judge.Score({}, Question().conversation, {1024}, {&reply, 1})).rewards[0];
   };
   for (const auto& [text, given, tokens, hit_limit] : prediction.candidates) {
     EXPECT_EQ(given, score(text));

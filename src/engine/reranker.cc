@@ -24,12 +24,10 @@ std::string AsContinuation(const Formatter& formatter, std::string_view reply) {
 }
 
 Result<Reranker::Scores> Reranker::Score(const Formatter& formatter,
-                                         const Conversation& conversation,
-                                         size_t max_context_tokens,
+                                         const Conversation& conversation, Context reading,
                                          std::span<const std::string> replies,
                                          const http::Cancelled& cancelled) {
-  Outputs outputs =
-      JOUST_TRY(Read(formatter, conversation, max_context_tokens, replies, cancelled));
+  Outputs outputs = JOUST_TRY(Read(formatter, conversation, reading, replies, cancelled));
   Scores scores{std::move(outputs.context)};
   for (const std::vector<float>& logits : outputs.logits) {
     scores.rewards.push_back(logits.size() == 1 ? logits[0] : logits[1] - logits[0]);
@@ -38,8 +36,7 @@ Result<Reranker::Scores> Reranker::Score(const Formatter& formatter,
 }
 
 Result<Reranker::Outputs> Reranker::Read(const Formatter& formatter,
-                                         const Conversation& conversation,
-                                         size_t max_context_tokens,
+                                         const Conversation& conversation, Context reading,
                                          std::span<const std::string> replies,
                                          const http::Cancelled& cancelled) {
   const ModelTraits& model = backend_->traits();
@@ -47,7 +44,8 @@ Result<Reranker::Outputs> Reranker::Read(const Formatter& formatter,
   if (model.trained_context > 0) {
     for (const std::string& reply : replies) respaced.push_back(AsContinuation(formatter, reply));
     replies = respaced;
-    max_context_tokens = model.trained_context;
+    reading.max_tokens = model.trained_context;
+    reading.truncation_step = 0;
   }
   const size_t room = model.context_length - std::min(model.context_length, kJoinTokens);
   std::vector<Tokens> encoded;
@@ -58,21 +56,24 @@ Result<Reranker::Outputs> Reranker::Read(const Formatter& formatter,
     longest = std::max(longest, tokens.size());
   }
   const FittedPrompt context = JOUST_TRY(
-      FitPrompt(formatter, conversation, std::min(max_context_tokens, room - longest),
+      FitPrompt(formatter, conversation, std::min(reading.max_tokens, room - longest),
                 std::bind_front(model.causal ? &Tokenizer::EncodeWithBos : &Tokenizer::Encode,
-                                &tokenizer_))
+                                &tokenizer_),
+                model.causal ? reading.truncation_step : 0)
           .transform_error([](const Error& error) {
             return Error{error.code, "In reward_formatter: " + error.message};
           }));
 
   const std::scoped_lock lock(mutex_);
-  Logits logits = JOUST_TRY(model.causal ? ReadContinuations(context.prompt, replies, cancelled)
-                                         : ReadPairs(context.tokens, encoded, cancelled));
+  Logits logits = JOUST_TRY(
+      model.causal ? ReadContinuations(context.prompt, replies, reading.cache_prompt, cancelled)
+                   : ReadPairs(context.tokens, encoded, cancelled));
   return Outputs{TextOf(context.prompt), std::move(logits)};
 }
 
 Result<Reranker::Logits> Reranker::ReadContinuations(const Prompt& context,
                                                      std::span<const std::string> replies,
+                                                     bool cache_prompt,
                                                      const http::Cancelled& cancelled) {
   // Each text is tokenized whole, as it was in training, and what they all begin with is run once.
   std::vector<Tokens> texts;
@@ -85,13 +86,27 @@ Result<Reranker::Logits> Reranker::ReadContinuations(const Prompt& context,
     const size_t common = std::ranges::mismatch(text, texts.front()).in1 - text.begin();
     shared = std::min({shared, common, text.size() - 1});
   }
+  Result<Logits> logits = ReadBranches(texts, shared, cache_prompt, cancelled);
+  prefixes_.Reserve(0);
+  return logits;
+}
 
+Result<Reranker::Logits> Reranker::ReadBranches(std::span<const Tokens> texts, size_t shared,
+                                                bool cache_prompt,
+                                                const http::Cancelled& cancelled) {
   Logits logits;
-  const Sequence root(*backend_);
-  for (size_t done = 0; done < shared; done += kPrefillChunk) {
-    const Step chunk{root.id(), {&texts.front()[done], std::min(kPrefillChunk, shared - done)}};
+  if (texts.empty()) return logits;
+  Prefill prefill(prefixes_, std::span(texts.front()).first(shared), cache_prompt);
+  const size_t longest = std::ranges::max_element(texts, {}, &Tokens::size)->size();
+  prefixes_.Reserve(
+      backend_->RoomFor(shared, std::min(texts.size(), kBatchReplies), longest - shared));
+  while (!prefill.done()) {
+    Step chunk = prefill.Next(kPrefillChunk);
+    chunk.wants_output = false;
     JOUST_TRY(Run({&chunk, 1}, cancelled, logits));
+    prefill.Commit();
   }
+  const Sequence root = prefill.TakeSequence();
   while (logits.size() < texts.size()) {
     std::vector<Sequence> branches;
     std::vector<Step> steps;
@@ -124,7 +139,12 @@ Result<Reranker::Logits> Reranker::ReadPairs(const Tokens& context, std::span<co
 Result<> Reranker::Run(std::span<const Step> steps, const http::Cancelled& cancelled,
                        Logits& logits) {
   if (cancelled && cancelled()) return Fail(Code::kCancelled, "The request was cancelled.");
-  const std::span<const float> outputs = JOUST_TRY(backend_->Forward(steps));
+  const Result<std::span<const float>> outcome = backend_->Forward(steps);
+  if (!outcome) {
+    prefixes_.Distrust();
+    return std::unexpected(outcome.error());
+  }
+  const std::span<const float> outputs = *outcome;
   if (!std::ranges::all_of(outputs, [](float value) { return std::isfinite(value); })) {
     return Fail(Code::kCorrupt, "The reward model's output is not finite. Choose another one.");
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/backend.h"
+#include "engine/prefix_cache.h"
 #include "engine/tokenizer.h"
 #include "http/message.h"
 
@@ -36,22 +36,34 @@ class Reranker {
     Logits logits;
   };
 
-  Reranker(std::unique_ptr<Backend> backend, Tokenizer tokenizer)
-      : backend_(std::move(backend)), tokenizer_(std::move(tokenizer)) {}
+  // How the conversation is read. The last two concern only a causal model.
+  struct Context {
+    size_t max_tokens = 0;
+    size_t truncation_step = 0;
+    bool cache_prompt = true;
+  };
+
+  // A causal model's prefix cache keeps up to `idle_limit` tokens of contexts.
+  Reranker(std::unique_ptr<Backend> backend, Tokenizer tokenizer, size_t idle_limit = 0)
+      : backend_(std::move(backend)),
+        tokenizer_(std::move(tokenizer)),
+        prefixes_(*backend_, idle_limit) {}
 
   // Thread-safe; calls take turns.
   Result<Scores> Score(const Formatter& formatter, const Conversation& conversation,
-                       size_t max_context_tokens, std::span<const std::string> replies,
+                       Context reading, std::span<const std::string> replies,
                        const http::Cancelled& cancelled = {});
 
   // All that the model says of each reply, however many labels it has.
   Result<Outputs> Read(const Formatter& formatter, const Conversation& conversation,
-                       size_t max_context_tokens, std::span<const std::string> replies,
+                       Context reading, std::span<const std::string> replies,
                        const http::Cancelled& cancelled = {});
 
  private:
   Result<Logits> ReadContinuations(const Prompt& context, std::span<const std::string> replies,
-                                   const http::Cancelled& cancelled);
+                                   bool cache_prompt, const http::Cancelled& cancelled);
+  Result<Logits> ReadBranches(std::span<const Tokens> texts, size_t shared, bool cache_prompt,
+                              const http::Cancelled& cancelled);
   Result<Logits> ReadPairs(const Tokens& context, std::span<const Tokens> replies,
                            const http::Cancelled& cancelled);
   Result<> Run(std::span<const Step> steps, const http::Cancelled& cancelled, Logits& logits);
@@ -59,6 +71,7 @@ class Reranker {
   std::mutex mutex_;
   std::unique_ptr<Backend> backend_;
   Tokenizer tokenizer_;
+  PrefixCache prefixes_;
 };
 
 }  // namespace joust

@@ -5,6 +5,7 @@
 #include "convert/convert.h"
 #include "support/models.h"
 #include "support/testing.h"
+#include "support/watched_backend.h"
 
 namespace joust {
 namespace {
@@ -15,8 +16,8 @@ using testing::Pointwise;
 Reranker::Scores Score(const Path& gguf, const std::string& context,
                        const std::vector<std::string>& replies) {
   Reranker reranker(BackendOf(gguf), TokenizerOf(gguf));
-  return Must(reranker.Score({"", "", "", "{message}", ""}, {.history = {{"user", context}}}, 1024,
-                             replies));
+  return Must(reranker.Score({"", "", "", "{message}", ""}, {.history = {{"user", context}}},
+                             {1024}, replies));
 }
 
 TEST(Reranker, ScoresAtF16MatchTransformers) {
@@ -52,6 +53,47 @@ TEST(Reranker, ASharedContextGivesTheScoresOfOneByOne) {
   }
 }
 
+class CausalRerankerTest : public testing::Test {
+ protected:
+  Result<std::vector<double>> Rewards(const std::string& context,
+                                      Reranker::Context reading = {4000},
+                                      const http::Cancelled& cancelled = {}) {
+    return reranker
+        .Score({"", "", "", "{message}", ""}, {.history = {{"user", context}}}, reading, replies,
+               cancelled)
+        .transform([](const Reranker::Scores& scores) { return scores.rewards; });
+  }
+
+  const std::string passage = fmt::format("{0}{0}{0}", Must(ReadFile(Fixture("passage.txt"))));
+  const std::vector<std::string> replies{" the sea", " a long night"};
+  const Path gguf = WithLongContext("tiny/llama-reward");
+  std::unique_ptr<WatchedBackend> owner = std::make_unique<WatchedBackend>(BackendOf(gguf));
+  WatchedBackend& backend = *owner;
+  Reranker reranker{std::move(owner), TokenizerOf(gguf), 4096};
+};
+
+TEST_F(CausalRerankerTest, ALaterTurnRunsOnlyWhatIsNewAndScoresTheSame) {
+  const std::string longer = passage + " And then it rained.";
+  const std::vector<double> expected =
+      Must(Rewards(longer, {.max_tokens = 4000, .cache_prompt = false}));
+  ASSERT_GT(backend.tokens, 2 * kPrefillChunk);
+  EXPECT_EQ(backend.open, 0);
+  Must(Rewards(passage));
+  backend.tokens = 0;
+  EXPECT_EQ(Must(Rewards(longer)), expected);
+  EXPECT_LT(backend.tokens, kCacheBlock);
+}
+
+TEST_F(CausalRerankerTest, CancelledScoringStopsBeforeTheNextPass) {
+  for (const size_t passes : {0, 2}) {
+    const auto cancelled = [&] { return backend.batches >= passes; };
+    EXPECT_TRUE(Fails(Rewards(passage, {.max_tokens = 4000, .cache_prompt = false}, cancelled),
+                      Code::kCancelled));
+    EXPECT_EQ(backend.batches, passes);
+    EXPECT_EQ(backend.open, 0);
+  }
+}
+
 // Looking for the first padding token would pool at the end of the first turn, for every reply.
 TEST(Reranker, PoolsAtTheLastTokenEvenIfPaddingIsTheEndToken) {
   const TempFolder folder;
@@ -65,7 +107,7 @@ TEST(Reranker, PoolsAtTheLastTokenEvenIfPaddingIsTheEndToken) {
   const std::vector<std::string> replies{" the sea", " a long night"};
   const std::vector<double> rewards = Must(Reranker(BackendOf(gguf), TokenizerOf(gguf))
                                                .Score({"", "", "", "{message}</s>", ""},
-                                                      {.history = {{"user", "Hi"}}}, 64, replies))
+                                                      {.history = {{"user", "Hi"}}}, {64}, replies))
                                           .rewards;
   EXPECT_NE(rewards[0], rewards[1]);
   const Tokens whole = TokenizerOf(gguf).EncodeWithBos({{"Hi</s> the sea", true}});

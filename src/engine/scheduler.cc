@@ -32,31 +32,24 @@ struct Scheduler::Job {
   GenerationRequest request;
   size_t room = 0;
   std::promise<Result<std::vector<Generated>>> promise;
-  std::optional<Sequence> prompt;  // Open until it has been forked.
-  size_t prefilled = 0;
-  std::vector<Candidate> candidates;
+  std::unique_ptr<Prefill> prefill;   // From its admission.
+  std::vector<Candidate> candidates;  // From the end of its prompt.
   Result<> health;
 
   // The candidates that have not ended.
   size_t rows() const {
-    if (prompt) return request.candidates;
+    if (candidates.empty()) return request.candidates;
     return std::ranges::count_if(candidates, [](auto& c) { return c.sequence.has_value(); });
   }
 
-  // The next tokens of the prompt, at most `budget`.
-  Step TakeChunk(SequenceId sequence, size_t budget) {
-    const auto rest = std::span(request.prompt).subspan(prefilled);
-    const auto chunk = rest.first(std::min(budget, rest.size()));
-    prefilled += chunk.size();
-    return {sequence, chunk, chunk.size() == rest.size()};
-  }
-
-  void Branch(const Sequence& root, std::span<const float> logits, const Tokenizer& tokenizer) {
+  void Branch(std::span<const float> logits, const Tokenizer& tokenizer) {
+    const Sequence root = prefill->TakeSequence();
     for (size_t i = 0; i < request.candidates; ++i) {
       candidates.emplace_back(
           root.Fork(),
           Sampler(request.sampling, request.seed, i, request.prompt, tokenizer.unused()),
           ReplyBuilder(request.stop));
+      candidates.back().result.cached_tokens = prefill->cached_tokens();
       Advance(candidates.back(), logits, tokenizer);
     }
   }
@@ -95,13 +88,15 @@ struct Scheduler::Job {
     results.reserve(candidates.size());
     for (Candidate& candidate : candidates) results.push_back(std::move(candidate.result));
     candidates.clear();
-    prompt.reset();
     promise.set_value(health.transform([&] { return std::move(results); }));
   }
 };
 
-Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer)
-    : backend_(backend), tokenizer_(tokenizer), thread_(std::bind_front(&Scheduler::Run, this)) {}
+Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit)
+    : backend_(backend),
+      tokenizer_(tokenizer),
+      prefixes_(backend, idle_limit),
+      thread_(std::bind_front(&Scheduler::Run, this)) {}
 
 Scheduler::~Scheduler() = default;
 
@@ -171,13 +166,18 @@ void Scheduler::Admit() {
     rows += job.rows();
   }
   while (!waiting_.empty() && waiting_.front().room <= free && rows < kFullBatch) {
-    free -= waiting_.front().room;
-    rows += waiting_.front().request.candidates;
+    Job& job = waiting_.front();
+    free -= job.room;
+    rows += job.request.candidates;
     ++usage_.running;
-    usage_.reserved += waiting_.front().room;
-    waiting_.front().prompt.emplace(backend_);
+    usage_.reserved += job.room;
+    job.prefill =
+        std::make_unique<Prefill>(prefixes_, job.request.prompt, job.request.cache_prompt);
     running_.splice(running_.end(), waiting_, waiting_.begin());
   }
+  // Only now, so that no newcomer evicts the very blocks that it begins with.
+  prefixes_.Reserve(usage_.reserved);
+  usage_.idle = prefixes_.idle_tokens();
 }
 
 void Scheduler::RunBatch() {
@@ -187,10 +187,12 @@ void Scheduler::RunBatch() {
   };
   std::vector<Step> steps;
   std::vector<Reader> readers;  // One for each output.
+  std::vector<Prefill*> prefills;
   size_t budget = kPrefillChunk;
   for (Job& job : running_) {
-    if (job.prompt && budget > 0) {
-      const Step& chunk = steps.emplace_back(job.TakeChunk(job.prompt->id(), budget));
+    if (!job.prefill->done() && budget > 0) {
+      const Step& chunk = steps.emplace_back(job.prefill->Next(budget));
+      prefills.push_back(job.prefill.get());
       budget -= chunk.tokens.size();
       if (chunk.wants_output) readers.push_back({&job, nullptr});
     }
@@ -205,16 +207,18 @@ void Scheduler::RunBatch() {
   const Result<std::span<const float>> outputs = backend_.Forward(steps);
   if (!outputs) {
     for (Job& job : running_) job.health = std::unexpected(outputs.error());
+    prefixes_.Distrust();
     return;
   }
+  for (Prefill* prefill : prefills) prefill->Commit();
   const size_t width = backend_.traits().vocabulary;
   for (size_t i = 0; i < readers.size(); ++i) {
     const auto& [job, candidate] = readers[i];
     const std::span<const float> logits = outputs->subspan(i * width, width);
     if (candidate != nullptr) {
       job->Advance(*candidate, logits, tokenizer_);
-    } else if (const auto root = std::exchange(job->prompt, std::nullopt)) {
-      job->Branch(*root, logits, tokenizer_);
+    } else {
+      job->Branch(logits, tokenizer_);
     }
   }
 }
@@ -229,12 +233,16 @@ void Scheduler::Retire() {
   });
 }
 
-void Scheduler::Settle(const Job& job) {
+void Scheduler::Settle(Job& job) {
   const std::scoped_lock lock(mutex_);
   --usage_.running;
   usage_.reserved -= job.room;
-  usage_.input_tokens += job.prefilled;
+  usage_.input_tokens += job.prefill->computed_tokens();
+  usage_.cached_tokens += job.prefill->cached_tokens();
   for (const Candidate& candidate : job.candidates) usage_.output_tokens += candidate.result.tokens;
+  job.prefill.reset();
+  prefixes_.Reserve(usage_.reserved);
+  usage_.idle = prefixes_.idle_tokens();
 }
 
 Scheduler::Usage Scheduler::usage() const {

@@ -11,6 +11,7 @@
 
 #include "domain/generation.h"
 #include "engine/backend.h"
+#include "engine/prefix_cache.h"
 #include "engine/stop_words.h"
 #include "engine/tokenizer.h"
 #include "http/message.h"
@@ -31,6 +32,7 @@ struct GenerationRequest {
   uint64_t seed = 0;
   http::Cancelled cancelled;
   CandidateSink sink;
+  bool cache_prompt = true;  // It may read the prefix cache, and add to it.
 };
 
 struct Generated {
@@ -38,11 +40,13 @@ struct Generated {
   size_t tokens = 0;
   bool hit_limit = false;
   double mean_log_probability = 0;
+  size_t cached_tokens = 0;  // Of its prompt, which came from the prefix cache.
 };
 
 // A request is admitted, in order of arrival, once the cache has room for all that it can need. Its
-// prompt is then computed once, in chunks, and forked into its candidates. Each batch holds one
-// token of every unfinished candidate and one chunk of prompts.
+// prompt is then computed once, in chunks, from where the prefix cache leaves off, and forked into
+// its candidates. Each batch holds one token of every unfinished candidate and one chunk of
+// prompts.
 class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;
@@ -56,12 +60,15 @@ class Scheduler {
     size_t running = 0;
     size_t reserved = 0;  // Tokens of the cache.
     size_t capacity = 0;
-    size_t input_tokens = 0;  // Of the requests that have ended.
+    size_t input_tokens = 0;  // Computed for the requests that have ended.
     size_t output_tokens = 0;
+    size_t cached_tokens = 0;  // What the prefix cache spared them.
+    size_t idle = 0;           // Tokens that it keeps beside the reserved ones.
   };
 
-  // Both must outlive the scheduler, which must outlive its calls.
-  Scheduler(Backend& backend, const Tokenizer& tokenizer);
+  // Both must outlive the scheduler, which must outlive its calls. The prefix cache keeps up to
+  // `idle_limit` tokens, in room that no request has reserved.
+  Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit = 0);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
@@ -79,7 +86,7 @@ class Scheduler {
   void Admit();
   void RunBatch();
   void Retire();
-  void Settle(const Job& job);
+  void Settle(Job& job);
 
   Backend& backend_;
   const Tokenizer& tokenizer_;
@@ -87,7 +94,8 @@ class Scheduler {
   std::condition_variable_any arrived_;
   std::list<Job> waiting_;  // Guarded by mutex_.
   Usage usage_;             // Likewise.
-  std::list<Job> running_;  // The thread's own.
+  PrefixCache prefixes_;    // The thread's own.
+  std::list<Job> running_;  // Likewise.
   std::jthread thread_;
 };
 

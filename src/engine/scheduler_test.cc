@@ -1,54 +1,14 @@
 #include "engine/scheduler.h"
 
-#include <atomic>
 #include <future>
 #include <set>
 
 #include "support/models.h"
 #include "support/testing.h"
+#include "support/watched_backend.h"
 
 namespace joust {
 namespace {
-
-// A real backend whose calls are counted, and can be made to fail.
-class WatchedBackend final : public Backend {
- public:
-  const ModelTraits& traits() const override { return real_->traits(); }
-  std::string Describe() const override { return real_->Describe(); }
-  std::unique_ptr<Backend> Twin(Pause pause) const override { return real_->Twin(pause); }
-  size_t capacity() const override { return room; }
-  size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const override {
-    return real_->RoomFor(prompt, branches, new_tokens);
-  }
-  SequenceId Open() override { return Count(real_->Open()); }
-  SequenceId Fork(SequenceId sequence) override { return Count(real_->Fork(sequence)); }
-  void Close(SequenceId sequence) override {
-    --open;
-    real_->Close(sequence);
-  }
-  Result<std::span<const float>> Forward(std::span<const Step> steps) override {
-    if (broken) return Fail(Code::kInternal, "The device fell over.");
-    ++batches;
-    for (const Step& step : steps) {
-      tokens += step.tokens.size();
-      highest_token = std::max<Token>(highest_token, std::ranges::max(step.tokens));
-    }
-    return real_->Forward(steps);
-  }
-
-  size_t room = 1 << 20;
-  std::atomic<bool> broken = false;
-  std::atomic<size_t> open = 0, most_open = 0, batches = 0, tokens = 0;
-  std::atomic<Token> highest_token = 0;
-
- private:
-  SequenceId Count(SequenceId id) {
-    most_open = std::max<size_t>(most_open, ++open);
-    return id;
-  }
-
-  std::unique_ptr<Backend> real_ = BackendOf(Converted("tiny/llama", Profile::kQ8));
-};
 
 GenerationRequest Request(uint64_t seed) {
   return {.prompt = Tokens(100, static_cast<Token>(10 + seed)),
@@ -77,7 +37,7 @@ class SchedulerTest : public testing::Test {
     for (size_t i = 0; i < crowd.size(); ++i) EXPECT_EQ(crowd[i].get(), Texts(Request(i)));
   }
 
-  WatchedBackend backend;
+  WatchedBackend backend{BackendOf(Converted("tiny/llama", Profile::kQ8))};
   Tokenizer tokenizer = TokenizerOf(Converted("tiny/llama", Profile::kQ8));
   Scheduler scheduler{backend, tokenizer};
 };
@@ -144,6 +104,42 @@ TEST_F(SchedulerTest, ACancelledRequestFreesItsSequences) {
     EXPECT_EQ(backend.batches, batches);
     EXPECT_EQ(backend.open, 0);
   }
+}
+
+TEST_F(SchedulerTest, APromptThatIsCancelledHalfwayRunsNoFurther) {
+  WatchedBackend far_sighted(BackendOf(WithLongContext("tiny/llama")));
+  Scheduler patient(far_sighted, tokenizer);
+  GenerationRequest request{.prompt = Tokens(4 * kPrefillChunk, 9)};
+  request.cancelled = [&] { return far_sighted.batches >= 2; };
+  EXPECT_TRUE(Fails(patient.Generate(request), Code::kCancelled));
+  EXPECT_EQ(far_sighted.tokens, 2 * kPrefillChunk);
+  EXPECT_EQ(far_sighted.open, 0);
+  EXPECT_EQ(patient.usage().reserved, 0);
+}
+
+TEST_F(SchedulerTest, AFullQueueRefusesAndThoseWhoLeaveItNeverRun) {
+  backend.room = backend.RoomFor(100, 8, 20);
+  std::atomic<bool> gone = false;
+  GenerationRequest waiter = Request(2);
+  waiter.cancelled = [&] { return gone.load(); };
+  std::vector<std::future<Result<std::vector<Generated>>>> waiters;
+  waiters.reserve(Scheduler::kMaxWaiting);
+  backend.before_pass = [&] {
+    if (backend.batches == 2) {
+      EXPECT_EQ(scheduler.usage().waiting, 0);
+    }
+    if (backend.batches != 1) return;
+    while (waiters.size() < Scheduler::kMaxWaiting) {
+      waiters.push_back(std::async(std::launch::async, [&] { return scheduler.Generate(waiter); }));
+    }
+    while (scheduler.usage().waiting < Scheduler::kMaxWaiting) SleepFor(Seconds(0.001));
+    EXPECT_TRUE(Fails(scheduler.Generate(waiter), Code::kBusy, "Try again"));
+    gone = true;
+  };
+  EXPECT_EQ(Texts(Request(1)).size(), 8);
+  ASSERT_EQ(waiters.size(), Scheduler::kMaxWaiting);
+  for (auto& each : waiters) EXPECT_TRUE(Fails(each.get(), Code::kCancelled));
+  EXPECT_EQ(backend.tokens, 100 + 19 * 8);
 }
 
 TEST_F(SchedulerTest, OutlivesAFailureOfTheBackend) {

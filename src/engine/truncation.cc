@@ -28,10 +28,70 @@ size_t TakeMost(size_t limit, const std::function<void(size_t)>& take,
   return low;
 }
 
+// Measures the scene and the messages, each alone, so that later ones move no earlier one.
+class Ruler {
+ public:
+  Ruler(const Formatter& formatter, const Conversation& conversation, const Encoder& encode)
+      : conversation_(conversation), by_message_(formatter.truncate_by_message) {
+    const auto length = [&, bos = encode({}).size()](const Prompt& prompt) {
+      return std::max(encode(prompt).size(), bos) - bos;
+    };
+    const auto frame = [&](const std::string& message_template) {
+      return length(Format({"", "", "", message_template, ""},
+                           {"", "", conversation.bot_name, conversation.user_name, {{"user"}}}));
+    };
+    const size_t bot_frame = frame(formatter.bot_template);
+    const size_t user_frame = frame(formatter.user_template);
+    starts_ = {0, length({{conversation.prompt}})};
+    for (const Message& message : conversation.history) {
+      const size_t around = conversation.IsFromBot(message) ? bot_frame : user_frame;
+      starts_.push_back(starts_.back() + std::max<size_t>(around + length({{message.text}}), 1));
+    }
+  }
+
+  // Where the text begins that has `newer` messages after it.
+  size_t StartBefore(size_t newer) const { return starts_[conversation_.history.size() - newer]; }
+
+  // Gives `kept` the scene and the messages from `offset` on, which is at most StartBefore(0).
+  void KeepFrom(size_t offset, Conversation& kept) const {
+    const std::span<const Message> history = conversation_.history;
+    const size_t index = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
+    kept.prompt = index == 0 ? conversation_.prompt : "";
+    kept.history.assign_range(history.subspan(index == 0 ? 0 : index - 1));
+    if (offset == starts_[index]) return;
+
+    std::string& text = index == 0 ? kept.prompt : kept.history.front().text;
+    const size_t end = starts_[index + 1];
+    const size_t bytes = by_message_ ? 0 : text.size() * (end - offset) / (end - starts_[index]);
+    text = std::string(Tail(text, bytes));
+    if (index > 0 && text.empty()) kept.history.erase(kept.history.begin());
+  }
+
+ private:
+  const Conversation& conversation_;
+  bool by_message_;
+  std::vector<size_t> starts_;  // Of the scene, of each message, and of what will follow.
+};
+
+// Cuts `kept` at the earliest multiple of `step` that fits, given that no more than `whole`
+// messages do. Leaves it alone if none lies before the newest message.
+bool CutAtStep(const Ruler& ruler, size_t step, size_t whole, Conversation& kept,
+               const std::function<bool()>& fits) {
+  const size_t earliest = (ruler.StartBefore(whole) + step - 1) / step;
+  const size_t latest = ruler.StartBefore(0) / step;
+  if (earliest > latest) return false;
+  Conversation before = kept;
+  TakeMost(
+      latest - earliest, [&](size_t back) { ruler.KeepFrom((latest - back) * step, kept); }, fits);
+  if (fits()) return true;
+  kept = std::move(before);
+  return false;
+}
+
 }  // namespace
 
 Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& conversation,
-                               size_t budget, const Encoder& encode) {
+                               size_t budget, const Encoder& encode, size_t step) {
   const std::span<const Message> history =
       std::span(conversation.history).last(std::min(conversation.history.size(), budget));
   Conversation kept{conversation.memory,
@@ -61,7 +121,14 @@ Result<FittedPrompt> FitPrompt(const Formatter& formatter, const Conversation& c
     take_memory(std::max(beside_newest, in_half));
   }
 
+  take_messages(0);
+  if (step > 0) step = fits() ? std::min(step, (budget - fitted.tokens.size()) * 3 / 4) : 0;
+
   const size_t whole = TakeMost(history.size(), take_messages, fits);
+  if (step > 0 && whole > 0 &&
+      CutAtStep(Ruler(formatter, conversation, encode), step, whole, kept, fits)) {
+    return fitted;
+  }
   const bool may_cut = !formatter.truncate_by_message || whole == 0;
   if (may_cut && whole == history.size()) {
     TakeMost(

@@ -1,5 +1,7 @@
 #include "engine/truncation.h"
 
+#include <random>
+
 #include "base/text.h"
 #include "support/testing.h"
 
@@ -7,12 +9,13 @@ namespace joust {
 namespace {
 
 // A token for each byte, so that the expected prompts can be counted by eye.
-Result<std::string> Fit(const Conversation& conversation, size_t budget, bool by_message = false) {
+Result<std::string> Fit(const Conversation& conversation, size_t budget, bool by_message = false,
+                        size_t step = 0) {
   const Formatter formatter{"{memory}|",    "{prompt}|", "B:{message};",
                             "U:{message};", "B:",        by_message};
-  const FittedPrompt fitted =
-      JOUST_TRY(FitPrompt(formatter, conversation, budget,
-                          [](const Prompt& prompt) { return Tokens(TextOf(prompt).size()); }));
+  const FittedPrompt fitted = JOUST_TRY(FitPrompt(
+      formatter, conversation, budget,
+      [](const Prompt& prompt) { return Tokens(TextOf(prompt).size()); }, step));
   EXPECT_EQ(fitted.tokens.size(), TextOf(fitted.prompt).size());
   EXPECT_LE(fitted.tokens.size(), budget);
   return TextOf(fitted.prompt);
@@ -59,6 +62,52 @@ TEST(FitPrompt, NeverCutsACharacter) {
     const std::string prompt = Must(Fit(chat, budget));
     EXPECT_EQ(RepairUtf8(prompt), prompt);
     EXPECT_TRUE(prompt.ends_with("京;B:"));
+  }
+}
+
+// Each message is ten tokens with its template, and the rest of the prompt is seven.
+Conversation Counting(size_t messages, const std::string& scene = "") {
+  Conversation chat{"mem", scene};
+  for (size_t i = 0; i < messages; ++i)
+    chat.history.push_back({"user", fmt::format("line {:02}", i)});
+  return chat;
+}
+
+TEST(FitPrompt, AStepLeavesTheCutInPlaceUntilItMustMove) {
+  const auto fit = [](size_t messages) { return Must(Fit(Counting(messages), 47, false, 30)); };
+  EXPECT_EQ(fit(4), "mem||U:line 00;U:line 01;U:line 02;U:line 03;B:");
+  EXPECT_EQ(fit(5), "mem||U:line 03;U:line 04;B:");
+  EXPECT_EQ(fit(7), "mem||U:line 03;U:line 04;U:line 05;U:line 06;B:");
+  EXPECT_EQ(fit(8), "mem||U:line 06;U:line 07;B:");
+  EXPECT_EQ(fit(99), "mem||U:line 96;U:line 97;U:line 98;B:");
+}
+
+TEST(FitPrompt, AStepMayEndInAMessageOrTheSceneUnlessItCutsByMessage) {
+  EXPECT_EQ(Must(Fit(Counting(5), 47, false, 25)), "mem||U: 02;U:line 03;U:line 04;B:");
+  EXPECT_EQ(Must(Fit(Counting(5), 47, true, 25)), "mem||U:line 03;U:line 04;B:");
+  const std::string scene = "abcdefghijklmnopqrstuvwxyz";
+  EXPECT_EQ(Must(Fit(Counting(2, scene), 47, false, 20)), "mem|uvwxyz|U:line 00;U:line 01;B:");
+  EXPECT_EQ(Must(Fit(Counting(2, scene), 47, true, 20)), "mem||U:line 00;U:line 01;B:");
+}
+
+TEST(FitPrompt, AStepIsAtMostThreeQuartersOfTheRoom) {
+  EXPECT_EQ(Must(Fit(Counting(5), 47, false, 1000)), "mem||U:line 03;U:line 04;B:");
+}
+
+TEST(FitPrompt, AStepLosesAtMostItselfAndNothingOfTheNewestMessage) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): it has to repeat.
+  for (const size_t step : {1, 17, 100}) {
+    Conversation chat{"mem", "A scene on a pier, in the rain."};
+    for (int turn = 0; turn < 200; ++turn) {
+      std::string text;
+      for (size_t i = random() % (turn % 10 == 0 ? 100 : 20); i > 0; --i) text += "éa";
+      chat.history.push_back({turn % 2 == 0 ? "user" : "Bot", text});
+      const std::string exact = Must(Fit(chat, 200));
+      const std::string stepped = Must(Fit(chat, 200, false, step));
+      EXPECT_EQ(RepairUtf8(stepped), stepped);
+      EXPECT_GE(stepped.size() + step + 8, exact.size());  // A template and a character more.
+      EXPECT_EQ(stepped.ends_with(text + ";B:"), exact.ends_with(text + ";B:"));
+    }
   }
 }
 

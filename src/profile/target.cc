@@ -11,6 +11,7 @@ Target WorkerTarget(const Endpoint& worker, const Settings& settings, bool backg
     PredictRequest predict =
         RequestFor(settings, LongConversation(settings.generation.max_input_tokens, RandomSeed()));
     predict.background = background;
+    predict.cache_prompt = false;
     return JOUST_TRY(Predict(worker, predict, Seconds(0), cancelled)).yielded;
   };
   return {request, [worker] { return AskMachine(worker); }};

@@ -141,7 +141,8 @@ Result<ChatCompletionRequest> ParseChatCompletionRequest(const Json& body) {
 }
 
 Completion CompletionOf(const Prediction& prediction, size_t n) {
-  Completion completion{.prompt_tokens = prediction.input_tokens};
+  Completion completion{.prompt_tokens = prediction.input_tokens,
+                        .cached_tokens = prediction.cached_tokens};
   for (const Prediction::Candidate& candidate : prediction.Ranked() | std::views::take(n)) {
     completion.choices.emplace_back(candidate.text, candidate.hit_limit);
     completion.completion_tokens += candidate.tokens;

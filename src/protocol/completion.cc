@@ -46,6 +46,7 @@ Result<CompletionRequest> ParseCompletionRequest(const Json& body) {
   fields.ReadAmount("best_of", request.best_of, request.n, kMaxCandidates);
   fields.ReadSeed(request.seed);
   fields.Read("ignore_eos", request.ignore_eos);
+  fields.Read("cache_prompt", request.cache_prompt);
   request.streaming = ReadStreaming(fields);
   if (request.streaming.wanted && request.best_of > request.n) {
     fields.Expected("best_of", "the same as n in a stream");

@@ -23,7 +23,8 @@ struct CompletionRequest {
   size_t best_of = 1;  // At least `n`.
   std::optional<uint64_t> seed;
   bool ignore_eos = false;
-  Streaming streaming;  // Only if `best_of` is `n`.
+  Streaming streaming;       // Only if `best_of` is `n`.
+  bool cache_prompt = true;  // It may read the prefix cache, and add to it.
 };
 
 // Fields that OpenAI does not define are ignored. One that it defines and we lack is refused.

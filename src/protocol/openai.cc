@@ -25,7 +25,8 @@ Json ChoiceOf(size_t index, const Json& finish_reason) {
 Json UsageOf(const Completion& completion) {
   return {{"prompt_tokens", completion.prompt_tokens},
           {"completion_tokens", completion.completion_tokens},
-          {"total_tokens", completion.prompt_tokens + completion.completion_tokens}};
+          {"total_tokens", completion.prompt_tokens + completion.completion_tokens},
+          {"prompt_tokens_details", {{"cached_tokens", completion.cached_tokens}}}};
 }
 
 // A fault in a field starts with the field's path, and any other message with a capital.

@@ -33,6 +33,7 @@ struct Completion {
   std::vector<Choice> choices;
   size_t prompt_tokens = 0;
   size_t completion_tokens = 0;
+  size_t cached_tokens = 0;  // Of the prompts, which came from the prefix cache.
 };
 
 Json ToJson(const CompletionLabel& label, const Completion& completion);

@@ -21,7 +21,8 @@ TEST(ChunkWriter, SendsEachChoiceOnceWhetherOrNotItWasStreamed) {
     [0, {"role": "assistant", "content": ""}, null], [0, {"content": "Hel"}, null],
     [0, {"content": "lo"}, null], [0, {}, "length"],
     [1, {"role": "assistant", "content": ""}, null], [1, {}, "stop"],
-    {"prompt_tokens": 5, "completion_tokens": 3, "total_tokens": 8}])"));
+    {"prompt_tokens": 5, "completion_tokens": 3, "total_tokens": 8,
+     "prompt_tokens_details": {"cached_tokens": 0}}])"));
 }
 
 TEST(OpenAiError, InvitesAnotherTryOnlyIfThatMayHelp) {

@@ -20,7 +20,8 @@ Prediction PredictionFrom(const Json& json) {
                         .model_output = StringOr(json, "model_output"),
                         .input_tokens = AsCount(Member(json, "input_tokens")).value_or(0),
                         .output_tokens = AsCount(Member(json, "output_tokens")).value_or(0),
-                        .yielded = Seconds(NumberOr(json, "yielded_seconds"))};
+                        .yielded = Seconds(NumberOr(json, "yielded_seconds")),
+                        .cached_tokens = AsCount(Member(json, "cached_tokens")).value_or(0)};
   for (const Json& candidate : Member(json, "candidates")) {
     prediction.candidates.push_back({StringOr(candidate, "text"), NumberOr(candidate, "reward"),
                                      AsCount(Member(candidate, "tokens")).value_or(0),
@@ -68,6 +69,7 @@ Result<PredictRequest> ParsePredictRequest(const Json& body) {
   fields.ReadSeed(request.seed);
   fields.Read("ignore_eos", request.ignore_eos);
   fields.Read("background", request.background);
+  fields.Read("cache_prompt", request.cache_prompt);
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return request;
@@ -80,6 +82,7 @@ Json ToJson(const PredictRequest& request) {
   json["generation_params"] = ToJson(request.generation);
   json["ignore_eos"] = request.ignore_eos;
   if (request.background) json["background"] = true;
+  if (!request.cache_prompt) json["cache_prompt"] = false;
   if (request.seed) json["seed"] = *request.seed;
   return json;
 }
@@ -93,10 +96,10 @@ Json ToJson(const Prediction& prediction) {
                           {"finish_reason", FinishReason(hit_limit)}});
   }
   return {
-      {"model_input", prediction.model_input},        {"reward_input", prediction.reward_input},
-      {"model_output", prediction.model_output},      {"candidates", std::move(candidates)},
-      {"input_tokens", prediction.input_tokens},      {"output_tokens", prediction.output_tokens},
-      {"yielded_seconds", prediction.yielded.count()}};
+      {"model_input", prediction.model_input},     {"reward_input", prediction.reward_input},
+      {"model_output", prediction.model_output},   {"candidates", std::move(candidates)},
+      {"input_tokens", prediction.input_tokens},   {"output_tokens", prediction.output_tokens},
+      {"cached_tokens", prediction.cached_tokens}, {"yielded_seconds", prediction.yielded.count()}};
 }
 
 Result<Prediction> Predict(const Endpoint& worker, const PredictRequest& request, Seconds timeout,

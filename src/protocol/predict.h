@@ -21,7 +21,8 @@ struct PredictRequest {
   GenerationParams generation;
   std::optional<uint64_t> seed;
   bool ignore_eos = false;
-  bool background = false;  // It gives way to live requests.
+  bool background = false;   // It gives way to live requests.
+  bool cache_prompt = true;  // It may read the prefix cache, and add to it.
 };
 
 struct Prediction {
@@ -39,6 +40,7 @@ struct Prediction {
   size_t input_tokens = 0;
   size_t output_tokens = 0;  // Of all candidates.
   Seconds yielded{0};        // How long a background request stood still for live ones.
+  size_t cached_tokens = 0;  // Of the input, which came from the prefix cache.
 
   // Best first: by reward, except that an empty candidate never beats one with text.
   std::vector<Candidate> Ranked() const;

@@ -103,6 +103,7 @@ GenerationParams ReadGenerationParams(Fields fields) {
   fields.Read("max_input_tokens", params.max_input_tokens, 1, 131'072);
   fields.Read("max_output_tokens", params.max_output_tokens, 1, kMaxOutputTokens);
   fields.ReadAmount("best_of", params.best_of, 1, kMaxCandidates);
+  fields.Read("truncation_step", params.truncation_step, 0, 131'072);
   fields.RejectUnread();
   return params;
 }
@@ -188,17 +189,19 @@ PredictRequest RequestFor(const Settings& settings, Conversation conversation) {
 
 Json ToJson(const GenerationParams& params) {
   const Sampling& sampling = params.sampling;
-  return {{"temperature", sampling.temperature},
-          {"top_p", sampling.top_p},
-          {"min_p", sampling.min_p},
-          {"top_k", sampling.top_k},
-          {"presence_penalty", sampling.presence_penalty},
-          {"frequency_penalty", sampling.frequency_penalty},
-          {"repetition_penalty", sampling.repetition_penalty},
-          {"stopping_words", params.stopping_words},
-          {"max_input_tokens", params.max_input_tokens},
-          {"max_output_tokens", params.max_output_tokens},
-          {"best_of", params.best_of}};
+  Json json{{"temperature", sampling.temperature},
+            {"top_p", sampling.top_p},
+            {"min_p", sampling.min_p},
+            {"top_k", sampling.top_k},
+            {"presence_penalty", sampling.presence_penalty},
+            {"frequency_penalty", sampling.frequency_penalty},
+            {"repetition_penalty", sampling.repetition_penalty},
+            {"stopping_words", params.stopping_words},
+            {"max_input_tokens", params.max_input_tokens},
+            {"max_output_tokens", params.max_output_tokens},
+            {"best_of", params.best_of}};
+  if (params.truncation_step > 0) json["truncation_step"] = params.truncation_step;
+  return json;
 }
 
 Json ToJson(const Formatter& formatter) {

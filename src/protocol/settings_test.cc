@@ -36,7 +36,7 @@ TEST(SubmitRequest, EverySettingSurvivesARoundTripWithoutTheToken) {
       .model_name = "name",
       .profile = Profile::kQ4,
       .reward_model = "c/d",
-      .generation = {{0.5, 0.95, 0.05, 60, 0.1, -0.2, 1.1}, {"</s>", "You:"}, 2048, 96, 128},
+      .generation = {{0.5, 0.95, 0.05, 60, 0.1, -0.2, 1.1}, {"</s>", "You:"}, 2048, 96, 128, 512},
       .formatter = {"1", "2", "3", "4", "5", true},
       .reward_formatter = {"", "", "6", "7", "8"}};
   Json request = ToJson(settings);

@@ -15,7 +15,8 @@ auto Consult(const Reader& reader, Method method, const Preference& preference) 
   const std::array replies{AsContinuation(reader.formatter, preference.chosen),
                            AsContinuation(reader.formatter, preference.rejected)};
   return std::invoke(method, *reader.reranker, reader.formatter, preference.conversation,
-                     GenerationParams().max_input_tokens, replies, http::Cancelled())
+                     Reranker::Context{GenerationParams().max_input_tokens}, replies,
+                     http::Cancelled())
       .transform_error([&](const Error& error) {
         return Error{error.code, fmt::format("{} cannot read the pair on line {}. {}", reader.name,
                                              preference.line, error.message)};

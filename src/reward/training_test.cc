@@ -72,8 +72,8 @@ TEST(RewardTraining, FeaturesAreTheHiddenStatesOfTransformers) {
   for (const auto& [model, states] : expected.items()) {
     const Reader base = Under(model, {}, Profile::kF16);
     const auto outputs = Must(
-        base.reranker->Read(base.formatter, {.history = {{"user", "How do I boil an egg?"}}}, 1024,
-                            std::array<std::string, 1>{"Seven minutes, then cold water."}));
+        base.reranker->Read(base.formatter, {.history = {{"user", "How do I boil an egg?"}}},
+                            {1024}, std::array<std::string, 1>{"Seven minutes, then cold water."}));
     EXPECT_THAT(outputs.logits.at(0),
                 testing::Pointwise(testing::FloatNear(5e-3), states.get<std::vector<float>>()))
         << model;
@@ -128,7 +128,7 @@ TEST(RewardTraining, AServedHeadGivesTheTrainersRewardsWhateverTheSubmission) {
       pair.conversation.memory = "A cook.";
       const std::array replies{"\n" + pair.chosen, pair.rejected};
       EXPECT_THAT(
-          Must(served.reranker->Score(served.formatter, pair.conversation, 16, replies)).rewards,
+          Must(served.reranker->Score(served.formatter, pair.conversation, {16}, replies)).rewards,
           testing::Pointwise(testing::DoubleNear(1e-4), std::array{chosen, rejected}))
           << base;
     }

@@ -66,6 +66,7 @@ std::vector<FactGroup> FactGroups() {
         {"Best of", "best_of"},
         {"Input tokens", "max_input_tokens", kCount},
         {"Output tokens", "max_output_tokens", kCount},
+        {"Truncation step", "truncation_step", kCount},
         {"Stop words", "stopping_words"}},
        "generation_params"},
       {"Safety",

@@ -43,6 +43,8 @@ std::vector<FormField> FormFields() {
       {params, "best_of", "Best of", kNumber},
       {params, "max_input_tokens", "Input tokens", kNumber},
       {params, "max_output_tokens", "Output tokens", kNumber},
+      {params, "truncation_step", "Truncation step", kNumber,
+       "Optional, in tokens. Long chats get faster, and remember less."},
       {params, "stopping_words", "Stop words", kLines, "One a line. Write \\n for a line break."}};
   for (const char* format : {"formatter", "reward_formatter"}) {
     fields.insert(fields.end(), {{format, "memory_template", "Memory", kTemplate},

@@ -20,6 +20,10 @@ void ScrapeEngine(const Engine& engine, metrics::Scrape& scrape) {
                by_lane(&Usage::reserved));
   scrape.Gauge("joust_worker_cache_capacity_tokens", "The size of the attention cache.",
                by_lane(&Usage::capacity));
+  scrape.Gauge("joust_worker_cache_idle_tokens", "What it keeps of earlier prompts.",
+               by_lane(&Usage::idle));
+  scrape.Counter("joust_worker_cached_tokens_total", "Tokens of prompts that were found in it.",
+                 by_lane(&Usage::cached_tokens));
   scrape.Counter("joust_worker_input_tokens_total", "Tokens of prompts that were computed.",
                  by_lane(&Usage::input_tokens));
   scrape.Counter("joust_worker_output_tokens_total", "Tokens of all candidates.",

@@ -23,7 +23,8 @@ def test_completions(url):
     request = {"prompt": [1, 50, 60], "n": 4, "max_tokens": 9, "ignore_eos": True, "seed": 3}
     status, answer = call(f"{url}/v1/completions", request)
     assert status == 200
-    assert answer["usage"] == {"prompt_tokens": 3, "completion_tokens": 36, "total_tokens": 39}
+    counts = {"prompt_tokens": 3, "completion_tokens": 36, "total_tokens": 39}
+    assert answer["usage"] == counts | {"prompt_tokens_details": {"cached_tokens": 0}}
     assert [choice["index"] for choice in answer["choices"]] == [0, 1, 2, 3]
     assert {choice["finish_reason"] for choice in answer["choices"]} == {"length"}
     assert len({choice["text"] for choice in answer["choices"]}) == 4

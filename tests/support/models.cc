@@ -23,6 +23,20 @@ Path Converted(const std::string& name, Profile profile) {
   return path;
 }
 
+Path WithLongContext(const std::string& name) {
+  static const TempFolder kFolder;
+  const Path source = kFolder / name;
+  Path path = source / "long.gguf";
+  if (Exists(path)) return path;
+  Must(CreateFolders(source));
+  copy(Fixture(name), source);
+  Json config = JsonFixture(name + "/config.json");
+  config["max_position_embeddings"] = 4096;
+  Must(WriteFile(source / "config.json", config.dump()));
+  Must(convert::Convert(*hub::OpenFolder(source), path, Profile::kQ8, {}));
+  return path;
+}
+
 std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads, size_t cache_bytes) {
   return Must(cpu::LoadBackend(Must(GgufFile::Open(gguf)),
                                std::make_shared<cpu::ThreadPool>(threads), cache_bytes));

@@ -21,6 +21,9 @@ std::unique_ptr<hub::ModelFiles> FilesOf(const std::string& name);
 // Converted once in each run of the tests.
 Path Converted(const std::string& name, Profile profile = Profile::kF16);
 
+// A tiny checkpoint with rotary positions, at Q8, that accepts 4,096 of them.
+Path WithLongContext(const std::string& name);
+
 std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads = 2,
                                    size_t cache_bytes = size_t{1} << 30);
 std::unique_ptr<Backend> LibllamaBackendOf(const Path& gguf, size_t cache_bytes = size_t{1} << 30);

@@ -8,6 +8,8 @@
 namespace joust::cpu {
 namespace {
 
+static_assert(kCacheBlock % kBlockTokens == 0);
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend(std::shared_ptr<const Model> model, std::shared_ptr<ThreadPool> pool, size_t capacity,
@@ -38,7 +40,9 @@ class CpuBackend final : public Backend {
   }
 
   SequenceId Open() override { return Add({}); }
-  SequenceId Fork(SequenceId sequence) override { return Add(sequences_.at(sequence)); }
+  SequenceId Fork(SequenceId sequence, size_t length) override {
+    return Add(sequences_.at(sequence).First(length));
+  }
   void Close(SequenceId sequence) override { sequences_.erase(sequence); }
 
   Result<std::span<const float>> Forward(std::span<const Step> steps) override {

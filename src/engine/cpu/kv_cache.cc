@@ -22,6 +22,11 @@ void KvBlock::Write(const Kernels& kernels, size_t layer, size_t slot, std::span
   }
 }
 
+KvSequence KvSequence::First(size_t tokens) const {
+  tokens = std::min(tokens, length);
+  return {{std::from_range, std::span(blocks).first(hwy::DivCeil(tokens, kBlockTokens))}, tokens};
+}
+
 void KvPool::Extend(KvSequence& sequence, size_t tokens) {
   if (sequence.length % kBlockTokens != 0 && sequence.blocks.back().use_count() > 1) {
     std::shared_ptr<KvBlock> own = Take();

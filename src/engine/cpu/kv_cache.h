@@ -53,6 +53,8 @@ class KvBlock {
 struct KvSequence {
   std::vector<std::shared_ptr<KvBlock>> blocks;
   size_t length = 0;
+
+  KvSequence First(size_t tokens) const;  // All of it, if it has no more.
 };
 
 // Hands out blocks and takes them back. It must outlive them. Not thread-safe.

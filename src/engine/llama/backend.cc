@@ -42,6 +42,13 @@ class LlamaBackend final : public Backend {
     return prompt + branches * new_tokens;
   }
 
+  // Attention reads every cell of the cache, if only to mask it, so idle ones slow all requests. In
+  // a sliding layer, libllama reuses the cells that a sequence's window has left behind.
+  size_t idle_limit() const override {
+    constexpr size_t kIdleCells = 4096;
+    return llama_model_n_swa(weights_->model.get()) > 0 ? 0 : kIdleCells;
+  }
+
   SequenceId Open() override {
     const auto free = std::ranges::find(lengths_, kClosed);
     assert(free != lengths_.end());
@@ -49,10 +56,11 @@ class LlamaBackend final : public Backend {
     return free - lengths_.begin();
   }
 
-  SequenceId Fork(SequenceId sequence) override {
+  SequenceId Fork(SequenceId sequence, size_t length) override {
     const SequenceId fork = Open();
-    lengths_.at(fork) = lengths_.at(sequence);
-    context_.Copy(static_cast<llama_seq_id>(sequence), static_cast<llama_seq_id>(fork));
+    lengths_.at(fork) = static_cast<llama_pos>(std::min<size_t>(lengths_.at(sequence), length));
+    context_.Copy(static_cast<llama_seq_id>(sequence), static_cast<llama_seq_id>(fork),
+                  lengths_.at(fork));
     return fork;
   }
 

@@ -6,10 +6,10 @@
 
 namespace joust::llama {
 
-void Context::Copy(llama_seq_id from, llama_seq_id to) {
+void Context::Copy(llama_seq_id from, llama_seq_id to, llama_pos end) {
   if (std::cmp_greater_equal(from, sequences_)) return;  // It has no tokens yet.
   if (copied_) copied_ = Admit(to);
-  if (copied_) llama_memory_seq_cp(llama_get_memory(context_.get()), from, to, -1, -1);
+  if (copied_) llama_memory_seq_cp(llama_get_memory(context_.get()), from, to, 0, end);
 }
 
 void Context::Remove(llama_seq_id sequence) {

@@ -37,7 +37,8 @@ class Context {
 
   const Options& options() const { return options_; }
 
-  void Copy(llama_seq_id from, llama_seq_id to);  // A failure shows in the next Decode().
+  // Shares the positions before `end`. A failure shows in the next Decode().
+  void Copy(llama_seq_id from, llama_seq_id to, llama_pos end);
   void Remove(llama_seq_id sequence);
 
   Result<> Decode(std::span<const Input> inputs);  // From 1 to kBatchTokens.

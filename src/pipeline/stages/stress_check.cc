@@ -23,6 +23,8 @@ Trial Try(const Work& work, const Endpoint& worker, size_t variant, bool warm_up
   const Settings& settings = work.submission.settings;
   PredictRequest request =
       RequestFor(settings, LongConversation(settings.generation.max_input_tokens, variant));
+  // A round may be repeated, and other submissions have sent the same requests to this worker.
+  request.cache_prompt = false;
   // The timeouts will rest on the warm-up, so it must be as slow as a request can be.
   request.ignore_eos = warm_up;
   if (warm_up) request.generation.stopping_words.clear();
