@@ -136,7 +136,7 @@ def test_the_form_marks_faults_keeps_what_was_typed_and_resubmits(server, browse
     assert "hf_secret" not in browser.driver.page_source
     assert server.ok("models/") == {}
 
-    browser.fill({"generation_params.top_p": "0.9"})
+    browser.fill({"generation_params.top_p": "0.9", "generation_params.truncation_step": "40"})
     browser.go("#submit")
     browser.await_text("#status", "deployed")
     browser.go("#resubmit")
@@ -144,6 +144,7 @@ def test_the_form_marks_faults_keeps_what_was_typed_and_resubmits(server, browse
     browser.go("#submit")
     first, second = (server.settled(f"tiny-llama_v{i}") for i in (1, 2))
     assert first["generation_params"]["stopping_words"] == ["\n", "</s>", "USER:"]
+    assert first["generation_params"]["truncation_step"] == 40
     assert first["formatter"]["user_template"] == "USER: {message} "
     for settings in ("generation_params", "formatter", "reward_formatter"):
         assert first[settings] == second[settings]
