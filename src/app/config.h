@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/record.h"
+#include "artifacts/s3_config.h"
 #include "base/env.h"
 #include "deploy/processes.h"
 #include "http/address.h"
@@ -30,6 +31,7 @@ struct ServerConfig {
   size_t generation_queue = 1;
   std::optional<size_t> request_rate;  // A minute.
   MetricsReaders metrics = MetricsReaders::kAnyone;
+  s3::Settings s3;
 };
 
 // A setting's name, default and help stand once. `cache-mb` is the flag --cache-mb, the variable

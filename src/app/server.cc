@@ -8,6 +8,8 @@
 #include "api/openapi.h"
 #include "api/throttle.h"
 #include "artifacts/folder.h"
+#include "artifacts/s3.h"
+#include "base/hash.h"
 #include "cli/settings_file.h"
 #include "protocol/envelope.h"
 #include "protocol/openai.h"
@@ -24,6 +26,18 @@ http::Response ErrorForAudience(const http::ErrorRenderer& page, const Error& er
   const bool browsing = !request.path.starts_with("/api/") &&
                         http::HeaderOf(request.headers, "accept").starts_with("text/html");
   return browsing ? page(error, request) : ErrorResponse(error);
+}
+
+// Names the database to a bucket and to a cluster, and tells nothing of the salt.
+std::string InstallationOf(const std::string& salt) {
+  return Sha256(salt + "/installation").substr(0, 12);
+}
+
+Result<std::unique_ptr<Artifacts>> OpenArtifacts(const ServerConfig& config,
+                                                 const std::string& salt) {
+  if (config.s3.url.empty()) return OpenFolderArtifacts(config.data / "artifacts");
+  return OpenS3Artifacts({JOUST_TRY(s3::Configure(config.s3, GetEnv)), config.data / "s3-cache",
+                          InstallationOf(salt)});
 }
 
 }  // namespace
@@ -52,9 +66,9 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
   // With the lock, whatever is leased or half done belongs to a server that has gone.
   JOUST_TRY(store->ExpireLeases());
   JOUST_TRY(RemoveAll(config.pipeline.scratch));
-  std::unique_ptr<Artifacts> artifacts = JOUST_TRY(OpenFolderArtifacts(config.data / "artifacts"));
 
   std::string salt = JOUST_TRY(store->Salt());
+  std::unique_ptr<Artifacts> artifacts = JOUST_TRY(OpenArtifacts(config, salt));
   std::unique_ptr<Server> server(
       new Server(config, std::move(lock), std::move(store), std::move(artifacts), std::move(salt)));
   std::vector<http::Route> routes = ModelRoutes(server->services_);

@@ -189,6 +189,20 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"metrics", "anyone", "Who may read /metrics: anyone or admin",
      [](Value v, ServerConfig& c) { return SetChoice(v, kMetricsReadersNames, c.metrics); }},
 
+    // S3.
+    {"artifacts-url", "", "Where converted models go, as s3://BUCKET/PREFIX [the data folder]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.s3.url); }},
+    {"s3-endpoint", "", "The address of an S3 server [AWS_ENDPOINT_URL, else AWS's]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.s3.endpoint); }},
+    {"s3-region", "", "The bucket's region [AWS_REGION, else us-east-1]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.s3.region); }},
+    {"s3-addressing", "auto", "How a request names the bucket: auto, path or virtual",
+     [](Value v, ServerConfig& c) { return SetChoice(v, s3::kAddressingNames, c.s3.addressing); }},
+    {"s3-access-key", "", "The access key [AWS_ACCESS_KEY_ID, else ~/.aws/credentials]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.s3.access_key); }},
+    {"s3-secret-key", "", "Its secret, which is safer in a variable or a file than in a flag",
+     [](Value v, ServerConfig& c) { return SetText(v, c.s3.secret_key); }},
+
     // Records.
     {"internal-developers", "", "Key names whose records say is_internal_developer",
      [](Value v, ServerConfig& c) { return SetList(v, c.records.internal_developers); }},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,24 @@ class Artifacts {
   virtual ~Artifacts() = default;
 
   // Has `write` make the file, atomically, at a local path, and publishes it.
-  virtual Result<> Put(const std::string& name, const Writer& write) = 0;
+  virtual Result<> Put(const std::string& name, const Writer& write,
+                       const std::stop_token& stop = {}) = 0;
 
-  // Where a process on this machine can read it; kNotFound if it is absent.
-  virtual Result<Path> Locate(const std::string& name) = 0;
+  // In bytes; kNotFound if it is absent.
+  virtual Result<uint64_t> SizeOf(const std::string& name) = 0;
 
+  // Where a process on this machine can read it, which may take a download; kNotFound if it is
+  // absent.
+  virtual Result<Path> Locate(const std::string& name, const std::stop_token& stop = {}) = 0;
+
+  // It may be late to show what other servers have done.
   virtual Result<std::vector<std::string>> List() = 0;
   virtual Result<> Remove(const std::string& name) = 0;  // Succeeds if it is absent.
 };
+
+inline std::unexpected<Error> ArtifactIsGone(std::string_view name) {
+  return Fail(Code::kNotFound,
+              "The converted file {} is gone. Deactivate the submission and redeploy it.", name);
+}
 
 }  // namespace joust

@@ -17,14 +17,20 @@ class FolderArtifacts final : public Artifacts {
  public:
   explicit FolderArtifacts(Path folder) : folder_(std::move(folder)) {}
 
-  Result<> Put(const std::string& name, const Writer& write) override {
+  Result<> Put(const std::string& name, const Writer& write, const std::stop_token&) override {
     return write(folder_ / name);
   }
 
-  Result<Path> Locate(const std::string& name) override {
+  Result<uint64_t> SizeOf(const std::string& name) override {
+    std::error_code absent;
+    const uint64_t size = file_size(folder_ / name, absent);
+    if (absent) return ArtifactIsGone(name);
+    return size;
+  }
+
+  Result<Path> Locate(const std::string& name, const std::stop_token&) override {
     if (Exists(folder_ / name)) return folder_ / name;
-    return Fail(Code::kNotFound,
-                "The converted file {} is gone. Deactivate the submission and redeploy it.", name);
+    return ArtifactIsGone(name);
   }
 
   Result<std::vector<std::string>> List() override { return NamesIn(folder_, ".gguf"); }

@@ -24,10 +24,13 @@ std::string WithoutPaths(std::string text, const Command& command) {
   return text;
 }
 
+// It may have to wait for a download.
+using MakeCommand = std::function<Result<Command>(const std::stop_token&)>;
+
 // One run of a worker, and the thread that watches it.
 class WorkerProcess {
  public:
-  WorkerProcess(const std::string& name, Result<Command> command, int failures)
+  WorkerProcess(const std::string& name, MakeCommand command, int failures)
       : state_{.name = name, .since = Now(), .failures = failures},
         watcher_(std::bind_front(&WorkerProcess::Watch, this), std::move(command)) {}
 
@@ -37,8 +40,8 @@ class WorkerProcess {
   }
 
  private:
-  void Watch(const std::stop_token& stop, Result<Command> command) {
-    const Result<> outcome = command.and_then([&](Command& ready) {
+  void Watch(const std::stop_token& stop, const MakeCommand& command) {
+    const Result<> outcome = command(stop).and_then([&](Command ready) {
       const std::string token = RandomHex(24);
       ready.variables["JOUST_WORKER_TOKEN"] = token;
       return RunJob(ready, stop, [&](const JobEvent& event) { OnEvent(event, ready, token); })
@@ -80,8 +83,9 @@ class ProcessDeployer final : public Deployer {
 
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
-    auto worker = std::make_unique<WorkerProcess>(spec.name, CommandFor(spec),
-                                                  old ? old->state().failures : 0);
+    auto worker = std::make_unique<WorkerProcess>(
+        spec.name, std::bind_front(&ProcessDeployer::CommandFor, this, spec),
+        old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
   }
@@ -104,14 +108,14 @@ class ProcessDeployer final : public Deployer {
     return node ? std::move(node.mapped()) : nullptr;
   }
 
-  Result<Command> CommandFor(const WorkerSpec& spec) {
+  Result<Command> CommandFor(const WorkerSpec& spec, const std::stop_token& stop) {
     Command command{options_.program, {"worker"}};
     std::vector<std::string>& arguments = command.arguments;
     const auto& [model, reward, guard, hosted] = spec.weights;
-    if (!model.empty()) arguments.push_back(JOUST_TRY(artifacts_.Locate(model)));
+    if (!model.empty()) arguments.push_back(JOUST_TRY(artifacts_.Locate(model, stop)));
     for (const auto& [flag, name] : {std::pair("--reward", reward), std::pair("--guard", guard)}) {
       if (name.empty()) continue;
-      const Path path = JOUST_TRY(artifacts_.Locate(name));
+      const Path path = JOUST_TRY(artifacts_.Locate(name, stop));
       arguments.insert(arguments.end(), {flag, path});
     }
     arguments.insert(arguments.end(),

@@ -55,8 +55,9 @@ int OnProgress(void* context, curl_off_t /*to_receive*/, curl_off_t /*received*/
 }
 
 bool IsLoopback(std::string_view url) {
-  return url.starts_with("http://127.0.0.1:") || url.starts_with("http://localhost:") ||
-         url.starts_with("http://[::1]:");
+  url.remove_prefix(std::min(url.find("//") + 2, url.size()));
+  return url.starts_with("localhost:") || url.starts_with("[::1]:") ||
+         (url.starts_with("127.") && Trim(url.substr(0, url.find(':')), "0123456789.").empty());
 }
 
 // libcurl leaves these variables to its caller.
@@ -64,6 +65,33 @@ std::optional<std::string> CertificateBundle() {
   return GetEnv("REQUESTS_CA_BUNDLE").or_else([] { return GetEnv("CURL_CA_BUNDLE"); }).or_else([] {
     return GetEnv("SSL_CERT_FILE");
   });
+}
+
+void SetTls(CURL* curl, const Tls& tls) {
+  const auto set = [&](CURLoption option, std::string pem) {
+    curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+    if (!pem.empty()) curl_easy_setopt(curl, option, &blob);
+  };
+  const auto bundle = tls.authority_file.empty() ? CertificateBundle() : tls.authority_file;
+  if (!tls.authority.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  } else if (bundle) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle->c_str());
+  }
+  set(CURLOPT_CAINFO_BLOB, tls.authority);
+  set(CURLOPT_SSLCERT_BLOB, tls.certificate);
+  set(CURLOPT_SSLKEY_BLOB, tls.key);
+  if (!tls.verify) {
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+  }
+}
+
+void Sign(CURL* curl, const S3Signer& signer) {
+  curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", signer.region).c_str());
+  curl_easy_setopt(curl, CURLOPT_USERNAME, signer.access_key.c_str());
+  curl_easy_setopt(curl, CURLOPT_PASSWORD, signer.secret_key.c_str());
 }
 
 }  // namespace
@@ -80,22 +108,24 @@ Result<Response> Send(const Call& call) {
   };
   for (const auto& [name, value] : call.headers) add_header(name, value);
   if (!call.bearer.empty()) add_header("Authorization", "Bearer " + call.bearer);
-  if (call.json) {
-    add_header("Content-Type", "application/json");
+  if (call.json) add_header("Content-Type", "application/json");
+  if (const std::optional<std::string_view> body =
+          call.json ? std::string_view(*call.json) : call.bytes) {
     add_header("Expect", "");
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.json->data());
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.json->size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body->data());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body->size()));
   }
+  if (call.method == "HEAD") curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+  if (!call.method.empty()) curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call.method.c_str());
+  if (call.signer) Sign(curl, *call.signer);
   curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "joust");
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, call.follow_redirects ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   if (IsLoopback(call.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  if (const auto bundle = CertificateBundle()) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle->c_str());
-  }
+  SetTls(curl, call.tls);
 
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::lround(std::ceil(call.timeout.count() * 1000)));

@@ -10,6 +10,22 @@
 
 namespace joust::http {
 
+// Certificates and keys are in PEM.
+struct Tls {
+  std::string authority;  // Either this or the file replaces the system's certificates.
+  std::string authority_file;
+  std::string certificate;  // Our own, for a server that asks for one.
+  std::string key;
+  bool verify = true;
+};
+
+// Signs a call with AWS's Signature Version 4.
+struct S3Signer {
+  std::string region;
+  std::string access_key;
+  std::string secret_key;
+};
+
 struct Call {
   std::string url;
   std::optional<std::string> json;  // A body makes it a POST.
@@ -21,9 +37,15 @@ struct Call {
 
   // Takes a 2xx body in pieces, in place of Response::body. Its error ends the call.
   std::function<Result<>(int status, std::string_view bytes)> sink;
+
+  std::string method;                     // If it is neither GET nor a body's POST.
+  std::optional<std::string_view> bytes;  // A body whose type is among `headers`.
+  bool follow_redirects = true;
+  Tls tls;
+  std::optional<S3Signer> signer;
 };
 
-// Follows redirects. Any status is a success; the errors are kUnavailable, kTimeout and kCancelled,
+// Any status is a success; the errors are kUnavailable, kTimeout and kCancelled,
 // and their message is a bare reason for the caller to put in a sentence. Thread-safe.
 Result<Response> Send(const Call& call);
 

@@ -63,7 +63,8 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
     return {};
   }
   JOUST_TRY(work_.shop.artifacts.Put(
-      slot, [&](const Path& output) { return converter.Convert(model, profile, output); }));
+      slot, [&](const Path& output) { return converter.Convert(model, profile, output); },
+      work_.stop));
   work_.Say(model.file.empty()
                 ? fmt::format("Converted {} to {}.", model.repo, kProfileNames[profile])
                 : fmt::format("Stored {}.", model.file));
@@ -71,7 +72,7 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
 }
 
 bool IsStored(const Work& work, const std::string& artifact) {
-  return !artifact.empty() && work.shop.artifacts.Locate(artifact).has_value();
+  return !artifact.empty() && work.shop.artifacts.SizeOf(artifact).has_value();
 }
 
 Result<bool> UseFirst(const Work& work, std::span<const std::string> repos, std::string_view kind,

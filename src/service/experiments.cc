@@ -102,7 +102,7 @@ Result<std::optional<std::string>> Experiments::Obstacle(const Experiment& exper
     if (arm.status == Status::kPending) return fmt::format("{} is being redeployed.", id);
     const Holding& holding = wanted.emplace_back(JOUST_TRY(HoldingOf(store_, capacity_, arm)));
     const auto is_gone = [&](const std::string& name) {
-      return !name.empty() && !artifacts_.Locate(name);
+      return !name.empty() && artifacts_.SizeOf(name).error_or(Error()).code == Code::kNotFound;
     };
     if (std::ranges::any_of(holding.workers, [&](const WorkerSpec& worker) {
           return is_gone(worker.weights.model) || is_gone(worker.weights.reward);

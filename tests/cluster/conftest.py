@@ -4,6 +4,7 @@ import itertools
 import pytest
 from fake_hub import FakeHub
 from harness import Server
+from minio import start_minio
 
 
 @pytest.fixture
@@ -26,3 +27,9 @@ def serve(tmp_path, hub):
             return stack.enter_context(Server(folder, **(hub.env | env | (variables or {}))))
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with start_minio(tmp_path_factory.mktemp("minio")) as running:
+        yield running

@@ -1,5 +1,6 @@
 // What every Artifacts must do.
 #include "artifacts/folder.h"
+#include "support/cluster.h"
 #include "support/testing.h"
 
 namespace joust {
@@ -8,8 +9,9 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-class ArtifactsContract
-    : public testing::TestWithParam<Result<std::unique_ptr<Artifacts>> (*)(const Path&)> {
+using OpenArtifacts = Result<std::unique_ptr<Artifacts>> (*)(const Path&);
+
+class ArtifactsContract : public testing::TestWithParam<OpenArtifacts> {
  protected:
   TempFolder folder;
   std::unique_ptr<Artifacts> artifacts = Must(GetParam()(folder.path()));
@@ -18,10 +20,21 @@ class ArtifactsContract
 TEST_P(ArtifactsContract, KeepsAFileUntilItIsRemoved) {
   Must(artifacts->Put("a.gguf", [](const Path& path) { return WriteFile(path, "bytes"); }));
   EXPECT_EQ(artifacts->Locate("a.gguf").and_then(ReadFile), "bytes");
+  EXPECT_EQ(artifacts->SizeOf("a.gguf"), 5);
   EXPECT_THAT(Must(artifacts->List()), ElementsAre("a.gguf"));
   Must(artifacts->Remove("a.gguf"));
   Must(artifacts->Remove("a.gguf"));
-  EXPECT_TRUE(Fails(artifacts->Locate("a.gguf"), Code::kNotFound));
+  EXPECT_TRUE(Fails(artifacts->Locate("a.gguf"), Code::kNotFound, "a.gguf is gone"));
+  EXPECT_TRUE(Fails(artifacts->SizeOf("a.gguf"), Code::kNotFound, "a.gguf is gone"));
+  EXPECT_THAT(Must(artifacts->List()), IsEmpty());
+  EXPECT_THAT(folder.List(), IsEmpty());
+}
+
+TEST_P(ArtifactsContract, ASecondPutReplacesTheFirst) {
+  for (const char* bytes : {"first", ""}) {
+    Must(artifacts->Put("a.gguf", [&](const Path& path) { return WriteFile(path, bytes); }));
+    EXPECT_EQ(artifacts->Locate("a.gguf").and_then(ReadFile), bytes);
+  }
 }
 
 TEST_P(ArtifactsContract, AFailedWriteLeavesNothing) {
@@ -36,6 +49,10 @@ TEST_P(ArtifactsContract, AFailedWriteLeavesNothing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Folder, ArtifactsContract, testing::Values(OpenFolderArtifacts));
+INSTANTIATE_TEST_SUITE_P(S3, ArtifactsContract,
+                         testing::ValuesIn(IfSet<OpenArtifacts>(kS3Endpoint, [](const Path& cache) {
+                           return OpenS3Artifacts({FreshPrefix(), cache, "owner"});
+                         })));
 
 TEST(FolderArtifacts, SweepsUpThePartsOfACrash) {
   const TempFolder folder;
