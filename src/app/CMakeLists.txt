@@ -1,5 +1,5 @@
 joust_library(app
-  SOURCES config.cc demo.cc key_commands.cc server.cc settings.cc
+  SOURCES config.cc data_folder.cc database.cc demo.cc key_commands.cc server.cc settings.cc
   TESTS config_test.cc
   DEPS joust_api joust_web joust_cli joust_hub)
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/settings_file.h"
@@ -34,7 +35,7 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
   config.workers.traffic_lock = config.data / "traffic.lock";
   PipelineOptions& pipeline = config.pipeline;
   pipeline.worker_program = config.workers.program;
-  pipeline.scratch = config.data / "joust-downloads.tmp";
+  pipeline.scratch = config.data / "joust-downloads.tmp" / RandomHex(4);
   pipeline.private_folders = {config.data, hub::ConfigFrom(env).cache,
                               pipeline.worker_program.parent_path()};
   pipeline.capacity.cache_limit = config.workers.cache_mb << 20;

@@ -13,6 +13,7 @@
 #include "http/address.h"
 #include "pipeline/options.h"
 #include "service/arena_options.h"
+#include "store/postgres.h"
 
 namespace joust {
 
@@ -22,6 +23,7 @@ inline constexpr Names<MetricsReaders, 2> kMetricsReadersNames{{"anyone", "admin
 struct ServerConfig {
   http::Address listen;
   Path data;
+  postgres::Options postgres;
   PipelineOptions pipeline;
   ProcessOptions workers;
   ArenaOptions arena;
@@ -32,6 +34,8 @@ struct ServerConfig {
   std::optional<size_t> request_rate;  // A minute.
   MetricsReaders metrics = MetricsReaders::kAnyone;
   s3::Settings s3;
+
+  bool uses_postgres() const { return !postgres.url.empty(); }
 };
 
 // A setting's name, default and help stand once. `cache-mb` is the flag --cache-mb, the variable

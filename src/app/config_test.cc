@@ -32,10 +32,22 @@ TEST(Config, AFaultNamesWhereItWasGiven) {
                     "JOUST_LISTEN"));
   EXPECT_TRUE(Fails(LoadConfig({{"config", folder / "joust.yaml"}}, none), Code::kInvalid,
                     "lisen is not a setting; did you mean listen?"));
-  EXPECT_TRUE(Fails(LoadConfig({{"database-url", "postgres://x"}}, none), Code::kUnsupported,
-                    "SQLite only"));
   EXPECT_TRUE(Fails(LoadConfig({{"evaluations", "none"}, {"min-safety-score", "0.9"}}, none),
                     Code::kInvalid, "no model could ever battle"));
+}
+
+TEST(Config, ABadDatabaseUrlIsRefusedWithoutItsPassword) {
+  const Environment none = EnvironmentOf({});
+  for (const char* url :
+       {"mysql://ann:sesame@db/joust", "postgres://ann:sesame%zz@db", "postgres://ann:a@sesame@db",
+        "postgres://ann:sesame/1@db/joust", "postgres://ann:sesame@db?colour=red", "sesame"}) {
+    const Result<ServerConfig> config = LoadConfig({{"database-url", url}}, none);
+    ASSERT_TRUE(Fails(config, Code::kInvalid, "postgresql://USER")) << url;
+    EXPECT_FALSE(config.error().message.contains("sesame"));
+  }
+  for (const char* url : {"postgres://ann:a%40b@db:5/joust?sslmode=require\n", "postgresql://"}) {
+    EXPECT_TRUE(Must(LoadConfig({{"database-url", url}}, none)).uses_postgres());
+  }
 }
 
 }  // namespace

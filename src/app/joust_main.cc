@@ -5,6 +5,7 @@
 #include <csignal>
 #include <ranges>
 
+#include "app/database.h"
 #include "app/demo.h"
 #include "app/key_commands.h"
 #include "app/server.h"
@@ -60,6 +61,7 @@ class Program {
     app_.set_version_flag("--version", "joust " JOUST_VERSION);
     app_.failure_message(UsageError);
     AddServerCommands();
+    AddDatabaseCommands();
     AddClientCommands();
     AddArenaCommands();
     AddExperimentCommands();
@@ -117,13 +119,32 @@ class Program {
         ->required();
   }
 
-  CLI::App* AddOnStore(CLI::App& parent, const std::string& name, const std::string& help,
-                       const std::function<Result<>(Store&)>& run) {
-    CLI::App* command = Add(parent, name, help, [this, run] -> Result<> {
-      return run(*JOUST_TRY(LoadConfig(flags_, GetEnv).and_then(OpenStore)));
-    });
+  void AddDatabaseCommands() {
+    AddOnDatabase(app_, "backup", "Save the database in a file, even while servers run",
+                  [this](const ServerConfig& config) { return BackUp(config, name_); })
+        ->add_option("FILE", name_, "The file to write")
+        ->required();
+    AddOnDatabase(app_, "restore", "Fill an empty database from a backup",
+                  [this](const ServerConfig& config) { return Restore(config, name_); })
+        ->add_option("FILE", name_, "A backup of SQLite or of PostgreSQL")
+        ->required();
+    AddOnDatabase(app_, "move", "Copy the SQLite database to an empty PostgreSQL one",
+                  MoveToPostgres);
+  }
+
+  CLI::App* AddOnDatabase(CLI::App& parent, const std::string& name, const std::string& help,
+                          const std::function<Result<>(const ServerConfig&)>& run) {
+    CLI::App* command =
+        Add(parent, name, help, [this, run] { return LoadConfig(flags_, GetEnv).and_then(run); });
     AddSettings(command, true);
     return command;
+  }
+
+  CLI::App* AddOnStore(CLI::App& parent, const std::string& name, const std::string& help,
+                       const std::function<Result<>(Store&)>& run) {
+    return AddOnDatabase(parent, name, help, [run](const ServerConfig& config) -> Result<> {
+      return run(*JOUST_TRY(OpenStore(config)));
+    });
   }
 
   CLI::App* AddClient(const std::string& name, const std::string& help,

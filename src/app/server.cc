@@ -1,12 +1,11 @@
 #include "app/server.h"
 
-#include <fcntl.h>
-
 #include <nlohmann/json.hpp>
 
 #include "api/metrics_route.h"
 #include "api/openapi.h"
 #include "api/throttle.h"
+#include "app/database.h"
 #include "artifacts/folder.h"
 #include "artifacts/s3.h"
 #include "base/hash.h"
@@ -14,7 +13,6 @@
 #include "protocol/envelope.h"
 #include "protocol/openai.h"
 #include "service/teardown.h"
-#include "store/sqlite_store.h"
 #include "web/routes.h"
 
 namespace joust {
@@ -42,35 +40,21 @@ Result<std::unique_ptr<Artifacts>> OpenArtifacts(const ServerConfig& config,
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config) {
-  if (!Exists(config.data)) {
-    JOUST_TRY(CreateFolders(config.data));
-    std::error_code unsupported;
-    permissions(config.data, std::filesystem::perms::owner_all, unsupported);
-  }
-  return OpenSqliteStore(config.data / "joust.db");
-}
-
 Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
   std::unique_ptr<Store> store = JOUST_TRY(OpenStore(config));
-  File lock = JOUST_TRY(File::Open(config.data / "server.lock", O_CREAT | O_RDWR));
-  if (!lock.TryLock()) {
-    return Fail(Code::kConflict,
-                "Another server is using {}. Stop it, or choose another folder with JOUST_DATA.",
-                config.data.string());
-  }
+  std::unique_ptr<Tenancy> tenancy = JOUST_TRY(Tenancy::Begin(config, *store));
   if (const auto& anchor = config.arena.anchor; anchor && !store->GetSubmission(anchor->id)) {
     Log(Level::kWarning,
         fmt::format("The anchor {} is not a submission, so it has no effect yet.", anchor->id));
   }
-  // With the lock, whatever is leased or half done belongs to a server that has gone.
-  JOUST_TRY(store->ExpireLeases());
-  JOUST_TRY(RemoveAll(config.pipeline.scratch));
+  // SQLite has only this server, so whatever is leased belongs to one that has gone.
+  if (!config.uses_postgres()) JOUST_TRY(store->ExpireLeases());
+  if (tenancy->came_first()) JOUST_TRY(RemoveArtifactParts(config.data / "artifacts"));
 
   std::string salt = JOUST_TRY(store->Salt());
   std::unique_ptr<Artifacts> artifacts = JOUST_TRY(OpenArtifacts(config, salt));
-  std::unique_ptr<Server> server(
-      new Server(config, std::move(lock), std::move(store), std::move(artifacts), std::move(salt)));
+  std::unique_ptr<Server> server(new Server(config, std::move(tenancy), std::move(store),
+                                            std::move(artifacts), std::move(salt)));
   std::vector<http::Route> routes = ModelRoutes(server->services_);
   for (const auto more : {ChatRoutes, ArenaRoutes, LeaderboardRoutes, RatingRoutes, VoteRoutes,
                           ExperimentRoutes, RewardRoutes, OpenAiRoutes}) {
@@ -90,9 +74,9 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
   return server;
 }
 
-Server::Server(const ServerConfig& config, File lock, std::unique_ptr<Store> store,
-               std::unique_ptr<Artifacts> artifacts, std::string salt)
-    : lock_(std::move(lock)),
+Server::Server(const ServerConfig& config, std::unique_ptr<Tenancy> tenancy,
+               std::unique_ptr<Store> store, std::unique_ptr<Artifacts> artifacts, std::string salt)
+    : tenancy_(std::move(tenancy)),
       store_(std::move(store)),
       artifacts_(std::move(artifacts)),
       deployer_(MakeProcessDeployer(config.workers, *artifacts_)),
@@ -118,6 +102,7 @@ Server::Server(const ServerConfig& config, File lock, std::unique_ptr<Store> sto
       steward_(Seconds(1), [this, grace = config.teardown_after](const std::stop_token&) {
         LogIfFailed(services_.experiments.Advance(Now()));
         if (grace) LogIfFailed(TearDownExpired(*store_, *grace, Now()));
+        LogIfFailed(tenancy_->Sweep());
       }) {}
 
 void Server::Rate(const std::stop_token& stop) {

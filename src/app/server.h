@@ -5,14 +5,12 @@
 
 #include "api/routes.h"
 #include "app/config.h"
+#include "app/data_folder.h"
 #include "metrics/http_meter.h"
 #include "metrics/reply_meter.h"
 #include "pipeline/runner.h"
 
 namespace joust {
-
-// Creates the data folder, for this user alone, if it is not there.
-Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config);
 
 // Runs from Start() until it is destroyed, which also ends its workers.
 class Server {
@@ -23,14 +21,14 @@ class Server {
   Store& store() { return *store_; }
 
  private:
-  Server(const ServerConfig& config, File lock, std::unique_ptr<Store> store,
+  Server(const ServerConfig& config, std::unique_ptr<Tenancy> tenancy, std::unique_ptr<Store> store,
          std::unique_ptr<Artifacts> artifacts, std::string salt);
 
   void Wake();
   void Rate(const std::stop_token& stop);
 
   // Each depends only on those above it.
-  File lock_;
+  std::unique_ptr<Tenancy> tenancy_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Artifacts> artifacts_;
   std::unique_ptr<Deployer> deployer_;

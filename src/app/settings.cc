@@ -18,8 +18,9 @@ Result<> SetListen(Value value, ServerConfig& config) {
   return {};
 }
 
-Result<> RefuseDatabase(Value /*value*/, ServerConfig& /*config*/) {
-  return Fail(Code::kUnsupported, "This version stores its data in SQLite only. Leave it unset.");
+Result<> SetDatabase(Value value, ServerConfig& config) {
+  config.postgres.url = Trim(value);
+  return postgres::CheckUrl(config.postgres.url);
 }
 
 Result<> SetMirror(Value value, ServerConfig& config) {
@@ -74,7 +75,9 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"listen", "127.0.0.1:8700", "The address to serve on, as HOST:PORT", SetListen},
     {"data", "", "The folder for the database and converted models [~/.local/share/joust]",
      [](Value v, ServerConfig& c) { return SetText(v, c.data); }},
-    {"database-url", "", "Reserved for PostgreSQL", RefuseDatabase},
+    {"database-url", "", "A postgresql:// URL [SQLite, in the data folder]", SetDatabase},
+    {"database-connections", "16", "The most connections that this server opens to PostgreSQL",
+     [](Value v, ServerConfig& c) { return SetCount(v, 1000, c.postgres.connections); }},
 
     // The pipeline and its workers.
     {"reward-models", kDefaultRewardModels, "What `reward_model: default` tries, in order",

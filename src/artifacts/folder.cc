@@ -44,10 +44,15 @@ class FolderArtifacts final : public Artifacts {
 
 Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
   JOUST_TRY(CreateFolders(folder));
+  return std::make_unique<FolderArtifacts>(folder);
+}
+
+Result<> RemoveArtifactParts(const Path& folder) {
+  if (!Exists(folder)) return {};
   for (const std::string& part : JOUST_TRY(NamesIn(folder, ".part"))) {
     if (part.contains(".gguf.")) JOUST_TRY(RemoveAll(folder / part));
   }
-  return std::make_unique<FolderArtifacts>(folder);
+  return {};
 }
 
 }  // namespace joust

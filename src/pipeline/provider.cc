@@ -54,10 +54,7 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
   slot = ArtifactName(key, profile);
   const std::string done =
       model.file.empty() ? fmt::format("converted to {}", kProfileNames[profile]) : "stored";
-  {
-    const auto held = work_.shop.reconciler.HoldArtifacts();
-    JOUST_TRY(work_.Save());
-  }
+  JOUST_TRY(work_.shop.store.HoldingArtifacts([&] { return work_.Save(); }));
   if (IsStored(work_, slot)) {
     work_.Say(fmt::format("{} is already {}.", model.repo, done));
     return {};
@@ -80,7 +77,7 @@ Result<bool> UseFirst(const Work& work, std::span<const std::string> repos, std:
   for (const std::string& repo : repos) {
     const Result<> outcome = use(repo);
     if (outcome) return true;
-    if (work.Stopped() || outcome.error().code == Code::kNoSpace) {
+    if (work.Stopped() || outcome.error().code == Code::kNoSpace || IsOutage(outcome.error())) {
       return std::unexpected(outcome.error());
     }
     work.Say(fmt::format("The {} {} is passed over. {}", kind, repo,

@@ -65,11 +65,17 @@ void Reconciler::ReportRestart(const WorkerState& worker, std::span<const Holdin
   }
 }
 
+// A stage names an artifact in the store before it looks for it. So on any server, it either keeps
+// the artifact from this or finds it gone.
 Result<> Reconciler::CollectArtifacts() {
-  const std::scoped_lock lock(collecting_);
+  const std::vector<std::string> stored = JOUST_TRY(artifacts_.List());
   const std::set<std::string> used = JOUST_TRY(store_.ArtifactsInUse());
-  for (const std::string& name : JOUST_TRY(artifacts_.List())) {
-    if (IsArtifactName(name) && !used.contains(name)) JOUST_TRY(artifacts_.Remove(name));
+  for (const std::string& name : stored) {
+    if (!IsArtifactName(name) || used.contains(name)) continue;
+    JOUST_TRY(store_.HoldingArtifacts([&]() -> Result<> {
+      if (JOUST_TRY(store_.ArtifactsInUse()).contains(name)) return {};
+      return artifacts_.Remove(name);
+    }));
   }
   return {};
 }

@@ -18,11 +18,6 @@ class Reconciler {
 
   void Wake() { loop_.Wake(); }
 
-  // An artifact that a submission starts to name under this lock is safe from removal.
-  [[nodiscard]] std::unique_lock<std::mutex> HoldArtifacts() {
-    return std::unique_lock(collecting_);
-  }
-
   // The worker is not stopped while the handle lives. Take it first and check the submission's
   // status second, and a request that found it serving can finish.
   [[nodiscard]] std::shared_ptr<const WorkerSpec> HoldWorker(const WorkerSpec& spec);
@@ -36,7 +31,6 @@ class Reconciler {
   Store& store_;
   Artifacts& artifacts_;
   Deployer& deployer_;
-  std::mutex collecting_;
   std::mutex holding_;
   std::vector<std::weak_ptr<const WorkerSpec>> held_;
   Periodic loop_;

@@ -24,7 +24,8 @@ std::string Failure(const Work& work, const Error& error) {
 
 // Whether the stage has neither passed nor failed, and stays to be done.
 bool IsSuspended(const Work& work, const Result<>& outcome) {
-  return work.waits || work.Stopped() || (!outcome && outcome.error().code == Code::kConflict);
+  if (work.waits || work.Stopped()) return true;
+  return !outcome && (outcome.error().code == Code::kConflict || IsOutage(outcome.error()));
 }
 
 Result<> RunStage(Work& work) {
@@ -145,6 +146,8 @@ Result<> Runner::Process(Claim claim, const std::stop_token& stop) const {
   }
   // It gives up its slot, and is claimed again when the lease runs out.
   if (work.waits) return shop_.store.Renew(claim.lease, After(Now(), kWaitForRoom));
+  // Other servers need not wait for the lease of one that is stopping.
+  if (stop.stop_requested()) std::ignore = shop_.store.Renew(claim.lease, Now());
   shop_.reconciler.Wake();
   return {};
 }

@@ -9,7 +9,7 @@ namespace joust {
 
 // Claims the submissions of one queue, and runs their stages: a pending one's up to `deployed` or
 // `failed`, and a serving one's evaluation. Destroying it leaves unfinished work in the queue, for
-// the next runner to resume. `shop` must outlive it.
+// any runner on any server to resume. `shop` must outlive it.
 class Runner {
  public:
   Runner(const Workshop& shop, Queue queue, size_t slots);

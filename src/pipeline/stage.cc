@@ -10,7 +10,8 @@ Result<> Work::Save() { return shop.store.SaveWork(lease, submission); }
 void Work::Say(const std::string& text, Level level) const {
   if (stop.stop_requested()) return;
   Log(Level::kInfo, fmt::format("{}: {}", submission.id, text));
-  LogIfFailed(shop.store.AppendLog(submission.id, level, Discreet(text)));
+  const Result<> logged = shop.store.LogWork(lease, level, Discreet(text));
+  if (!logged && logged.error().code != Code::kConflict) LogIfFailed(logged);
 }
 
 std::string Work::Discreet(std::string text) const {

@@ -74,7 +74,7 @@ Result<std::vector<Submission>> Arena::Contenders() {
 Result<std::pair<Submission, Submission>> Arena::PickSides() {
   const std::vector<Submission> contenders = JOUST_TRY(Contenders());
   const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
-  const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Current());
+  const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
   const auto [a, b] = Matchmaker(board->plain, ids, options_.matching).Pick(RandomSeed());
   return std::pair(contenders[a], contenders[b]);
 }
@@ -109,10 +109,11 @@ Result<Battle> Arena::StartBattle(const std::string& owner, const ChatRequest& r
                 .a = {a.id, from_a.value_or(Answer()).prediction.model_output},
                 .b = {b.id, from_b.value_or(Answer()).prediction.model_output},
                 .conversation_id = ConversationIdOf(request)};
-  JOUST_TRY(shop_.store.Atomically([&]() -> Result<> {
-    JOUST_TRY(Count(a.id, from_a, from_b));
-    JOUST_TRY(Count(b.id, from_b, from_a));
-    return from_a && from_b ? shop_.store.battles().Add(battle) : Result<>();
+  JOUST_TRY(shop_.store.Together([&]() -> Result<> {
+    if (from_a && from_b) JOUST_TRY(shop_.store.battles().Add(battle));
+    const auto count_a = [&] { return Count(a.id, from_a, from_b); };
+    const auto count_b = [&] { return Count(b.id, from_b, from_a); };
+    return a.id < b.id ? count_a().and_then(count_b) : count_b().and_then(count_a);
   }));
   JOUST_TRY(from_a);
   JOUST_TRY(from_b);

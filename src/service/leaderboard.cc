@@ -21,6 +21,21 @@ RatingPoint PointOf(const Board& board, const Rating& rating) {
   return {board.fitted, rating.battles, rating.rating, rating.se};
 }
 
+bool IsPointDue(const Rating& rating, int64_t charted) {
+  const auto step = static_cast<int64_t>(kHistoryStep * static_cast<double>(charted));
+  return std::abs(rating.battles - charted) > step;
+}
+
+// Another server may have added the point, or a later one. Returns the battles at the latest.
+Result<int64_t> AddPointIfDue(BattleStore& battles, const std::string& id, const Board& board) {
+  const Rating& rating = board.plain.ratings().at(id);
+  const std::vector<RatingPoint> points = JOUST_TRY(battles.RatingHistory(id));
+  const RatingPoint latest = points.empty() ? RatingPoint() : points.back();
+  if (latest.time > board.fitted || !IsPointDue(rating, latest.battles)) return latest.battles;
+  JOUST_TRY(battles.AddRatingPoint(id, PointOf(board, rating)));
+  return rating.battles;
+}
+
 }  // namespace
 
 PairTally Board::Between(const std::string& a, const std::string& b) const {
@@ -42,6 +57,10 @@ PairTally Board::Between(const std::string& a, const std::string& b) const {
 
 Result<std::shared_ptr<const Board>> Leaderboard::Refresh() {
   const std::scoped_lock lock(fitting_);
+  return Refit();
+}
+
+Result<std::shared_ptr<const Board>> Leaderboard::Refit() {
   const Result<bool> changed = book_.CatchUp(store_.battles());
   behind_ |= changed.value_or(true);
   JOUST_TRY(changed);
@@ -60,21 +79,28 @@ Result<std::shared_ptr<const Board>> Leaderboard::Current() {
   return large_ ? board_.load() : Refresh();
 }
 
+Result<std::shared_ptr<const Board>> Leaderboard::Recent() {
+  std::shared_ptr<const Board> last = board_.load();
+  if (!last || large_) return Current();
+  const std::unique_lock lock(fitting_, std::try_to_lock);
+  return lock ? Refit() : last;
+}
+
 Result<> Leaderboard::ExtendHistories(const Board& board) {
   BattleStore& battles = store_.battles();
   // If the writing fails, this stays empty, and is read again next time.
   std::optional<std::map<std::string, int64_t>> known = std::exchange(charted_, std::nullopt);
   std::map<std::string, int64_t> charted =
       known ? *std::move(known) : JOUST_TRY(battles.BattlesAtLatestPoint());
-  JOUST_TRY(store_.Atomically([&]() -> Result<> {
-    for (const auto& [id, rating] : board.plain.ratings()) {
-      const auto step = static_cast<int64_t>(kHistoryStep * static_cast<double>(charted[id]));
-      if (std::abs(rating.battles - charted[id]) <= step) continue;
-      JOUST_TRY(battles.AddRatingPoint(id, PointOf(board, rating)));
-      charted[id] = rating.battles;
-    }
+  std::vector<std::string> due;
+  for (const auto& [id, rating] : board.plain.ratings()) {
+    if (IsPointDue(rating, charted[id])) due.push_back(id);
+  }
+  const auto add_points = [&]() -> Result<> {
+    for (const std::string& id : due) charted[id] = JOUST_TRY(AddPointIfDue(battles, id, board));
     return {};
-  }));
+  };
+  if (!due.empty()) JOUST_TRY(store_.Atomically(add_points));
   charted_ = std::move(charted);
   return {};
 }

@@ -39,6 +39,8 @@ class Leaderboard {
   // The same while a fit is a matter of milliseconds. In a larger arena it is the board of the
   // last Refresh(), so that no request waits for a fit.
   Result<std::shared_ptr<const Board>> Current();
+  // The same, but that it takes the last board rather than queue behind another thread's fit.
+  Result<std::shared_ptr<const Board>> Recent();
 
   Result<std::vector<Standing>> All();
   Result<std::vector<Standing>> Rate(std::vector<Submission> submissions);
@@ -47,6 +49,7 @@ class Leaderboard {
   Result<std::vector<RatingPoint>> HistoryOf(const std::string& id);
 
  private:
+  Result<std::shared_ptr<const Board>> Refit();  // With `fitting_` held.
   Result<> ExtendHistories(const Board& board);
 
   Store& store_;

@@ -1,6 +1,17 @@
 #include "service/referee.h"
 
 namespace joust {
+namespace {
+
+// Every server comes to the same decision.
+Result<> WarnOnce(Store& store, const RetirementDecision& decision) {
+  const std::string ending = " This is a dry run, so it stays.";
+  const std::vector<LogEntry> log = JOUST_TRY(store.ReadLog(decision.id));
+  if (!log.empty() && log.back().text.ends_with(ending)) return {};
+  return store.AppendLog(decision.id, Level::kWarning, decision.explanation + ending);
+}
+
+}  // namespace
 
 Result<std::vector<RetirementDecision>> Referee::Review(const Board& board) const {
   std::vector<std::string> battling;
@@ -26,8 +37,7 @@ Result<> Referee::Enforce(const Board& board) {
             store_.ChangeStatus({id, Status::kDeployed, Status::kInactive, decision.explanation}));
         Log(Level::kInfo, decision.explanation);
       } else if (warned_.insert(id).second) {
-        JOUST_TRY(store_.AppendLog(id, Level::kWarning,
-                                   decision.explanation + " This is a dry run, so it stays."));
+        JOUST_TRY(WarnOnce(store_, decision));
       }
     }
     return {};

@@ -59,6 +59,7 @@ class BattleStore {
   virtual Result<int64_t> Include(const std::string& voter) = 0;
   virtual Result<std::vector<Exclusion>> Exclusions() = 0;
 
+  // Within one transaction, count in the order of the ids, or two of them can deadlock.
   virtual Result<> CountAttempt(const std::string& submission_id, bool failed) = 0;
   virtual Result<std::map<std::string, Reliability>> Reliabilities() = 0;
 

@@ -4,8 +4,8 @@
 
 namespace joust::sqlite {
 
-// Migration i takes a database from version i to i + 1. Add to the end; never change a released
-// one. Times are milliseconds since 1970, and enums are stored by name.
+// Add to the end; never change a released one. A change takes a migration in postgres_schema.h too,
+// and an entry in tables.h. Times are milliseconds since 1970, and enums are stored by name.
 inline constexpr std::array kMigrations{R"sql(
   CREATE TABLE keys (
     hash    TEXT PRIMARY KEY,  -- SHA-256 of the key

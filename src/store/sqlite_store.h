@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
-
-#include "base/file.h"
-#include "store/store.h"
+#include "store/sql_store.h"
+#include "store/sqlite.h"
 
 namespace joust {
 
-// Creates or migrates the database. One from a newer Joust is refused, untouched. Several processes
-// may have it open.
-Result<std::unique_ptr<Store>> OpenSqliteStore(const Path& path);
+inline Result<std::unique_ptr<Store>> OpenSqliteStore(const Path& path) {
+  return sqlite::Open(path).transform(MakeSqlStore);
+}
 
 }  // namespace joust

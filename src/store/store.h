@@ -13,6 +13,7 @@
 #include "store/battle_store.h"
 #include "store/experiment_store.h"
 #include "store/key_store.h"
+#include "store/outage.h"
 #include "store/reply_store.h"
 #include "store/reward_store.h"
 
@@ -42,14 +43,21 @@ struct StatusChange {
   Stage stage = Stage::kDone;    // What is left to do, unless it becomes pending.
 };
 
-// Thread-safe. Each call is one transaction, and is durable once it has returned.
+// Thread-safe, and other servers may be using the same one. Each call is one transaction, and is
+// durable once it has returned. Any call can fail with an outage.
 class Store {
  public:
   virtual ~Store() = default;
 
   // Makes one transaction of this thread's calls in `work`, and undoes them all if it fails.
-  // Other writers wait meanwhile, so what it has read stays true.
+  // Submissions and experiments stay as it has read them: whoever would change one waits, on every
+  // server, as does any other call of this.
   virtual Result<> Atomically(const std::function<Result<>()>& work) = 0;
+  // One transaction likewise, but nobody need wait for it. It is for battles and replies.
+  virtual Result<> Together(const std::function<Result<>()>& work) = 0;
+  // Only other calls of this wait for `work`, on every server, so it may be slow. An artifact that
+  // a submission starts to name in here is safe from a removal that looks and acts in here.
+  virtual Result<> HoldingArtifacts(const std::function<Result<>()>& work) = 0;
 
   virtual KeyStore& keys() = 0;
   virtual BattleStore& battles() = 0;
@@ -86,6 +94,7 @@ class Store {
 
   // These fail with kConflict once the lease is void.
   virtual Result<> Renew(const Lease& lease, Time until) = 0;
+  virtual Result<> LogWork(const Lease& lease, Level level, const std::string& text) = 0;
   // Saves its settings, stage, progress, findings and reserved worker. Once it is past the convert
   // stage, this erases the Hub token.
   virtual Result<> SaveWork(const Lease& lease, const Submission& submission) = 0;

@@ -5,6 +5,13 @@ import pytest
 from fake_hub import FakeHub
 from harness import Server
 from minio import start_minio
+from postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with Postgres(tmp_path_factory.mktemp("postgres")) as running:
+        yield running
 
 
 @pytest.fixture

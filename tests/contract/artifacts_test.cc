@@ -57,7 +57,7 @@ INSTANTIATE_TEST_SUITE_P(S3, ArtifactsContract,
 TEST(FolderArtifacts, SweepsUpThePartsOfACrash) {
   const TempFolder folder;
   for (const char* name : {"a.gguf", "b.gguf.12ab.part"}) Must(WriteFile(folder / name, ""));
-  Must(OpenFolderArtifacts(folder.path()));
+  Must(RemoveArtifactParts(folder.path()));
   EXPECT_THAT(folder.List(), ElementsAre("a.gguf"));
 }
 

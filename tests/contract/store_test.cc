@@ -3,10 +3,9 @@
 #include <random>
 #include <thread>
 
-#include "store/sqlite.h"
+#include "contract/databases.h"
 #include "store/sqlite_schema.h"
 #include "store/sqlite_store.h"
-#include "support/testing.h"
 
 namespace joust {
 namespace {
@@ -14,36 +13,85 @@ namespace {
 using enum Status;
 using testing::ElementsAre;
 
-// Opens the store that lives in a folder; a second call gives a second connection to it.
-using Opener = std::unique_ptr<Store> (*)(const Path&);
+using StoreContract = StoreTest;
 
-Time At(int seconds) { return Time(std::chrono::seconds(seconds)); }
-
-std::vector<PairTally> Tallies(Store& store) {
-  std::vector<PairTally> tallies;
-  for (const LengthTally& tally : Must(store.battles().TalliesAfter(0)).items) {
-    tallies.push_back(tally.votes);
-  }
-  return tallies;
+TEST_P(StoreContract, ALoginLastsUntilItsTimeOrItsKeysEnd) {
+  KeyStore& keys = store->keys();
+  Must(keys.Add("k", {"ann", Role::kAdmin}));
+  EXPECT_EQ(Must(Must(keys.Find("k"))).role, Role::kAdmin);
+  EXPECT_EQ(Must(keys.List()).at(0).principal.name, "ann");
+  for (const char* login : {"one", "two"}) Must(keys.AddLogin(login, "k", At(0), At(10)));
+  Must(keys.RemoveLogin("two"));
+  EXPECT_FALSE(Must(keys.FindLogin("two", At(9))));
+  EXPECT_FALSE(Must(keys.FindLogin("one", At(10))));
+  EXPECT_EQ(Must(Must(keys.FindLogin("one", At(9)))).name, "ann");
+  Must(keys.Remove("k"));
+  EXPECT_FALSE(Must(keys.Find("k")));
+  EXPECT_FALSE(Must(keys.FindLogin("one", At(9))));
 }
 
-class StoreContract : public testing::TestWithParam<Opener> {
- protected:
-  std::unique_ptr<Store> Connect() const { return GetParam()(folder.path()); }
+TEST_P(StoreContract, KeepsExperimentsByNameAndState) {
+  ExperimentStore& experiments = store->experiments();
+  const Experiment first{"z", {{"old", "m_v1", 0.25}}, Seconds(0.1 + 0.2), "ann", At(5)};
+  Experiment second = first;
+  second.name = "a";
+  Must(experiments.Add(first));
+  Must(experiments.Add(second));
+  EXPECT_TRUE(Fails(experiments.Add(first), Code::kConflict, "already"));
+  second.state = ExperimentState::kRunning;
+  second.started = At(0);
+  Must(experiments.Update(second));
+  EXPECT_EQ(experiments.Get("a"), second);
+  EXPECT_THAT(Must(experiments.List({})), ElementsAre(first, second));
+  EXPECT_THAT(Must(experiments.List({ExperimentState::kQueued})), ElementsAre(first));
+}
 
-  std::string Add(const std::string& stem = "m") const {
-    return Must(store->AddSubmission(
-        stem,
-        {.developer = "ann", .created = At(5), .settings = {"a/b"}, .hub_token = "hf_secret"}));
+TEST_P(StoreContract, KnowsBlendsAndTheLongInactive) {
+  const std::string a = Add();
+  const std::string b = Add();
+  const std::string blend = Must(store->AddSubmission("blend", {.settings = {.members = {a, b}}}));
+  EXPECT_THAT(Must(store->BlendsOf(b)), ElementsAre(blend));
+  Must(store->ChangeStatus({blend, kPending, kInactive, "Cancelled."}));
+  EXPECT_EQ(Must(store->InactiveSince(Now())).at(0).id, blend);
+  EXPECT_THAT(Must(store->InactiveSince(At(9))), testing::IsEmpty());
+  Must(store->ChangeStatus({blend, kInactive, kTorndown, "Gone."}));
+  EXPECT_THAT(Must(store->BlendsOf(b)), testing::IsEmpty());
+}
+
+TEST_P(StoreContract, ForgetsAnEvaluationAndNothingElse) {
+  const std::string id = Add();
+  auto [submission, lease] = Must(Must(store->ClaimWork(Queue::kPipeline, At(0), At(9))));
+  submission.findings.guard_artifact = "g";
+  const Findings kept = submission.findings;
+  submission.findings.safety.guard = submission.findings.guard.repo = "g/h";
+  submission.findings.waiting = std::string("For\0room", 8);
+  Must(store->SaveWork(lease, submission));
+  Must(store->AddFlagged(id, {{}, "mild", 0.5}));
+  Must(store->AddFlagged(id, {{}, "worst", 0.9}));
+  EXPECT_EQ(Must(store->ReadFlagged(id)).at(0).reply, "worst");
+
+  Must(store->ForgetEvaluation(id));
+  Must(store->SetStage(id, Stage::kDone));
+  EXPECT_EQ(Must(store->GetSubmission(id)).findings, kept);
+  EXPECT_THAT(Must(store->ReadFlagged(id)), testing::IsEmpty());
+}
+
+TEST_P(StoreContract, AVoterMayHaveAnyName) {
+  const std::string a = Add();
+  const std::string user = RandomHex(8000) + std::string("\0\xff", 2);
+  for (const std::string id : {"1", "2"}) {
+    AddBattle(id, a, a, user + id);
+    EXPECT_TRUE(Fails(store->battles().Vote(id, "app", Verdict::kA, user), Code::kNotFound));
+    Must(store->battles().Vote(id, "app", Verdict::kA, user + id));
+    Must(store->replies().Add({id, At(0), "app", user + id, "chat", a, "test"}));
   }
-
-  void AddBattle(const std::string& id, const std::string& a, const std::string& b) const {
-    Must(store->battles().Add({.id = id, .owner = "app", .a = {a, "one"}, .b = {b, "two"}}));
-  }
-
-  TempFolder folder;
-  std::unique_ptr<Store> store = Connect();
-};
+  EXPECT_EQ(store->battles().Exclude({"app/" + user + "1"}), 1);
+  EXPECT_EQ(store->battles().Exclude({"app/" + user + "1"}), 0);
+  EXPECT_EQ(Must(store->battles().Exclusions()).at(0).voter, "app/" + user + "1");
+  EXPECT_THAT(Must(store->battles().VotesAfter(0)).items,
+              ElementsAre(testing::Field(&Battle::user_id, user + "2")));
+  EXPECT_EQ(Must(store->replies().ActivityIn("test")).size(), 2);
+}
 
 TEST_P(StoreContract, KeepsARewardModelAsItWasFirstStored) {
   const TrainedReward first{"z", "ann", At(5), {"a/b", std::string(40, 'c'), {}, 64, {0.1F}}, "{}"};
@@ -138,6 +186,9 @@ TEST_P(StoreContract, ALeaseKeepsOthersOutUntilItRunsOutAndIsThenVoid) {
   const Claim second = Must(Must(store->ClaimWork(Queue::kPipeline, At(20), At(30))));
   EXPECT_TRUE(Fails(store->Renew(first.lease, At(40)), Code::kConflict));
   EXPECT_TRUE(Fails(store->SaveWork(first.lease, first.submission), Code::kConflict));
+  Must(store->LogWork(second.lease, Level::kInfo, "Mine."));
+  EXPECT_TRUE(Fails(store->LogWork(first.lease, Level::kInfo, "Late."), Code::kConflict));
+  EXPECT_EQ(Must(store->ReadLog(id)).back().text, "Mine.");
   EXPECT_TRUE(Fails(store->ChangeStatus({id, kPending, kDeployed, "", first.lease.number}),
                     Code::kConflict));
 
@@ -256,9 +307,7 @@ TEST_P(StoreContract, OfRacingVotesExactlyOneWins) {
   EXPECT_EQ(Tallies(*store).at(0).total(), kBattles);
 }
 
-INSTANTIATE_TEST_SUITE_P(Sqlite, StoreContract, testing::Values([](const Path& folder) {
-                           return Must(OpenSqliteStore(folder / "db"));
-                         }));
+INSTANTIATE_TEST_SUITE_P(Each, StoreContract, testing::ValuesIn(DatabaseKinds()), KindName);
 
 // Rows that grow and shrink make SQLite move their neighbours from page to page.
 TEST(SqliteStore, AnErasedTokenIsInNoFile) {
@@ -293,9 +342,9 @@ TEST(SqliteStore, AnErasedTokenIsInNoFile) {
 TEST(SqliteStore, OpensTheFirstSchemaWhole) {
   const TempFolder folder;
   {
-    const auto db = Must(sqlite::Database::Open(folder / "db"));
-    Must(db->ExecuteScript(sqlite::kMigrations[0]));
-    Must(db->ExecuteScript(R"sql(
+    const auto db = Must(sqlite::Connect(folder / "db"));
+    Must(db->RunScript(sqlite::kMigrations[0]));
+    Must(db->RunScript(R"sql(
       PRAGMA user_version = 1;
       INSERT INTO submissions (id, stem, developer, created, settings, hub_token, status, findings)
       VALUES ('a', 'a', 'ann', 1, '{"model_repo": "a/b"}', '', 'deployed', '{"model_artifact": "m"}'),
@@ -315,7 +364,7 @@ TEST(SqliteStore, OpensTheFirstSchemaWhole) {
 
 TEST(SqliteStore, LeavesANewerOrForeignFileUntouched) {
   const TempFolder folder;
-  Must(Must(sqlite::Database::Open(folder / "newer"))->Execute("PRAGMA user_version = 99"));
+  Must(Must(sqlite::Connect(folder / "newer"))->Execute("PRAGMA user_version = 99"));
   const std::string before = Must(ReadFile(folder / "newer"));
   EXPECT_TRUE(Fails(OpenSqliteStore(folder / "newer"), Code::kUnsupported, "newer Joust"));
   EXPECT_EQ(ReadFile(folder / "newer"), before);

@@ -1,4 +1,4 @@
-// The parts of the SQLite store. The database must outlive them.
+// The parts of the SQL store. The database must outlive them.
 #pragma once
 
 #include <memory>
@@ -8,9 +8,9 @@
 #include "store/key_store.h"
 #include "store/reply_store.h"
 #include "store/reward_store.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 
 std::unique_ptr<KeyStore> MakeKeyStore(Database& db);
 std::unique_ptr<BattleStore> MakeBattleStore(Database& db);
@@ -18,4 +18,4 @@ std::unique_ptr<ReplyStore> MakeReplyStore(Database& db);
 std::unique_ptr<ExperimentStore> MakeExperimentStore(Database& db);
 std::unique_ptr<RewardStore> MakeRewardStore(Database& db);
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

@@ -1,7 +1,7 @@
-#include "store/sqlite_parts.h"
-#include "store/sqlite_values.h"
+#include "store/sql_parts.h"
+#include "store/sql_values.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 namespace {
 
 Result<StoredKey> KeyFrom(const Row& row) {
@@ -14,9 +14,9 @@ Result<std::optional<Principal>> HolderIn(const std::vector<Row>& keys) {
   return JOUST_TRY(KeyFrom(keys[0])).principal;
 }
 
-class SqliteKeyStore final : public KeyStore {
+class SqlKeyStore final : public KeyStore {
  public:
-  explicit SqliteKeyStore(Database& db) : db_(db) {}
+  explicit SqlKeyStore(Database& db) : db_(db) {}
 
   Result<> Add(const std::string& hash, const Principal& principal) override {
     return db_.Execute("INSERT INTO keys VALUES (?, ?, ?, ?)",
@@ -39,7 +39,7 @@ class SqliteKeyStore final : public KeyStore {
 
   Result<> AddLogin(const std::string& hash, const std::string& key_hash, Time now,
                     Time until) override {
-    return db_.Transact([&]() -> Result<> {
+    return db_.Transact(Access::kExclusive, [&]() -> Result<> {
       JOUST_TRY(db_.Execute("DELETE FROM logins WHERE expires <= ?", {Stored(now)}));
       return db_.Execute("INSERT INTO logins VALUES (?, ?, ?)", {hash, key_hash, Stored(until)});
     });
@@ -64,8 +64,6 @@ class SqliteKeyStore final : public KeyStore {
 
 }  // namespace
 
-std::unique_ptr<KeyStore> MakeKeyStore(Database& db) {
-  return std::make_unique<SqliteKeyStore>(db);
-}
+std::unique_ptr<KeyStore> MakeKeyStore(Database& db) { return std::make_unique<SqlKeyStore>(db); }
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

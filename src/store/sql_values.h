@@ -1,5 +1,7 @@
-// How the domain's values stand in SQLite's cells.
+// How the domain's values stand in a database's cells.
 #pragma once
+
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -7,9 +9,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "protocol/chat.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 
 inline int64_t Stored(Time time) { return time.time_since_epoch().count(); }
 inline int64_t Stored(bool flag) { return flag ? 1 : 0; }
@@ -41,12 +43,19 @@ Result<Enum> EnumAt(const Row& row, size_t column, const Names<Enum, kCount>& na
               Excerpt(row.Text(column)));
 }
 
-// A parameter for `IN (SELECT value FROM json_each(?))`. No values means all.
+// The list after `IN`. No values means all.
 template <typename Enum, size_t kCount>
 std::string OneOf(std::initializer_list<Enum> values, const Names<Enum, kCount>& names) {
-  Json list = Json::array();
+  std::vector<std::string_view> list;
   for (const Enum value : values) list.push_back(names[value]);
-  return DumpJson(list.empty() ? Json(names.names) : list);
+  if (list.empty()) list.assign_range(names.names);
+  return fmt::format("('{}')", fmt::join(list, "', '"));
+}
+
+// For the few places where the two differ.
+inline std::string_view ByDialect(const Database& db, std::string_view sqlite,
+                                  std::string_view postgres) {
+  return db.dialect() == Dialect::kSqlite ? sqlite : postgres;
 }
 
 template <typename T>
@@ -59,4 +68,4 @@ Result<std::vector<T>> ReadAll(const Result<std::vector<Row>>& rows,
   return values;
 }
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

@@ -1,8 +1,8 @@
 #include "protocol/reward.h"
-#include "store/sqlite_parts.h"
-#include "store/sqlite_values.h"
+#include "store/sql_parts.h"
+#include "store/sql_values.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 namespace {
 
 constexpr std::string_view kSelectRewards =
@@ -13,9 +13,9 @@ Result<TrainedReward> RewardFrom(const Row& row) {
   return TrainedReward{row.Text(0), row.Text(1), TimeAt(row, 2), std::move(head), row.Text(4)};
 }
 
-class SqliteRewardStore final : public RewardStore {
+class SqlRewardStore final : public RewardStore {
  public:
-  explicit SqliteRewardStore(Database& db) : db_(db) {}
+  explicit SqlRewardStore(Database& db) : db_(db) {}
 
   Result<> Add(const TrainedReward& reward) override {
     const auto added = JOUST_TRY(
@@ -47,7 +47,7 @@ class SqliteRewardStore final : public RewardStore {
 }  // namespace
 
 std::unique_ptr<RewardStore> MakeRewardStore(Database& db) {
-  return std::make_unique<SqliteRewardStore>(db);
+  return std::make_unique<SqlRewardStore>(db);
 }
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

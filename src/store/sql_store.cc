@@ -1,26 +1,21 @@
-#include "store/sqlite_store.h"
+#include "store/sql_store.h"
+
+#include <mutex>
 
 #include "protocol/findings.h"
 #include "protocol/settings.h"
-#include "store/sqlite_parts.h"
-#include "store/sqlite_schema.h"
-#include "store/sqlite_values.h"
+#include "store/sql_parts.h"
+#include "store/sql_values.h"
 
 namespace joust {
-namespace sqlite {
+namespace sql {
 namespace {
 
 constexpr std::string_view kSubmissionColumns =
     "id, developer, created, settings, hub_token, status, stage, progress, findings, lease, "
     "previous_status, status_changed, reserved";
 
-// When SQLite moves a row between pages it can leave a copy behind, whatever secure_delete says.
-// A page of spaces pushes the token out to an overflow page, which never moves, and is zeroed when
-// it is freed.
-std::string PaddedToken(const std::string& token) {
-  constexpr size_t kPageBytes = 4096;
-  return token.empty() ? token : std::string(kPageBytes, ' ') + token;
-}
+constexpr std::string_view kHasFiles = "status IN ('pending', 'deployed', 'inactive', 'protected')";
 
 Result<Submission> SubmissionFrom(const Row& row) {
   Submission submission{.id = row.Text(0), .developer = row.Text(1), .created = TimeAt(row, 2)};
@@ -48,12 +43,19 @@ Result<> RequireHeld(const std::vector<Row>& updated, const Lease& lease) {
   return Fail(Code::kConflict, "The work on {} was cancelled or taken over.", lease.submission_id);
 }
 
-class SqliteStore final : public Store {
+// Every change that it makes, but a lease's renewal, is a transaction of the kind kExclusive. They
+// are few, and it is what keeps true all that Atomically() has read.
+class SqlStore final : public Store {
  public:
-  explicit SqliteStore(std::unique_ptr<Database> database) : db_(std::move(database)) {}
+  explicit SqlStore(std::unique_ptr<Database> database) : db_(std::move(database)) {}
 
-  Result<> Atomically(const std::function<Result<>()>& work) override {
-    return db_->Transact(work);
+  Result<> Atomically(const Work& work) override { return db_->Transact(Access::kExclusive, work); }
+  Result<> Together(const Work& work) override { return db_->Transact(Access::kOpen, work); }
+
+  // SQLite has only one server, and there a transaction would hold up every vote.
+  Result<> HoldingArtifacts(const Work& work) override {
+    const std::scoped_lock lock(artifacts_);
+    return db_->dialect() == Dialect::kSqlite ? work() : db_->Transact(Access::kArtifacts, work);
   }
 
   KeyStore& keys() override { return *keys_; }
@@ -68,14 +70,14 @@ class SqliteStore final : public Store {
 
   Result<std::string> AddSubmission(const std::string& stem, const Submission& draft) override {
     std::string id;
-    JOUST_TRY(db_->Transact([&]() -> Result<> {
+    JOUST_TRY(Atomically([&]() -> Result<> {
       const auto rows = JOUST_TRY(
           db_->Query("INSERT INTO submissions "
                      "(id, stem, developer, created, status_changed, settings, hub_token) "
                      "SELECT ?1 || '_v' || (count(*) + 1), ?1, ?2, ?3, ?3, ?4, ?5 FROM submissions "
                      "WHERE stem = ?1 RETURNING id",
                      {stem, draft.developer, Stored(draft.created),
-                      DumpJson(ToJson(draft.settings)), PaddedToken(draft.hub_token)}));
+                      DumpJson(ToJson(draft.settings)), db_->Erasable(draft.hub_token)}));
       id = rows[0].Text(0);
       return AppendLog(id, Level::kInfo,
                        fmt::format("{} submitted {}.", draft.developer, Describe(draft.settings)));
@@ -95,10 +97,8 @@ class SqliteStore final : public Store {
 
   Result<std::vector<Submission>> ListSubmissions(std::initializer_list<Status> statuses) override {
     return ReadAll(
-        db_->Query(fmt::format("SELECT {} FROM submissions "
-                               "WHERE status IN (SELECT value FROM json_each(?)) ORDER BY number",
-                               kSubmissionColumns),
-                   {OneOf(statuses, kStatusNames)}),
+        db_->Query(fmt::format("SELECT {} FROM submissions WHERE status IN {} ORDER BY number",
+                               kSubmissionColumns, OneOf(statuses, kStatusNames))),
         SubmissionFrom);
   }
 
@@ -112,34 +112,35 @@ class SqliteStore final : public Store {
 
   Result<std::set<std::string>> ArtifactsInUse() override {
     std::set<std::string> names;
-    for (const Row& row : JOUST_TRY(db_->Query(
-             "SELECT DISTINCT findings ->> 'model_artifact', findings ->> 'reward_artifact', "
-             "findings ->> 'guard_artifact' FROM submissions "
-             "WHERE status IN ('pending', 'deployed', 'inactive', 'protected')"))) {
-      names.insert({row.Text(0), row.Text(1), row.Text(2)});
+    for (const Row& row : JOUST_TRY(
+             db_->Query(fmt::format("SELECT findings FROM submissions WHERE {}", kHasFiles)))) {
+      const Findings findings = FindingsFrom(JOUST_TRY(JsonAt(row, 0)));
+      names.insert({findings.weights.model, findings.weights.reward, findings.guard_artifact});
     }
     names.erase("");
     return names;
   }
 
   Result<std::vector<std::string>> BlendsOf(const std::string& id) override {
-    return ReadAll<std::string>(
-        db_->Query("SELECT s.id FROM submissions s, json_each(s.settings, '$.submissions') member "
-                   "WHERE s.status NOT IN ('failed', 'torndown') "
-                   "AND member.value = ? ORDER BY number",
-                   {id}),
-        [](const Row& row) -> Result<std::string> { return row.Text(0); });
+    std::vector<std::string> blends;
+    for (const Row& row : JOUST_TRY(db_->Query(fmt::format(
+             "SELECT id, settings FROM submissions WHERE {} ORDER BY number", kHasFiles)))) {
+      const Settings settings = JOUST_TRY(JsonAt(row, 1).and_then(SettingsFrom));
+      if (std::ranges::contains(settings.members, id)) blends.push_back(row.Text(0));
+    }
+    return blends;
   }
 
   Result<> ChangeStatus(const StatusChange& change) override {
     const auto& [id, from, to, cause, lease, stage] = change;
     JOUST_TRY(CheckTransition(id, from, to));
-    return db_->Transact([&]() -> Result<> {
+    return Atomically([&]() -> Result<> {
       JOUST_TRY(GetSubmission(id));
       const auto updated = JOUST_TRY(db_->Query(
           "UPDATE submissions SET status = ?3, previous_status = ?2, status_changed = ?5 "
-          "WHERE id = ?1 AND status = ?2 AND ?4 IN (-1, lease) RETURNING id",
-          {id, kStatusNames[from], kStatusNames[to], lease.value_or(-1), Stored(Now())}));
+          "WHERE id = ?1 AND status = ?2 AND lease = coalesce(?4, lease) RETURNING id",
+          {id, kStatusNames[from], kStatusNames[to], lease ? Parameter(*lease) : nullptr,
+           Stored(Now())}));
       if (updated.empty()) {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
@@ -151,16 +152,28 @@ class SqliteStore final : public Store {
   }
 
   Result<> SetStage(const std::string& id, Stage stage) override {
-    return db_->Execute(
-        "UPDATE submissions SET stage = ?, progress = 'null', reserved = 'null', "
-        "findings = json_remove(findings, '$.waiting'), lease = lease + 1, lease_until = 0 "
-        "WHERE id = ?",
-        {kStageNames[stage], id});
+    return Atomically([&]() -> Result<> {
+      JOUST_TRY(ForgetFindings(id, {"waiting"}));
+      return db_->Execute(
+          "UPDATE submissions SET stage = ?, progress = 'null', reserved = 'null', "
+          "lease = lease + 1, lease_until = 0 WHERE id = ?",
+          {kStageNames[stage], id});
+    });
   }
 
   Result<> AppendLog(const std::string& id, Level level, const std::string& text) override {
-    return db_->Execute("INSERT INTO log (submission, time, level, text) VALUES (?, ?, ?, ?)",
-                        {id, Stored(Now()), kLevelNames[level], text});
+    return db_->ExecuteAlone("INSERT INTO log (submission, time, level, text) VALUES (?, ?, ?, ?)",
+                             {id, Stored(Now()), kLevelNames[level], text});
+  }
+
+  Result<> LogWork(const Lease& lease, Level level, const std::string& text) override {
+    return Atomically([&]() -> Result<> {
+      const auto held =
+          JOUST_TRY(db_->Query("SELECT id FROM submissions WHERE id = ? AND lease = ?",
+                               {lease.submission_id, lease.number}));
+      JOUST_TRY(RequireHeld(held, lease));
+      return AppendLog(lease.submission_id, level, text);
+    });
   }
 
   Result<std::vector<LogEntry>> ReadLog(const std::string& id) override {
@@ -178,7 +191,7 @@ class SqliteStore final : public Store {
     const std::string_view waiting =
         queue == Queue::kPipeline ? "status = 'pending'"
                                   : "status IN ('deployed', 'protected') AND stage != 'done'";
-    const auto rows = JOUST_TRY(db_->Query(
+    const auto rows = JOUST_TRY(db_->QueryAlone(
         fmt::format("UPDATE submissions SET lease = lease + 1, lease_until = ?2 WHERE number = "
                     "(SELECT min(number) FROM submissions WHERE {} AND lease_until <= ?1) "
                     "RETURNING {}",
@@ -200,7 +213,7 @@ class SqliteStore final : public Store {
   Result<> SaveWork(const Lease& lease, const Submission& submission) override {
     const Json progress = submission.progress ? ToJson(*submission.progress) : Json();
     const Json reserved = submission.reserved ? ToJson(*submission.reserved) : Json();
-    return db_->Transact([&]() -> Result<> {
+    return Atomically([&]() -> Result<> {
       const auto updated = JOUST_TRY(
           db_->Query("UPDATE submissions SET stage = ?, progress = ?, findings = ?, reserved = ?, "
                      "settings = ? WHERE id = ? AND lease = ? RETURNING id",
@@ -213,11 +226,11 @@ class SqliteStore final : public Store {
   }
 
   Result<> ExpireLeases() override {
-    return db_->Execute("UPDATE submissions SET lease_until = 0 WHERE lease_until != 0");
+    return db_->ExecuteAlone("UPDATE submissions SET lease_until = 0 WHERE lease_until != 0", {});
   }
 
   Result<> AddFlagged(const std::string& id, const FlaggedReply& flagged) override {
-    return db_->Execute(
+    return db_->ExecuteAlone(
         "INSERT INTO flagged (submission, conversation, reply, unsafe, label) "
         "VALUES (?, ?, ?, ?, ?)",
         {id, DumpJson(ToJson(flagged.conversation)), flagged.reply, flagged.unsafe, flagged.label});
@@ -225,27 +238,34 @@ class SqliteStore final : public Store {
 
   Result<std::vector<FlaggedReply>> ReadFlagged(const std::string& id) override {
     return ReadAll(db_->Query("SELECT conversation, reply, unsafe, label FROM flagged "
-                              "WHERE submission = ? ORDER BY unsafe DESC",
+                              "WHERE submission = ? ORDER BY unsafe DESC, rowid",
                               {id}),
                    FlaggedFrom);
   }
 
   Result<> ClearFlagged(const std::string& id) override {
-    return db_->Execute("DELETE FROM flagged WHERE submission = ?", {id});
+    return db_->ExecuteAlone("DELETE FROM flagged WHERE submission = ?", {id});
   }
 
   Result<> ForgetEvaluation(const std::string& id) override {
-    return db_->Transact([&]() -> Result<> {
+    return Atomically([&]() -> Result<> {
       JOUST_TRY(ClearFlagged(id));
-      return db_->Execute(
-          "UPDATE submissions SET findings = json_remove(findings, '$.latency', '$.safety', "
-          "'$.guard') WHERE id = ?",
-          {id});
+      return ForgetFindings(id, {"latency", "safety", "guard"});
     });
   }
 
  private:
-  // Call it within a transaction.
+  // Call these two within Atomically().
+  Result<> ForgetFindings(const std::string& id, std::initializer_list<std::string_view> keys) {
+    const auto rows = JOUST_TRY(db_->Query("SELECT findings FROM submissions WHERE id = ?", {id}));
+    if (rows.empty()) return {};
+    Json findings = JOUST_TRY(JsonAt(rows[0], 0));
+    if (!findings.is_object()) return {};
+    for (const std::string_view key : keys) findings.erase(key);
+    return db_->Execute("UPDATE submissions SET findings = ? WHERE id = ?",
+                        {DumpJson(findings), id});
+  }
+
   Result<> EraseHubToken(const std::string& id) {
     const auto erased = JOUST_TRY(db_->Query(
         "UPDATE submissions SET hub_token = '' WHERE id = ? AND hub_token != '' RETURNING id",
@@ -254,6 +274,7 @@ class SqliteStore final : public Store {
     return {};
   }
 
+  std::mutex artifacts_;
   std::unique_ptr<Database> db_;
   std::unique_ptr<KeyStore> keys_ = MakeKeyStore(*db_);
   std::unique_ptr<BattleStore> battles_ = MakeBattleStore(*db_);
@@ -262,43 +283,11 @@ class SqliteStore final : public Store {
   std::unique_ptr<RewardStore> rewards_ = MakeRewardStore(*db_);
 };
 
-Result<size_t> VersionOf(Database& db, const Path& path) {
-  const auto version =
-      static_cast<size_t>(JOUST_TRY(db.Query("PRAGMA user_version"))[0].Integer(0));
-  if (version > kMigrations.size()) {
-    return Fail(Code::kUnsupported, "{} was written by a newer Joust. Upgrade this one.",
-                path.string());
-  }
-  return version;
-}
-
-Result<std::unique_ptr<Store>> Open(const Path& path) {
-  const bool is_new = !Exists(path);
-  std::unique_ptr<Database> db = JOUST_TRY(Database::Open(path));
-  // It will hold conversations and tokens. SQLite gives its other files the same mode.
-  std::error_code unsupported;
-  using std::filesystem::perms;
-  if (is_new) permissions(path, perms::owner_read | perms::owner_write, unsupported);
-  const size_t found = JOUST_TRY(VersionOf(*db, path));
-  // In WAL mode, only FULL syncs each commit.
-  JOUST_TRY(db->ExecuteScript(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "
-      "PRAGMA secure_delete = ON;"));
-  const auto migrate = [&]() -> Result<> {
-    // Another process may have got here first.
-    for (size_t i = JOUST_TRY(VersionOf(*db, path)); i < kMigrations.size(); ++i) {
-      JOUST_TRY(db->ExecuteScript(kMigrations[i]));
-    }
-    return db->Execute(fmt::format("PRAGMA user_version = {}", kMigrations.size()));
-  };
-  if (found < kMigrations.size()) JOUST_TRY(db->Transact(migrate));
-  db->ScrubOnCommit();  // A crash may have come between an erasure and its scrub.
-  return std::make_unique<SqliteStore>(std::move(db));
-}
-
 }  // namespace
-}  // namespace sqlite
+}  // namespace sql
 
-Result<std::unique_ptr<Store>> OpenSqliteStore(const Path& path) { return sqlite::Open(path); }
+std::unique_ptr<Store> MakeSqlStore(std::unique_ptr<sql::Database> database) {
+  return std::make_unique<sql::SqlStore>(std::move(database));
+}
 
 }  // namespace joust

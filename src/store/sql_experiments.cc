@@ -1,8 +1,8 @@
 #include "protocol/experiment.h"
-#include "store/sqlite_parts.h"
-#include "store/sqlite_values.h"
+#include "store/sql_parts.h"
+#include "store/sql_values.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 namespace {
 
 constexpr std::string_view kSelectExperiments =
@@ -16,17 +16,17 @@ Result<Experiment> ExperimentFrom(const Row& row) {
                         .waiting = row.Text(8)};
   experiment.arms = ArmsFrom(JOUST_TRY(JsonAt(row, 1)));
   experiment.state = JOUST_TRY(EnumAt(row, 5, kExperimentStateNames));
-  if (!row.Text(6).empty()) experiment.started = TimeAt(row, 6);
-  if (!row.Text(7).empty()) experiment.ended = TimeAt(row, 7);
+  if (!row.IsNull(6)) experiment.started = TimeAt(row, 6);
+  if (!row.IsNull(7)) experiment.ended = TimeAt(row, 7);
   return experiment;
 }
 
-class SqliteExperimentStore final : public ExperimentStore {
+class SqlExperimentStore final : public ExperimentStore {
  public:
-  explicit SqliteExperimentStore(Database& db) : db_(db) {}
+  explicit SqlExperimentStore(Database& db) : db_(db) {}
 
   Result<> Add(const Experiment& experiment) override {
-    const auto added = JOUST_TRY(db_.Query(
+    const auto added = JOUST_TRY(db_.QueryAlone(
         "INSERT INTO experiments (name, arms, duration, owner, created) VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT DO NOTHING RETURNING name",
         {experiment.name, DumpJson(ToJson(std::span(experiment.arms))), experiment.duration.count(),
@@ -45,15 +45,13 @@ class SqliteExperimentStore final : public ExperimentStore {
   }
 
   Result<std::vector<Experiment>> List(std::initializer_list<ExperimentState> states) override {
-    return ReadAll(
-        db_.Query(fmt::format("{} WHERE state IN (SELECT value FROM json_each(?)) ORDER BY number",
-                              kSelectExperiments),
-                  {OneOf(states, kExperimentStateNames)}),
-        ExperimentFrom);
+    return ReadAll(db_.Query(fmt::format("{} WHERE state IN {} ORDER BY number", kSelectExperiments,
+                                         OneOf(states, kExperimentStateNames))),
+                   ExperimentFrom);
   }
 
   Result<> Update(const Experiment& experiment) override {
-    return db_.Execute(
+    return db_.ExecuteAlone(
         "UPDATE experiments SET state = ?, started = ?, ended = ?, waiting = ? WHERE name = ?",
         {kExperimentStateNames[experiment.state], Stored(experiment.started),
          Stored(experiment.ended), experiment.waiting, experiment.name});
@@ -66,7 +64,7 @@ class SqliteExperimentStore final : public ExperimentStore {
 }  // namespace
 
 std::unique_ptr<ExperimentStore> MakeExperimentStore(Database& db) {
-  return std::make_unique<SqliteExperimentStore>(db);
+  return std::make_unique<SqlExperimentStore>(db);
 }
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

@@ -1,11 +1,11 @@
-#include "store/sqlite_parts.h"
-#include "store/sqlite_values.h"
+#include "store/sql_parts.h"
+#include "store/sql_values.h"
 
-namespace joust::sqlite {
+namespace joust::sql {
 namespace {
 
 std::optional<bool> FlagAt(const Row& row, size_t column) {
-  if (row.Text(column).empty()) return std::nullopt;
+  if (row.IsNull(column)) return std::nullopt;
   return row.Integer(column) != 0;
 }
 
@@ -35,9 +35,9 @@ Result<UserActivity> ActivityFrom(const Row& row) {
                       row.Integer(4), row.Integer(5), row.Integer(6), row.Integer(7) != 0};
 }
 
-class SqliteReplyStore final : public ReplyStore {
+class SqlReplyStore final : public ReplyStore {
  public:
-  explicit SqliteReplyStore(Database& db) : db_(db) {}
+  explicit SqlReplyStore(Database& db) : db_(db) {}
 
   Result<> Add(const Reply& reply) override {
     return db_.Execute(
@@ -83,12 +83,13 @@ class SqliteReplyStore final : public ReplyStore {
 
   Result<std::vector<UserActivity>> ActivityIn(const std::string& experiment) override {
     return ReadAll(db_.Query(R"sql(
-      SELECT arm, first, count(DISTINCT conversation_id), count(*), sum(retried), sum(thumbs_up),
-             sum(NOT thumbs_up), max(created >= first + ?2 AND created < first + ?3)
+      SELECT min(arm), min(began), count(DISTINCT conversation_id), count(*), sum(retried),
+             sum(thumbs_up), sum(1 - thumbs_up),
+             count(*) FILTER (WHERE created >= began + ?2 AND created < began + ?3)
       FROM (SELECT owner, user_id, arm, created, conversation_id, retried, thumbs_up,
-                   min(created) OVER (PARTITION BY user_id, owner) AS first
-            FROM replies WHERE experiment = ?1 AND experiment != '')
-      GROUP BY user_id, owner)sql",
+                   min(created) OVER (PARTITION BY user_id, owner) AS began
+            FROM replies WHERE experiment = ?1 AND experiment != '') AS turns
+      GROUP BY user_id, owner ORDER BY user_id, owner)sql",
                              {experiment, 1000 * kReturnFrom.count(), 1000 * kReturnUntil.count()}),
                    ActivityFrom);
   }
@@ -100,7 +101,7 @@ class SqliteReplyStore final : public ReplyStore {
 }  // namespace
 
 std::unique_ptr<ReplyStore> MakeReplyStore(Database& db) {
-  return std::make_unique<SqliteReplyStore>(db);
+  return std::make_unique<SqlReplyStore>(db);
 }
 
-}  // namespace joust::sqlite
+}  // namespace joust::sql

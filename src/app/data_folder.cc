@@ -1,0 +1,110 @@
+#include "app/data_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/hash.h"
+
+namespace joust {
+namespace {
+
+// Each server holds this one, shared or alone. It also says whose database the folder is for.
+constexpr std::string_view kPresenceFile = "server.lock";
+constexpr std::string_view kScratchLock = "owner.lock";
+constexpr std::string_view kSharedMark = "postgresql ";
+
+std::unexpected<Error> FolderInUse(const Path& data) {
+  return Fail(Code::kConflict,
+              "Another server is using {}. Stop it, or choose another folder with JOUST_DATA.",
+              data.string());
+}
+
+// Taken to enter the folder or to sweep it, so that nobody sees another half way in.
+Result<File> OpenDoor(const Path& data) { return File::Open(data / "door.lock", O_CREAT | O_RDWR); }
+
+Result<> RemoveUnlocked(const Path& folder) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    Result<File> lock = File::Open(entry.path() / kScratchLock, O_RDWR);
+    const bool ownerless = lock ? lock->TryLock() : lock.error().code == Code::kNotFound;
+    if (ownerless) JOUST_TRY(RemoveAll(entry.path()));
+  }
+  return {};
+}
+
+// A server removes the converted models that its database does not name, so a forgotten or a wrong
+// database_url would cost them all. The salt identifies a database, and goes with its backups.
+Result<> ClaimForDatabase(const ServerConfig& config, Store& store, bool alone) {
+  const Path path = config.data / kPresenceFile;
+  const std::string digest = Sha256("folder/" + JOUST_TRY(store.Salt()));
+  const std::string claim = std::string(config.uses_postgres() ? kSharedMark : "") + digest;
+  const std::string earlier = JOUST_TRY(ReadFile(path));
+  if (earlier == claim) return {};
+
+  // A folder with no claim had SQLite. To remove joust.db is a way to start afresh.
+  const bool foreign = earlier.empty()
+                           ? config.uses_postgres() && JOUST_TRY(store.ListSubmissions({})).empty()
+                           : !earlier.ends_with(digest) &&
+                                 (config.uses_postgres() || earlier.starts_with(kSharedMark));
+  const Path artifacts = config.data / "artifacts";
+  std::error_code absent;
+  if (foreign && !alone) return FolderInUse(config.data);
+  if (foreign && Exists(artifacts) && !is_empty(artifacts, absent)) {
+    return Fail(Code::kConflict,
+                "{} holds the models of another database, which this server would remove. Check "
+                "JOUST_DATABASE_URL, bring the data over with `joust move` or `joust restore`, or "
+                "choose another folder with JOUST_DATA. If they are this one's, remove {}.",
+                artifacts.string(), path.string());
+  }
+  // In place, as the locks are on this very file.
+  return JOUST_TRY(File::Open(path, O_WRONLY | O_TRUNC)).Write(claim);
+}
+
+}  // namespace
+
+Result<> CreateDataFolder(const Path& data) {
+  if (Exists(data)) return {};
+  JOUST_TRY(CreateFolders(data));
+  std::error_code unsupported;
+  permissions(data, std::filesystem::perms::owner_all, unsupported);
+  return {};
+}
+
+Result<File> KeepServersOut(const Path& data) {
+  JOUST_TRY(CreateDataFolder(data));
+  File lock = JOUST_TRY(File::Open(data / kPresenceFile, O_CREAT | O_RDWR));
+  if (lock.TryLock()) return lock;
+  return Fail(Code::kConflict, "A server is using {}. Stop it first.", data.string());
+}
+
+Result<std::unique_ptr<Tenancy>> Tenancy::Begin(const ServerConfig& config, Store& store) {
+  JOUST_TRY(CreateDataFolder(config.data));
+  File door = JOUST_TRY(OpenDoor(config.data));
+  JOUST_TRY(door.Lock());
+
+  const Path path = config.data / kPresenceFile;
+  Descriptor presence(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666));
+  if (!presence) return FileError(errno, "open", path);
+  const bool alone = flock(presence.get(), LOCK_EX | LOCK_NB) == 0;
+  const bool admitted =
+      config.uses_postgres() ? flock(presence.get(), LOCK_SH | LOCK_NB) == 0 : alone;
+  if (!admitted) return FolderInUse(config.data);
+  JOUST_TRY(ClaimForDatabase(config, store, alone));
+
+  const Path& own = config.pipeline.scratch;
+  JOUST_TRY(RemoveUnlocked(own.parent_path()));
+  JOUST_TRY(CreateFolders(own));
+  File owner = JOUST_TRY(File::Open(own / kScratchLock, O_CREAT | O_RDWR));
+  JOUST_TRY(owner.Lock());
+  return std::unique_ptr<Tenancy>(new Tenancy(std::move(presence), std::move(owner), alone));
+}
+
+Tenancy::~Tenancy() { LogIfFailed(RemoveAll(scratch())); }
+
+Result<> Tenancy::Sweep() const {
+  const Path all = scratch().parent_path();
+  File door = JOUST_TRY(OpenDoor(all.parent_path()));
+  return door.TryLock() ? RemoveUnlocked(all) : Result<>();
+}
+
+}  // namespace joust

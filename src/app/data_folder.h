@@ -1,0 +1,42 @@
+// Who may use a data folder: one server with SQLite, or any number with one PostgreSQL database.
+#pragma once
+
+#include <memory>
+
+#include "app/config.h"
+#include "store/store.h"
+
+namespace joust {
+
+// For this user alone, if it is not there.
+Result<> CreateDataFolder(const Path& data);
+
+// Fails while a server is using the folder. None can start while the result is kept.
+Result<File> KeepServersOut(const Path& data);
+
+// A server's place in the folder, with a scratch folder of its own. Both rest on locks that the
+// kernel drops when the server dies.
+class Tenancy {
+ public:
+  static Result<std::unique_ptr<Tenancy>> Begin(const ServerConfig& config, Store& store);
+  Tenancy(const Tenancy&) = delete;
+  ~Tenancy();
+
+  // No other server was there at the start, so whatever was half written is a dead one's.
+  bool came_first() const { return came_first_; }
+
+  // Removes the scratch folders of servers that have died, which may hold private models.
+  Result<> Sweep() const;
+
+ private:
+  Tenancy(Descriptor presence, File owner, bool came_first)
+      : presence_(std::move(presence)), owner_(std::move(owner)), came_first_(came_first) {}
+
+  Path scratch() const { return owner_.path().parent_path(); }
+
+  Descriptor presence_;
+  File owner_;  // The lock of its scratch folder.
+  bool came_first_;
+};
+
+}  // namespace joust

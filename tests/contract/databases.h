@@ -1,0 +1,75 @@
+// The databases that the suites run on. PostgreSQL is among them while JOUST_TEST_DATABASE_URL
+// names one, as it does under ./run test cluster.
+#pragma once
+
+#include "base/hash.h"
+#include "store/postgres.h"
+#include "store/postgres_connection.h"
+#include "store/sql_store.h"
+#include "store/sqlite.h"
+#include "support/testing.h"
+
+namespace joust {
+
+inline std::vector<std::string> PostgresKinds() {
+  return GetEnv("JOUST_TEST_DATABASE_URL") ? std::vector<std::string>{"Postgres"}
+                                           : std::vector<std::string>{};
+}
+
+inline std::vector<std::string> DatabaseKinds() {
+  std::vector<std::string> kinds = PostgresKinds();
+  kinds.emplace_back("Sqlite");
+  return kinds;
+}
+
+inline std::string KindName(const testing::TestParamInfo<std::string>& info) { return info.param; }
+
+// The URL of a schema that belongs to `path` alone.
+inline std::string PostgresUrlFor(const Path& path) {
+  const std::string url = Must(GetEnv("JOUST_TEST_DATABASE_URL"));
+  const std::string schema = "test_" + Sha256(path.native()).substr(0, 16);
+  Must(Must(postgres::Connection::Open(url))->RunScript("CREATE SCHEMA IF NOT EXISTS " + schema));
+  return fmt::format("{0}{1}application_name={2}&options=-csearch_path%3D{2}", url,
+                     url.contains('?') ? '&' : '?', schema);
+}
+
+// A second call with the same path gives a second connection, as another server would have.
+inline std::unique_ptr<sql::Database> OpenTestDatabase(const std::string& kind, const Path& path) {
+  return Must(kind == "Sqlite" ? sqlite::Open(path) : postgres::Open({PostgresUrlFor(path)}));
+}
+
+inline Time At(int seconds) { return Time(std::chrono::seconds(seconds)); }
+
+inline std::vector<PairTally> Tallies(Store& store) {
+  std::vector<PairTally> tallies;
+  for (const LengthTally& tally : Must(store.battles().TalliesAfter(0)).items) {
+    tallies.push_back(tally.votes);
+  }
+  return tallies;
+}
+
+// The parameter is a kind of database.
+class StoreTest : public testing::TestWithParam<std::string> {
+ protected:
+  std::unique_ptr<sql::Database> Database() const {
+    return OpenTestDatabase(GetParam(), folder / "db");
+  }
+  std::unique_ptr<Store> Connect() const { return MakeSqlStore(Database()); }
+
+  std::string Add(const std::string& stem = "m") const {
+    return Must(store->AddSubmission(
+        stem,
+        {.developer = "ann", .created = At(5), .settings = {"a/b"}, .hub_token = "hf_secret"}));
+  }
+
+  void AddBattle(const std::string& id, const std::string& a, const std::string& b,
+                 const std::string& user = "") const {
+    Must(store->battles().Add(
+        {.id = id, .owner = "app", .user_id = user, .a = {a, "one"}, .b = {b, "two"}}));
+  }
+
+  TempFolder folder;
+  std::unique_ptr<Store> store = Connect();
+};
+
+}  // namespace joust

@@ -1,0 +1,142 @@
+// What every Store must do when several servers use it at once.
+#include <atomic>
+#include <semaphore>
+#include <thread>
+
+#include "contract/databases.h"
+#include "service/leaderboard.h"
+
+namespace joust {
+namespace {
+
+class SharedStore : public StoreTest {
+ protected:
+  // Runs `task` on four threads, two for each server.
+  void Race(const std::function<void(Store&, int)>& task) const {
+    std::vector<std::jthread> threads;
+    threads.reserve(4);
+    for (int i = 0; i < 4; ++i)
+      threads.emplace_back(task, std::ref(i % 2 == 0 ? *store : *other), i);
+  }
+
+  std::unique_ptr<Store> other = Connect();
+};
+
+int64_t VotesIn(const VoteBook& book) {
+  int64_t votes = 0;
+  for (const PairTally& tally : book.ByPair()) votes += tally.total();
+  return votes;
+}
+
+TEST_P(SharedStore, EachSubmissionGetsItsOwnIdAndOneClaim) {
+  std::atomic<int> claims = 0;
+  Race([&](Store& server, int) {
+    for (int i = 0; i < 5; ++i) EXPECT_TRUE(server.AddSubmission("m", {.settings = {"a/b"}}));
+    while (Must(server.ClaimWork(Queue::kPipeline, At(0), At(9)))) ++claims;
+  });
+  EXPECT_EQ(Must(store->ListSubmissions({})).back().id, "m_v20");
+  EXPECT_EQ(claims, 20);
+}
+
+TEST_P(SharedStore, WhatATransactionHasReadStaysTrue) {
+  Race([&](Store& server, int) {
+    EXPECT_TRUE(server.Atomically([&] {
+      const bool has_room = Must(server.ListSubmissions({})).size() < 2;
+      SleepFor(Seconds(0.02));
+      if (has_room) Must(server.AddSubmission("m", {.settings = {"a/b"}}));
+      return Result<>();
+    }));
+  });
+  EXPECT_EQ(Must(store->ListSubmissions({})).size(), 2);
+}
+
+TEST_P(SharedStore, ArtifactsAreHeldByOneAtATimeAndHoldUpNoOtherWriter) {
+  std::atomic<int> inside = 0;
+  Race([&](Store& server, int) {
+    Store& holder = GetParam() == "Sqlite" ? *store : server;  // It has one server.
+    EXPECT_TRUE(holder.HoldingArtifacts([&] {
+      EXPECT_EQ(++inside, 1);
+      std::jthread([&] { EXPECT_TRUE(other->AddSubmission("m", {.settings = {"a/b"}})); }).join();
+      SleepFor(Seconds(0.02));
+      --inside;
+      return Result<>();
+    }));
+  });
+}
+
+TEST_P(SharedStore, ACursorDoesNotPassAVoteThatCommitsLate) {
+  const std::string a = Add();
+  const std::string b = Add();
+  AddBattle("early", a, b);
+  AddBattle("late", b, a);
+  VoteBook book;
+  std::binary_semaphore voted(0);
+  std::binary_semaphore read(0);
+  {
+    const std::jthread slow([&] {
+      EXPECT_TRUE(other->Together([&] {
+        Must(other->battles().Vote("early", "app", Verdict::kA, ""));
+        voted.release();
+        // A store may make the reader wait for this commit.
+        std::ignore = read.try_acquire_for(std::chrono::milliseconds(300));
+        return Result<>();
+      }));
+    });
+    voted.acquire();
+    Must(store->battles().Vote("late", "app", Verdict::kA, ""));
+    Must(book.CatchUp(store->battles()));
+    read.release();
+  }
+  Must(book.CatchUp(store->battles()));
+  EXPECT_EQ(VotesIn(book), 2);
+}
+
+TEST_P(SharedStore, AFollowerEndsWithEveryVoteWhileAVoterIsExcludedAndIncluded) {
+  constexpr int kEach = 40;
+  const std::vector models{Add(), Add(), Add()};
+  AddBattle("first", models[0], models[1], "fan");
+  VoteBook book;
+  {
+    const std::jthread follower([&](const std::stop_token& stop) {
+      while (SleepFor(Seconds(0.002), stop)) {
+        EXPECT_TRUE(book.CatchUp(store->battles()));
+        EXPECT_TRUE(store->battles().Exclude({"app/fan"}));
+        EXPECT_TRUE(book.CatchUp(store->battles()));
+        EXPECT_TRUE(store->battles().Include("app/fan"));
+      }
+    });
+    Race([&](Store& server, int thread) {
+      for (int i = 0; i < kEach; ++i) {
+        const std::string id = fmt::format("{} {}", thread, i);
+        AddBattle(id, models[i % 3], models[(i + 1) % 3], i % 2 == 0 ? "fan" : "");
+        EXPECT_TRUE(server.battles().CountAttempt(models[0], i == 0));
+        EXPECT_TRUE(server.battles().Vote(id, "app", Verdict::kB, ""));
+      }
+    });
+  }
+  Must(book.CatchUp(store->battles()));
+  EXPECT_EQ(VotesIn(book), 4 * kEach);
+  const Reliability counted = Must(other->battles().Reliabilities()).at(models[0]);
+  EXPECT_EQ(counted.attempts, 4 * kEach);
+  EXPECT_EQ(counted.failures, 4);
+}
+
+TEST_P(SharedStore, TwoLeaderboardsWriteOneHistory) {
+  const std::string a = Add();
+  const std::string b = Add();
+  Leaderboard one(*store, {});
+  Leaderboard two(*other, {});
+  for (const char* id : {"1", "2", "3"}) {
+    AddBattle(id, a, b);
+    Must(store->battles().Vote(id, "app", Verdict::kTie, ""));
+    Must(one.Refresh());
+    EXPECT_EQ(Must(two.Recent())->Between(a, b).ties, std::stoi(id));
+  }
+  EXPECT_EQ(Must(store->battles().RatingHistory(a)).size(), 3);
+  EXPECT_EQ(Must(store->battles().BattlesAtLatestPoint()).at(a), 3);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, SharedStore, testing::ValuesIn(DatabaseKinds()), KindName);
+
+}  // namespace
+}  // namespace joust

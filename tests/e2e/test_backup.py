@@ -1,0 +1,64 @@
+"""Backups of SQLite, and databases that earlier versions wrote."""
+
+import json
+import shutil
+
+from harness import ROOT, Server, joust
+from history import EVALUATED, assert_holds, make_history, read_history, vote
+from visitor import Visitor
+
+DATABASES = ROOT / "tests" / "fixtures" / "databases"
+
+
+def test_a_backup_of_a_running_server_restores_whole(serve, tmp_path):
+    server = serve(**EVALUATED)
+    browser = make_history(server)
+    history = read_history(server)
+    file = tmp_path / "a backup"
+    assert "Saved" in joust("backup", file, env=server.env, check=True).stdout
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert "A server is using" in joust("restore", file, env=server.env).stderr
+    vote(server)
+    server.stop()
+    assert "has data already" in joust("restore", file, env=server.env).stderr
+
+    new = server.env["JOUST_DATA"] = tmp_path / "new"
+    joust("restore", file, env=server.env, check=True)
+    shutil.copytree(server.data / "artifacts", new / "artifacts")
+    server.start()
+    assert_holds(read_history(server), history)
+    returning = Visitor(server)
+    returning.cookie = browser.cookie
+    assert "Log out" in returning.get("/").text
+    vote(server)
+
+
+def test_a_mistaken_command_costs_no_file(server, tmp_path):
+    database = server.data / "joust.db"
+    assert "is not a backup" in joust("backup", database, env=server.env).stderr
+    elsewhere = {"JOUST_DATA": tmp_path / "typo"}
+    assert "There is no database" in joust("backup", tmp_path / "out", env=elsewhere).stderr
+    assert "Check the path" in joust("restore", tmp_path / "out", env=elsewhere).stderr
+    assert not (tmp_path / "typo").exists()
+    assert "is not a backup" in joust("restore", database, env=elsewhere).stderr
+    assert "JOUST_DATABASE_URL" in joust("move", env=server.env).stderr
+    assert server.ok("models/") == {}
+
+
+def test_a_database_of_version_5_opens_whole(tmp_path):
+    """The fixture is make_history()'s, and its answers are those of the Joust that wrote it."""
+    (tmp_path / "data folder").mkdir()
+    shutil.copy(DATABASES / "version_5.db", tmp_path / "data folder" / "joust.db")
+    recorded = json.loads((DATABASES / "version_5.json").read_text())
+    with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
+        server.key = recorded["key"]
+        assert_holds(read_history(server), recorded["answers"])
+
+
+def test_a_backup_of_format_1_restores_whole(tmp_path):
+    data = tmp_path / "data folder"
+    joust("restore", DATABASES / "format_1.jsonl", "--data", data, check=True)
+    recorded = json.loads((DATABASES / "version_5.json").read_text())
+    with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
+        server.key = recorded["key"]
+        assert_holds(read_history(server), recorded["answers"])
