@@ -122,7 +122,7 @@ void Plan::Describe(const std::string& family, uint32_t layers, uint32_t hidden,
 void Plan::SizeCache(uint64_t layers, uint64_t kv_heads, uint64_t head) {
   // The engine keeps half-precision keys and values, and pads each value to whole panels.
   constexpr uint64_t kHalfBytes = 2;
-  constexpr uint64_t kPanel = 16;
+  constexpr uint64_t kPanel = 32;
   const uint64_t padded_head = (head + kPanel - 1) / kPanel * kPanel;
   cache_bytes_per_token = layers * kv_heads * (head + padded_head) * kHalfBytes;
 }

@@ -1,6 +1,6 @@
 joust_library(engine FAST
   SOURCES cpu/attention.cc cpu/backend.cc cpu/forward.cc cpu/kv_cache.cc cpu/layer_by_layer.cc
-          cpu/matmul.cc cpu/matrix.cc cpu/model.cc cpu/thread_pool.cc engine.cc gguf_file.cc
+          cpu/matmul.cc cpu/matrix.cc cpu/model.cc cpu/operand.cc cpu/thread_pool.cc engine.cc gguf_file.cc
           llama/backend.cc llama/context.cc loaded_model.cc quantization_meter.cc reranker.cc
           sampler.cc scheduler.cc stop_words.cc tokenizer.cc tokenizer/added_tokens.cc
           tokenizer/byte_level.cc tokenizer/libllama.cc tokenizer/merges.cc

@@ -132,12 +132,12 @@ TEST(Architectures, QuantizedExpertsLieBackToBack) {
 
 TEST(Architectures, LibllamaTakesWhatOurKernelsLackAndSaysWhy) {
   const TempFolder folder;
-  LibllamaQuantize(Converted("tiny/mistral"), folder / "k.gguf", LLAMA_FTYPE_MOSTLY_Q4_K_M);
+  LibllamaQuantize(Converted("tiny/mistral"), folder / "k.gguf", LLAMA_FTYPE_MOSTLY_IQ4_NL);
   for (const auto& [gguf, lack] :
        {std::pair(Converted("tiny/gemma3"), "architecture 'gemma3'"),
         std::pair(Converted("tiny/qwen3-moe"), "architecture 'qwen3moe'"),
         std::pair(Converted("tiny/mixtral"), "experts"),
-        std::pair(folder / "k.gguf", "in the type q5_0")}) {
+        std::pair(folder / "k.gguf", "in the type iq4_nl")}) {
     const LoadedModel model = Must(LoadOn(BackendChoice::kAuto, gguf));
     EXPECT_THAT(model.backend->Describe(), testing::StartsWith("libllama"));
     EXPECT_THAT(model.why_libllama, testing::HasSubstr(lack));

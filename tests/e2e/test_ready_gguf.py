@@ -104,7 +104,7 @@ def test_a_weight_that_is_not_finite_is_named(made, convert, tmp_path):
 
 
 def test_a_type_that_our_kernels_lack_is_served_too(server, made, tmp_path):
-    command = ["llama-quantize", "--pure", made / "m-f16.gguf", "m.gguf", "Q5_1"]
+    command = ["llama-quantize", "--pure", made / "m-f16.gguf", "m.gguf", "IQ4_NL"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     model = server.cli("submit", "m.gguf", "--wait", cwd=tmp_path, check=True).stdout.strip()
     assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 8

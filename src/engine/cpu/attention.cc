@@ -73,11 +73,15 @@ class HeadTask {
     size_t tokens = 0;
     for (size_t row = begin; row < end; ++row) tokens = std::max(tokens, VisibleIn(row, index));
 
-    std::fill_n(scores_[first], count * kBlockTokens, 0.0F);
+    // The block that comes next is fetched meanwhile.
+    const KvBlock* next = BlockOf(end % slots_.size(), index + end / slots_.size());
+    const KvBlock& upcoming = next != nullptr ? *next : block;
+
     for (size_t at = 0; at < tokens; at += kPanel) {
-      kernels_.multiply_halves({queries_[first], queries_.stride}, count,
-                               block.KeyPanel(layer_, head_, at / kPanel), shape_.head_size,
-                               {scores_[first] + at, scores_.stride});
+      kernels_.set_product({queries_[first], queries_.stride}, count,
+                           block.KeyPanel(layer_, head_, at / kPanel),
+                           upcoming.KeyPanel(layer_, head_, at / kPanel).data(),
+                           {scores_[first] + at, scores_.stride});
     }
     for (size_t q = first; q < first + count; ++q) {
       std::fill_n(scores_[q], HiddenIn(q / group_, index), -std::numeric_limits<float>::infinity());
@@ -85,9 +89,10 @@ class HeadTask {
                              {mixes_[q], mixes_.stride});
     }
     for (size_t at = 0; at < shape_.head_size; at += kPanel) {
-      kernels_.multiply_halves({scores_[first], scores_.stride}, count,
-                               block.ValuePanel(layer_, head_, at / kPanel), tokens,
-                               {mixes_[first] + at, mixes_.stride});
+      kernels_.add_product({scores_[first], scores_.stride}, count,
+                           block.ValuePanel(layer_, head_, at / kPanel).first(tokens),
+                           upcoming.ValuePanel(layer_, head_, at / kPanel).data(),
+                           {mixes_[first] + at, mixes_.stride});
     }
   }
 
@@ -99,7 +104,7 @@ class HeadTask {
   size_t group_;
   std::span<const Slot> slots_;
   std::vector<RunningSoftmax> softmax_;
-  std::vector<float> memory_;
+  hwy::AlignedVector<float> memory_;
   Rows<float> queries_;
   Rows<float> mixes_;
   Rows<float> scores_;

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "engine/cpu/batch.h"
 #include "engine/cpu/kv_cache.h"
-#include "engine/cpu/matmul.h"
 
 namespace joust::cpu {
 

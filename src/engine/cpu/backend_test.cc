@@ -101,6 +101,14 @@ TEST(CpuBackend, RunsTheQ6KHeadOfAFileFromLlamaQuantize) {
   ExpectAsCloseAsLibllama(Truth(kDistilGpt2), folder / "q4.gguf", "llama-quantize Q4_0");
 }
 
+TEST(CpuBackend, RunsAQ4KMFile) {
+  const TempFolder folder;
+  LibllamaQuantize(Converted(kDistilGpt2), folder / "k.gguf", LLAMA_FTYPE_MOSTLY_Q4_K_M);
+  ASSERT_EQ(Must(Must(GgufFile::Open(folder / "k.gguf")).FindTensor("blk.0.ffn_up.weight")).type,
+            GGML_TYPE_Q4_K);
+  ExpectAsCloseAsLibllama(Truth(kDistilGpt2), folder / "k.gguf", "llama-quantize Q4_K_M");
+}
+
 TEST(CpuBackend, TinyModelsMatchTransformersHereAndInLibllama) {
   Json cases = JsonFixture("logits.json");
   cases.update(JsonFixture("guard_logits.json"));

@@ -18,10 +18,11 @@ void ForwardPass::RunLayer(size_t index, const Layer& layer, std::span<const Inp
   if (index + 1 == model_.attention.layers && !model_.pools_mean) KeepOnlyWanted(inputs);
   if (slots_.empty()) return;
   Attend(kernels_, pool_, model_.attention, index, slots_, queries_, attended_, layer.window);
-  matmul_.Run(attended_, {{layer.attention_out, change_}});
+  matmul_.Add(attended_, layer.attention_out, residual_);
   Leave(layer.attention_norm);
   Rest();
-  FeedForward(layer);
+  matmul_.Add(Enter(layer.feed_forward_norm), layer.feed_forward, model_.activation, residual_);
+  Leave(layer.feed_forward_norm);
   Rest();
 }
 
@@ -82,10 +83,8 @@ const Batch& ForwardPass::Enter(const Norm& norm) {
   return normed_;
 }
 
-// Adds a half layer's output to the residual stream.
+// Its output has been added to the residual stream.
 void ForwardPass::Leave(const Norm& norm) {
-  ForEachRow(pool_, residual_,
-             [&](size_t row) { kernels_.add(residual_[row], change_[row].data()); });
   if (!model_.traits.causal) Normalize(norm, residual_, residual_);
 }
 
@@ -130,22 +129,6 @@ void ForwardPass::KeepOnlyWanted(std::span<const Input> inputs) {
   slots_.resize(kept);
   residual_.Reshape(kept, residual_.width());
   queries_.Reshape(kept, queries_.width());
-}
-
-void ForwardPass::FeedForward(const Layer& layer) {
-  const Batch& in = Enter(layer.feed_forward_norm);
-  if (model_.activation == Activation::kGatedSilu) {
-    matmul_.Run(in, {{layer.gate, inner_}, {layer.up, up_}});
-    ForEachRow(pool_, inner_,
-               [&](size_t row) { kernels_.silu_times(inner_[row], up_[row].data()); });
-  } else {
-    const auto gelu =
-        model_.activation == Activation::kGeluTanh ? kernels_.gelu_tanh : kernels_.gelu_erf;
-    matmul_.Run(in, {{layer.up, inner_}});
-    ForEachRow(pool_, inner_, [&](size_t row) { gelu(inner_[row]); });
-  }
-  matmul_.Run(inner_, {{layer.down, change_}});
-  Leave(layer.feed_forward_norm);
 }
 
 // An encoder's sequence lies in consecutive rows, of which the first is the wanted one.

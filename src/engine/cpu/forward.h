@@ -42,7 +42,6 @@ class ForwardPass {
   void Project(size_t layer, const Layer& weights);
   void Rotate(const Norm& norm, size_t row, std::span<float> heads);
   void KeepOnlyWanted(std::span<const Input> inputs);
-  void FeedForward(const Layer& layer);
   void PoolMeans(std::span<const Input> inputs);
   void Head();
   void Rest();
@@ -54,10 +53,9 @@ class ForwardPass {
   Stopwatch since_rest_;
   MatMul matmul_;
   std::vector<Slot> slots_;
-  Batch residual_, normed_, change_;
+  Batch residual_, normed_;
   Batch cosines_, sines_;
   Batch queries_, keys_, values_, attended_;
-  Batch inner_, up_;
   Batch outputs_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "engine/cpu/elementwise-inl.h"
 #include "engine/cpu/panel-inl.h"
+#include "engine/cpu/rounding-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace joust::cpu::HWY_NAMESPACE {
@@ -19,14 +20,17 @@ const Kernels& Table() {
                                 .to_bytes = ToBytes,
                                 .to_shorts = ToShorts,
                                 .multiply_panel = MultiplyPanel,
-                                .multiply_halves = MultiplyFloats<Half>,
+                                .add_product = MultiplyFloats<Half, true>,
+                                .set_product = MultiplyFloats<Half, false>,
+                                .add_rows = AddRows,
+                                .copy_rows = CopyRows,
                                 .softmax_block = SoftmaxBlock,
                                 .rms_norm = RmsNorm,
                                 .layer_norm = LayerNorm,
                                 .rotate = Rotate,
                                 .add = AddTo,
                                 .scale = Scale,
-                                .silu_times = SiluTimes,
+                                .times_silu = TimesSilu,
                                 .gelu_tanh = GeluTanh,
                                 .gelu_erf = GeluErf,
                                 .to_halves = ToHalves};

@@ -28,6 +28,14 @@ struct Activations {
   const ShortGroup* shorts = nullptr;
 };
 
+// In whole blocks.
+struct InputRange {
+  size_t first = 0;
+  size_t count = 0;
+};
+
+using HalfPanel = std::span<const FloatBlock<Half>>;
+
 // One query's softmax over the blocks that it has seen so far.
 struct RunningSoftmax {
   float max = -std::numeric_limits<float>::infinity();
@@ -41,12 +49,19 @@ struct Kernels {
   void (*to_bytes)(std::span<const float> row, ByteGroup* groups, size_t stride);
   void (*to_shorts)(std::span<const float> row, ShortGroup* groups, size_t stride);
 
-  // Adds the products with a panel's 16 outputs to `sums`, which is in.count by 16.
-  void (*multiply_panel)(const Matrix& matrix, size_t panel, const Activations& in, float* sums);
+  // Adds the products with some inputs of a panel to `sums`, which is in.count by kPanel, and
+  // starts a cache line.
+  void (*multiply_panel)(const Matrix& matrix, size_t panel, InputRange inputs,
+                         const Activations& in, float* sums);
 
-  // Adds the product of `in` (count by depth) and `panel` (depth by 16) to 16 columns of `sums`.
-  void (*multiply_halves)(Rows<const float> in, size_t count, const Half* panel, size_t depth,
-                          Rows<float> sums);
+  // Adds the product of `count` rows of `in` and `panel` to kPanel columns of `sums`, or replaces
+  // them with it. Meanwhile it fetches as many blocks from `upcoming` into the cache.
+  using HalvesKernel = void (*)(Rows<const float> in, size_t count, HalfPanel panel,
+                                const void* upcoming, Rows<float> sums);
+  HalvesKernel add_product, set_product;
+
+  using RowsKernel = void (*)(Rows<const float> in, size_t count, size_t width, Rows<float> out);
+  RowsKernel add_rows, copy_rows;
 
   // Turns a block of scores into weights, zero from `visible` on, and rescales `mix`, the weighted
   // sum of earlier values, to match.
@@ -62,7 +77,7 @@ struct Kernels {
 
   void (*add)(std::span<float> x, const float* other);
   void (*scale)(const float* in, float factor, std::span<float> out);
-  void (*silu_times)(std::span<float> x, const float* other);
+  void (*times_silu)(std::span<float> x, const float* gate);
   void (*gelu_tanh)(std::span<float> x);
   void (*gelu_erf)(std::span<float> x);
   void (*to_halves)(std::span<const float> in, Half* out);  // Saturates.

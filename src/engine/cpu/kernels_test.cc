@@ -76,10 +76,14 @@ TEST_P(Elementwise, Rotate) {
         2);
 }
 
-TEST_P(Elementwise, SiluTimes) {
-  Check(kernels().silu_times, [](auto x, auto other, size_t i) {
-    return x[i] / (1 + std::exp(-double{x[i]})) * other[i];
-  });
+TEST_P(Elementwise, TimesSilu) {
+  Check(
+      [](auto x, auto other) {
+        const std::vector<float> gate(x.begin(), x.end());
+        std::copy_n(other, x.size(), x.begin());
+        kernels().times_silu(x, gate.data());
+      },
+      [](auto x, auto other, size_t i) { return x[i] / (1 + std::exp(-double{x[i]})) * other[i]; });
 }
 
 TEST_P(Elementwise, GeluTanh) {
@@ -136,26 +140,22 @@ TEST_P(Elementwise, SoftmaxBlockCarriesOnFromEarlierBlocks) {
   }
 }
 
-TEST_P(Elementwise, ToBytesIsWithinHalfAStepAndSumsItsLanes) {
+TEST_P(Elementwise, ToBytesIsWithinHalfAStepAndSumsItsValues) {
   std::vector<float> row = Random(3 * kGroup);
   std::fill_n(row.begin(), kGroup, 0.0F);
   std::vector<ByteGroup> groups(6);
   kernels().to_bytes(row, groups.data(), 2);
   for (size_t g = 0; g < 3; ++g) {
     const ByteGroup& group = groups[2 * g];
-    std::array<std::array<int, 2>, 2> sums{};
+    int sum = 0;
     float largest = 0;
     for (size_t i = 0; i < kGroup; ++i) {
       EXPECT_NEAR(group.scale * group.bytes[i], row[g * kGroup + i], group.scale * 0.5001);
-      sums[i / 16][i / 2 % 2] += group.bytes[i];
+      sum += group.bytes[i];
       largest = std::max(largest, std::abs(row[g * kGroup + i]));
     }
     EXPECT_FLOAT_EQ(group.scale, largest / 127);
-    for (size_t lane = 0; lane < 2; ++lane) {
-      EXPECT_EQ(group.less_8[lane], -8 * (sums[0][lane] + sums[1][lane]));
-      EXPECT_EQ(group.less_32[0][lane], -32 * sums[0][lane]);
-      EXPECT_EQ(group.less_32[1][lane], -32 * sums[1][lane]);
-    }
+    EXPECT_FLOAT_EQ(group.total, group.scale * static_cast<float>(sum));
   }
 }
 

@@ -7,17 +7,15 @@ namespace joust::cpu {
 void KvBlock::Write(const Kernels& kernels, size_t layer, size_t slot, std::span<const float> keys,
                     std::span<const float> values) {
   const size_t size = shape_.head_size;
-  std::vector<Half> converted(keys.size() + values.size());
-  kernels.to_halves(keys, converted.data());
-  kernels.to_halves(values, &converted[keys.size()]);
   for (size_t head = 0; head < shape_.kv_heads; ++head) {
-    const Half* key = &converted[head * size];
-    const Half* value = key + keys.size();
-    Half* key_column = &halves_[Start(layer, head) + slot / kPanel * kPanel * size + slot % kPanel];
-    Half* value_row = &halves_[Start(layer, head) + shape_.key_halves() + slot * kPanel];
-    for (size_t i = 0; i < size; ++i) key_column[i * kPanel] = key[i];
-    for (size_t i = 0; i < size; i += kPanel) {
-      std::copy_n(value + i, std::min(kPanel, size - i), value_row + i * kBlockTokens);
+    FloatBlock<Half>* key_panel = &lines_[KeysAt(layer, head, slot / kPanel)];
+    for (size_t first = 0; first < size; first += kPanel) {
+      const size_t count = std::min(kPanel, size - first);
+      kernels.to_halves(values.subspan(head * size + first, count),
+                        lines_[ValuesAt(layer, head, first / kPanel) + slot].weights.data());
+      PerOutput<Half> key;
+      kernels.to_halves(keys.subspan(head * size + first, count), key.data());
+      for (size_t i = 0; i < count; ++i) key_panel[first + i].weights[slot % kPanel] = key[i];
     }
   }
 }

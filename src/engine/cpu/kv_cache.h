@@ -16,23 +16,22 @@ struct AttentionShape {
   size_t head_size = 0;
 
   size_t padded_head() const { return hwy::RoundUpTo(head_size, kPanel); }
-  size_t key_halves() const { return kBlockTokens * head_size; }
-  size_t head_halves() const { return key_halves() + kBlockTokens * padded_head(); }
+  size_t head_halves() const { return kBlockTokens * (head_size + padded_head()); }
   size_t block_halves() const { return layers * kv_heads * head_halves(); }
 };
 
 // All layers' keys and values for kBlockTokens positions. Both lie as panels, so that attention is
-// the same kernel as a matrix product: keys in panels of 16 tokens, values in panels of 16
-// dimensions.
+// the same kernel as a matrix product: a panel of keys spans tokens, and one of values dimensions.
 class KvBlock {
  public:
-  explicit KvBlock(const AttentionShape& shape) : shape_(shape), halves_(shape.block_halves()) {}
+  explicit KvBlock(const AttentionShape& shape)
+      : shape_(shape), lines_(shape.block_halves() / kPanel) {}
 
-  const Half* KeyPanel(size_t layer, size_t head, size_t panel) const {
-    return &halves_[Start(layer, head) + panel * kPanel * shape_.head_size];
+  HalfPanel KeyPanel(size_t layer, size_t head, size_t panel) const {
+    return {&lines_[KeysAt(layer, head, panel)], shape_.head_size};
   }
-  const Half* ValuePanel(size_t layer, size_t head, size_t panel) const {
-    return &halves_[Start(layer, head) + shape_.key_halves() + panel * kPanel * kBlockTokens];
+  HalfPanel ValuePanel(size_t layer, size_t head, size_t panel) const {
+    return {&lines_[ValuesAt(layer, head, panel)], kBlockTokens};
   }
 
   // Takes one token's keys and values for all heads of a layer.
@@ -40,12 +39,16 @@ class KvBlock {
              std::span<const float> values);
 
  private:
-  size_t Start(size_t layer, size_t head) const {
-    return (layer * shape_.kv_heads + head) * shape_.head_halves();
+  size_t KeysAt(size_t layer, size_t head, size_t panel) const {
+    return (layer * shape_.kv_heads + head) * shape_.head_halves() / kPanel +
+           panel * shape_.head_size;
+  }
+  size_t ValuesAt(size_t layer, size_t head, size_t panel) const {
+    return KeysAt(layer, head, kBlockTokens / kPanel) + panel * kBlockTokens;
   }
 
   AttentionShape shape_;
-  std::vector<Half> halves_;
+  std::vector<FloatBlock<Half>> lines_;
 };
 
 // A copy shares every block. Block i always holds the positions from i * kBlockTokens, however the

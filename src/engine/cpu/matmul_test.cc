@@ -8,8 +8,9 @@
 namespace joust::cpu {
 namespace {
 
-constexpr std::array kTypes{GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q8_0,
-                            GGML_TYPE_Q6_K};
+constexpr std::array kTypes{GGML_TYPE_F32,  GGML_TYPE_F16,  GGML_TYPE_Q4_0, GGML_TYPE_Q4_1,
+                            GGML_TYPE_Q5_0, GGML_TYPE_Q5_1, GGML_TYPE_Q4_K, GGML_TYPE_Q5_K,
+                            GGML_TYPE_Q6_K, GGML_TYPE_Q8_0};
 
 // A layer, and its weights as ggml itself reads them back.
 struct Weights {
@@ -80,10 +81,10 @@ TEST_P(MatMulTest, MatchesThePlainProductAtOddSizes) {
   MatMul matmul(kernels(), pool);
   for (const ggml_type type : kTypes) {
     const size_t inputs = ggml_is_quantized(type) ? 3 * ggml_blck_size(type) : 37;
-    for (const size_t outputs : {1, 15, 16, 35}) {
+    for (const size_t outputs : {1, 31, 32, 35}) {
       Weights weights = FromFloats(type, outputs, Random(outputs * inputs));
       if (outputs % 2 == 1) weights.layer.bias = Random(outputs);
-      for (const size_t rows : {1, 2, 3, 4, 5, 7, 12, 67}) {
+      for (const size_t rows : {1, 2, 7, 11, 17, 67}) {
         SCOPED_TRACE(testing::Message() << ggml_type_name(type) << " " << rows << "x" << outputs);
         const Batch in = Activations(type, rows, inputs);
         Batch out;
@@ -91,6 +92,41 @@ TEST_P(MatMulTest, MatchesThePlainProductAtOddSizes) {
         ExpectProduct(in, weights, out);
       }
     }
+  }
+}
+
+TEST_P(MatMulTest, TakesALongRowInStretches) {
+  constexpr size_t kInputs = 9 * kLongestBlock;
+  for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q4_K, GGML_TYPE_Q8_0}) {
+    const Weights weights = FromFloats(type, 3, Random(3 * kInputs));
+    const Batch in = Activations(type, kRowBlock + 1, kInputs);
+    Batch out;
+    MatMul(kernels(), pool).Run(in, {{weights.layer, out}});
+    ExpectProduct(in, weights, out);
+  }
+}
+
+TEST_P(MatMulTest, AFeedForwardBlockEqualsItsStepsOneByOne) {
+  MatMul matmul(kernels(), pool);
+  for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q8_0}) {
+    const size_t inner = type == GGML_TYPE_F16 ? 45 : 11 * kGroup;
+    const auto layer = [&](size_t outputs, size_t inputs) {
+      return Linear{FromFloats(type, outputs, Random(outputs * inputs, 0.01F)).layer.weights,
+                    Random(outputs)};
+    };
+    const FeedForward layers{layer(inner, 64), layer(inner, 64), layer(64, inner)};
+    const Batch in = Activations(GGML_TYPE_Q4_0, kRowBlock + 3, 64);
+    Batch gate;
+    Batch up;
+    Batch expected;
+    matmul.Run(in, {{layers.gate, gate}, {layers.up, up}});
+    for (size_t row = 0; row < in.rows(); ++row) kernels().times_silu(up[row], gate[row].data());
+    matmul.Run(up, {{layers.down, expected}});
+    for (size_t row = 0; row < in.rows(); ++row) kernels().add(expected[row], in[row].data());
+
+    Batch sum = in;
+    matmul.Add(sum, layers, Activation::kGatedSilu, sum);
+    EXPECT_TRUE(std::ranges::equal(sum.all(), expected.all())) << ggml_type_name(type);
   }
 }
 
@@ -115,13 +151,17 @@ TEST_P(MatMulTest, IntegerSumsHoldTheLargestDigitsAndActivations) {
     in[2][i] = i / 2 % 2 == 0 ? 127 : -127;
     in[3][i] = i / 16 % 2 == 0 ? -127 : 127;
   }
-  for (const ggml_type type : {GGML_TYPE_Q4_0, GGML_TYPE_Q8_0, GGML_TYPE_Q6_K}) {
+  for (const ggml_type type : std::span(kTypes).subspan(2)) {
     for (const int fill : {0x00, 0x7F, 0x80, 0xFF}) {
+      SCOPED_TRACE(testing::Message() << ggml_type_name(type) << " " << fill);
       std::vector<std::byte> bytes(ggml_row_size(type, 256), static_cast<std::byte>(fill));
       const size_t block = ggml_type_size(type);
+      const bool has_offset = type == GGML_TYPE_Q4_1 || type == GGML_TYPE_Q5_1 ||
+                              type == GGML_TYPE_Q4_K || type == GGML_TYPE_Q5_K;
       for (size_t at = type == GGML_TYPE_Q6_K ? block - 2 : 0; at < bytes.size(); at += block) {
-        bytes[at] = std::byte{0x00};  // A scale of 1.
-        bytes[at + 1] = std::byte{0x3C};
+        const std::array one_then_half{std::byte{0x00}, std::byte{0x3C}, std::byte{0x00},
+                                       std::byte{0x38}};  // The scale, and the offset.
+        std::copy_n(one_then_half.begin(), has_offset ? 4 : 2, &bytes[at]);
         if (type == GGML_TYPE_Q6_K) std::fill_n(&bytes[at - 16], 16, std::byte{0x80});
       }
       const Weights weights = FromBytes(type, 1, 256, bytes);

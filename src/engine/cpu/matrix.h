@@ -3,6 +3,7 @@
 #include <ggml.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <variant>
 #include <vector>
@@ -11,12 +12,19 @@
 
 namespace joust::cpu {
 
+// The form in which a matrix takes its activations.
+enum class Form : uint8_t { kFloats, kBytes, kShorts };
+
 // Weights in the layout of layout.h. This is their only copy.
 class Matrix {
  public:
-  // A float panel is inputs by 16. A quantized one is a block for each 32 inputs.
-  using Storage = std::variant<std::vector<float>, std::vector<Half>, std::vector<Q4Block>,
-                               std::vector<Q8Block>, std::vector<Q6Block>>;
+  template <typename... Blocks>
+  using VectorOfOne = std::variant<std::vector<Blocks>...>;
+
+  // One panel after another.
+  using Storage =
+      VectorOfOne<FloatBlock<float>, FloatBlock<Half>, CentredBlock<4>, CentredBlock<5>,
+                  OffsetBlock<4>, OffsetBlock<5>, KBlock<4>, KBlock<5>, Q6Block, Q8Block>;
 
   static bool Supports(ggml_type type);
 
@@ -32,14 +40,15 @@ class Matrix {
   size_t outputs() const { return outputs_; }
   size_t inputs() const { return inputs_; }
   size_t panels() const { return hwy::DivCeil(outputs_, kPanel); }
-  bool takes_bytes() const { return type_ == GGML_TYPE_Q4_0 || type_ == GGML_TYPE_Q6_K; }
-  bool takes_shorts() const { return type_ == GGML_TYPE_Q8_0; }
+  size_t blocks_per_panel() const { return blocks_per_panel_; }
+  Form takes() const;
   const Storage& storage() const { return storage_; }
 
  private:
   ggml_type type_;
   size_t outputs_;
   size_t inputs_;
+  size_t blocks_per_panel_;
   Storage storage_;
 };
 

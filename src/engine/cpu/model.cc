@@ -243,11 +243,11 @@ Layer ReadLayer(Reader& reader, const Model& model, size_t index) {
       .key_norm = head_norm("attn_k_norm"),
       .feed_forward_norm =
           reader.ReadNorm(name + (causal ? "ffn_norm" : "layer_output_norm"), hidden),
-      .gate = model.activation == Activation::kGatedSilu
-                  ? reader.ReadLinear(name + "ffn_gate", inner, hidden)
-                  : Linear(),
-      .up = reader.ReadLinear(name + "ffn_up", inner, hidden),
-      .down = reader.ReadLinear(name + "ffn_down", hidden, inner),
+      .feed_forward = {.gate = model.activation == Activation::kGatedSilu
+                                   ? reader.ReadLinear(name + "ffn_gate", inner, hidden)
+                                   : Linear(),
+                       .up = reader.ReadLinear(name + "ffn_up", inner, hidden),
+                       .down = reader.ReadLinear(name + "ffn_down", hidden, inner)},
       .window = causal ? WindowOf(reader, index) : kNoWindow};
 }
 

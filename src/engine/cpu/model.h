@@ -8,11 +8,10 @@
 
 #include "engine/backend.h"
 #include "engine/cpu/attention.h"
+#include "engine/cpu/matmul.h"
 #include "engine/gguf_file.h"
 
 namespace joust::cpu {
-
-enum class Activation : uint8_t { kGatedSilu, kGeluTanh, kGeluErf };
 
 struct Norm {
   std::vector<float> weight;
@@ -25,7 +24,7 @@ struct Layer {
   Linear query, key, value, attention_out;
   Norm query_norm, key_norm;  // Of each head, before it is rotated.
   Norm feed_forward_norm;
-  Linear gate, up, down;
+  FeedForward feed_forward;
   size_t window = kNoWindow;  // The positions that a token sees, its own included.
 };
 
