@@ -20,6 +20,7 @@ class Shape:
     feed_forward: int
     vocabulary: int
     head: int
+    labels: int = 0  # Of a classifier.
 
 
 SHAPES = {
@@ -45,7 +46,7 @@ def tensor_shapes(shape: Shape) -> dict[str, list[int]]:
     shapes = {
         "model.embed_tokens": [shape.vocabulary, hidden],
         "model.norm": [hidden],
-        "lm_head": [shape.vocabulary, hidden],
+        "score" if shape.labels else "lm_head": [shape.labels or shape.vocabulary, hidden],
     }
     for index in range(shape.layers):
         shapes |= {f"model.layers.{index}.{name}": size for name, size in layer.items()}
@@ -117,6 +118,9 @@ def write_checkpoint(shape: Shape, folder: Path) -> None:
         "max_position_embeddings": 16384,
         "eos_token_id": 0,
     }
+    if shape.labels:
+        labels = {str(label): f"LABEL_{label}" for label in range(shape.labels)}
+        config |= {"architectures": ["LlamaForSequenceClassification"], "id2label": labels}
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer(shape.vocabulary)), "utf-8")
     write_weights(shape, folder / "model.safetensors")
