@@ -48,10 +48,29 @@ size_t OnBody(const char* data, size_t /*one*/, size_t size, void* context) {
   return transfer.response.body.size() <= kMaxBody ? size : CURL_WRITEFUNC_ERROR;
 }
 
-int OnProgress(void* context, curl_off_t /*to_receive*/, curl_off_t /*received*/,
-               curl_off_t /*to_send*/, curl_off_t /*sent*/) {
-  const Cancelled& cancelled = static_cast<Transfer*>(context)->call->cancelled;
-  return cancelled && cancelled() ? 1 : 0;
+// As curl_easy_perform(), which on a silent connection would notice a cancellation only each
+// second.
+CURLcode Perform(CURL* curl, const Cancelled& cancelled) {
+  constexpr int kPollMilliseconds = 50;
+  const std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi(curl_multi_init(), curl_multi_cleanup);
+  CURLcode outcome = CURLE_FAILED_INIT;
+  CURLMcode health = curl_multi_add_handle(multi.get(), curl);
+  while (health == CURLM_OK) {
+    if (cancelled && cancelled()) {
+      outcome = CURLE_ABORTED_BY_CALLBACK;
+      break;
+    }
+    int left = 0;
+    health = curl_multi_perform(multi.get(), &left);
+    if (const CURLMsg* done = curl_multi_info_read(multi.get(), &left)) {
+      outcome = done->data.result;
+      break;
+    }
+    if (health == CURLM_OK)
+      health = curl_multi_poll(multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
+  }
+  curl_multi_remove_handle(multi.get(), curl);
+  return outcome;
 }
 
 bool IsLoopback(std::string_view url) {
@@ -136,11 +155,8 @@ Result<Response> Send(const Call& call) {
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnBody);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, OnProgress);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 
-  const CURLcode outcome = curl_easy_perform(curl);
+  const CURLcode outcome = Perform(curl, call.cancelled);
   JOUST_TRY(transfer.sunk);
   if (outcome == CURLE_ABORTED_BY_CALLBACK) return Fail(Code::kCancelled, "cancelled");
   if (outcome != CURLE_OK) {
