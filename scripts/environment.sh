@@ -78,32 +78,96 @@ package_manager() {
   printf '%s\n' "$own"
 }
 
+# create CACHE FILE PREFIX [FLAG...]: has the package manager put FILE's packages into PREFIX.
+create() (
+  local cache=$1 file=$2 manager packages
+  manager=$(package_manager "$cache") || exit
+  # Managers read environment files differently, but agree on this command.
+  mapfile -t packages < <(sed -n '/^dependencies:/,$s/^  - //p' "$file")
+  [[ $manager == "$cache"/* ]] && export MAMBA_ROOT_PREFIX=$cache/mamba
+  # mamba alone ignores the usual name for a site's certificates.
+  [[ -z ${CURL_CA_BUNDLE:-} ]] || export MAMBA_SSL_VERIFY=${MAMBA_SSL_VERIFY:-$CURL_CA_BUNDLE}
+  "$manager" create --yes --quiet --prefix "${@:3}" \
+    --override-channels --channel conda-forge "${packages[@]}" >&2
+)
+
+# prefix_of CACHE FILE: a prefix is named after its file's content.
+prefix_of() {
+  local digest
+  digest=$(sha256sum <"$2")
+  printf '%s\n' "$1/env-${digest:0:12}"
+}
+
 # environment CACHE FILE: prints the prefix of FILE's environment, creating it if need be.
-# A prefix is named after the file's content, and counts only once it is marked complete.
+# A prefix counts only once it is marked complete.
 environment() {
-  local cache=$1 file=$2 digest manager packages
-  digest=$(sha256sum <"$file")
-  local prefix=$cache/env-${digest:0:12}
+  local cache=$1 file=$2 prefix
+  prefix=$(prefix_of "$cache" "$file")
   if [[ ! -e $prefix/.complete ]]; then
     (
       flock 9
       [[ -e $prefix/.complete ]] && exit
-      manager=$(package_manager "$cache") || exit
+      package_manager "$cache" >/dev/null
       say "Creating the environment of ${file##*/} in $prefix. This happens once."
       rm -rf "$prefix"
-      # Managers read environment files differently, but agree on this command.
-      mapfile -t packages < <(sed -n '/^dependencies:/,$s/^  - //p' "$file")
-      [[ $manager == "$cache"/* ]] && export MAMBA_ROOT_PREFIX=$cache/mamba
-      # mamba alone ignores the usual name for a site's certificates.
-      [[ -z ${CURL_CA_BUNDLE:-} ]] || export MAMBA_SSL_VERIFY=${MAMBA_SSL_VERIFY:-$CURL_CA_BUNDLE}
-      "$manager" create --yes --quiet --prefix "$prefix" \
-        --override-channels --channel conda-forge "${packages[@]}" >&2 ||
+      create "$cache" "$file" "$prefix" ||
         die "Could not create the environment. Check the network and the free space in $cache," \
           "then run this again."
       touch "$prefix/.complete"
     ) 9>"$cache/lock" || return
   fi
   printf '%s\n' "$prefix"
+}
+
+# can_create CACHE FILE: whether the channel has FILE's packages, in builds that suit this machine.
+can_create() (
+  flock 9
+  create "$1" "$2" "$1/trial" --dry-run &>/dev/null
+) 9>"$1/lock"
+
+# with_cuda CACHE FILE: prints the path of a copy of FILE that asks for llama.cpp's CUDA build.
+with_cuda() {
+  local copy
+  copy=$(prefix_of "$1" "$2")-cuda.yml
+  if [[ ! -e $copy ]]; then
+    sed 's/^\(  - llama.cpp=[^=]*\)=.*/\1=cuda*/' "$2" >"$copy.$$" && mv "$copy.$$" "$copy"
+  fi
+  printf '%s\n' "$copy"
+}
+
+# environment_file CACHE FILE: prints FILE, or its CUDA copy if there is an NVIDIA driver and the
+# channel has a build for it. A lack is remembered until the driver or FILE changes.
+environment_file() {
+  local cache=$1 file=$2 choice=${JOUST_LLAMA_BUILD:-auto} driver cuda
+  [[ $choice =~ ^(auto|cuda|vulkan)$ ]] ||
+    die "JOUST_LLAMA_BUILD is '$choice'. Choose auto, cuda or vulkan."
+  if [[ $choice == cuda ]]; then
+    file=$(with_cuda "$cache" "$file")
+  elif [[ $choice == auto ]] &&
+    driver=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null); then
+    driver=${driver%%[!0-9.]*}
+    cuda=$(with_cuda "$cache" "$file")
+    if [[ -e $(prefix_of "$cache" "$cuda")/.complete ]]; then
+      file=$cuda
+    elif [[ ! -e $cuda.lacking-$driver ]]; then
+      if can_create "$cache" "$cuda"; then
+        file=$cuda
+      elif can_create "$cache" "$file"; then # Else the network is at fault.
+        say "conda-forge has no CUDA build of our llama.cpp for the NVIDIA driver $driver."
+        touch "$cuda.lacking-$driver"
+      fi
+    fi
+  fi
+  printf '%s\n' "$file"
+}
+
+# llama_build FILE: prints which of llama.cpp's builds that is.
+llama_build() {
+  case $1:$(uname -m) in
+    *-cuda.yml:*) echo CUDA ;;
+    *:x86_64) echo Vulkan ;;
+    *) echo CPU ;;
+  esac
 }
 
 # python_packages PREFIX FILE: prints a folder with FILE's packages for PREFIX's Python, installing

@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -16,12 +17,16 @@ from harness import ROOT, wait_for
 # Stands in for micromamba, and for the tools that it would install.
 MANAGER = """#!/bin/sh
 echo "$@" >> "$HOME/calls"
+if [ -e "$HOME/offline" ]; then exit 1; fi
+case "$*" in *=cuda*) if [ -e "$HOME/no cuda build" ]; then exit 1; fi ;; esac
+case "$*" in *--dry-run*) exit ;; esac
 mkdir -p "$5/bin"
 if [ -e "$HOME/stall" ]; then touch "$5/half"; sleep 60; fi
 printf '#!/bin/sh\\necho ninja: no work to do\\n' > "$5/bin/ninja"
 printf '#!/bin/sh\\n' > "$5/bin/cmake"
 chmod +x "$5/bin/ninja" "$5/bin/cmake"
 """
+USUAL_BUILD = "Vulkan" if platform.machine() == "x86_64" else "CPU"
 TOOLS = "bash cat chmod curl dirname flock mkdir mv readlink rm sed sha256sum sleep touch uname"
 
 
@@ -50,6 +55,14 @@ class Machine:
 
     def calls(self):
         return (self.home / "calls").read_text().splitlines()
+
+    def installed_builds(self):
+        creations = [call for call in self.calls() if "--dry-run" not in call]
+        return [re.search(r"llama\.cpp=\d+=(\S+)", call)[1] for call in creations]
+
+    def install_driver(self, version):
+        (self.bin / "nvidia-smi").write_text(f"#!/bin/sh\necho {version}\necho {version}\n")
+        (self.bin / "nvidia-smi").chmod(0o755)
 
 
 @pytest.fixture
@@ -105,3 +118,43 @@ def test_an_interrupted_environment_is_made_afresh(machine):
     assert machine.run().returncode == 0
     assert len(machine.calls()) == 2
     assert list(machine.home.rglob("half")) == []
+
+
+def test_without_a_working_driver_the_usual_build_is_taken(machine):
+    (machine.bin / "nvidia-smi").write_text("#!/bin/sh\necho No driver is loaded\nexit 9\n")
+    (machine.bin / "nvidia-smi").chmod(0o755)
+    assert f"with the {USUAL_BUILD} build of llama.cpp" in machine.run().stderr
+    assert (len(machine.calls()), machine.installed_builds()) == (1, ["cpu*"])
+
+
+def test_an_nvidia_driver_gets_the_cuda_build_unless_told_otherwise(machine):
+    machine.install_driver("580.65.06")
+    assert "with the CUDA build of llama.cpp" in machine.run().stderr
+    calls = machine.calls()
+    assert (machine.run().stderr, machine.calls()) == ("", calls)
+    machine.env["JOUST_LLAMA_BUILD"] = "vulkan"
+    assert f"with the {USUAL_BUILD} build" in machine.run().stderr
+    assert machine.installed_builds() == ["cuda*", "cpu*"]
+    machine.env["JOUST_LLAMA_BUILD"] = "metal"
+    assert "Choose auto, cuda or vulkan" in machine.run().stderr
+
+
+def test_a_channel_without_the_cuda_build_is_asked_once_for_each_driver(machine):
+    machine.install_driver("470.1")
+    (machine.home / "no cuda build").touch()
+    said = machine.run().stderr
+    assert "no CUDA build of our llama.cpp for the NVIDIA driver 470.1." in said
+    assert f"with the {USUAL_BUILD} build" in said
+    (machine.home / "no cuda build").unlink()
+    assert machine.run().stderr == ""
+    machine.install_driver("580.2")
+    assert "with the CUDA build" in machine.run().stderr
+    assert machine.installed_builds() == ["cpu*", "cuda*"]
+
+
+def test_a_network_failure_is_not_taken_for_a_missing_cuda_build(machine):
+    machine.install_driver("580.2")
+    (machine.home / "offline").touch()
+    assert "Check the network" in machine.run().stderr
+    (machine.home / "offline").unlink()
+    assert "with the CUDA build" in machine.run().stderr
