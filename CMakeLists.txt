@@ -25,6 +25,7 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 # The packages of llama.cpp and cpp-httplib ask for backends and TLS that we do not link.
 find_library(GGML_BASE_LIBRARY ggml-base REQUIRED)
+find_library(GGML_LIBRARY ggml REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(LLAMA_LIBRARY llama REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
@@ -32,8 +33,8 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 include(cmake/targets.cmake)
 
 # From the bottom up: a folder may depend only on those before it.
-foreach(folder base stats domain rating http metrics protocol hub convert engine guard reward
-               profile safety store artifacts deploy pipeline service worker api web cli app)
+foreach(folder base stats domain rating http metrics protocol hub convert engine upstream guard
+               reward profile safety store artifacts deploy pipeline service worker api web cli app)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests)

@@ -8,11 +8,11 @@ target_link_libraries(joust PRIVATE joust_app CLI11::CLI11)
 target_compile_definitions(joust PRIVATE JOUST_VERSION="${PROJECT_VERSION}")
 
 set(worker_commands guard_check.cc model_check.cc model_source.cc reward_report.cc
-                    reward_trainer.cc source.cc worker_commands.cc)
+                    reward_trainer.cc source.cc worker_commands.cc worker_serve.cc)
 add_executable(joust-worker worker_main.cc signals.cc ${worker_commands})
 joust_unite(joust-worker ${worker_commands})
 target_link_libraries(joust-worker PRIVATE joust_worker joust_convert joust_reward joust_cli
-                                           joust_deploy CLI11::CLI11)
+                                           joust_deploy joust_upstream CLI11::CLI11)
 
 # Parsing arguments needs no speed, and CLI11 takes long to optimize.
 set_source_files_properties(joust_main.cc worker_main.cc PROPERTIES COMPILE_OPTIONS -O0)

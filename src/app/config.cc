@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/settings_file.h"
+#include "deploy/gpu_ledger.h"
 #include "hub/config.h"
 #include "protocol/fields.h"
 #include "safety/conversations.h"
@@ -40,7 +41,9 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
                               pipeline.worker_program.parent_path()};
   pipeline.capacity.cache_limit = config.workers.cache_mb << 20;
   pipeline.capacity.prefix_cache_limit = config.workers.prefix_cache_mb << 20;
-  if (!pipeline.capacity.memory) pipeline.capacity.memory = UsableMemory() / 5 * 4;
+  if (!pipeline.capacity.memory) {
+    pipeline.capacity.memory = config.workers.host_memory = UsableMemory() / 5 * 4;
+  }
 
   config.arena.matching.keep = config.arena.retirement.keep;
 
@@ -98,6 +101,20 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
   config.data = absolute(config.data, no_working_folder);
   JOUST_TRY(Complete(config, env));
   return config;
+}
+
+Result<> DiscoverGpus(ServerConfig& config) {
+  ProcessOptions& workers = config.workers;
+  if (workers.backend == BackendChoice::kCpu) workers.gpus = kNoGpus;
+  const std::vector<Gpu> gpus = JOUST_TRY(ProbeGpus(workers.program, workers.gpus));
+  workers.gpus = ChoiceOf(gpus);
+  if (gpus.empty()) {
+    workers.host_memory.reset();  // The budget says it all.
+    return {};
+  }
+  Log(Level::kInfo, fmt::format("Workers are placed on {}.", Describe(gpus)));
+  if (workers.host_memory) config.pipeline.capacity.memory = *workers.host_memory + BudgetOf(gpus);
+  return {};
 }
 
 }  // namespace joust

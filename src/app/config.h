@@ -54,4 +54,7 @@ std::span<const Setting> ServerSettings();
 Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
                                 const Environment& env);
 
+// Turns the choice of GPUs into those that are there, and adds their memory to a default budget.
+Result<> DiscoverGpus(ServerConfig& config);
+
 }  // namespace joust

@@ -26,6 +26,7 @@ using Flags = std::map<std::string, std::string>;
 constexpr auto kWorkerCommands = std::to_array<std::pair<const char*, const char*>>({
     {"check", "Say whether a model converts, and what it needs"},
     {"convert", "Convert a Hub repo or a folder to GGUF"},
+    {"gpus", "List the GPUs that workers would use"},
     {"guard", "Check a guard model against labelled replies"},
     {"measure", "Measure what quantization cost a converted model"},
     {"reward", "Train reward models on votes, and list them"},
@@ -34,9 +35,10 @@ constexpr auto kWorkerCommands = std::to_array<std::pair<const char*, const char
 });
 
 Result<> Serve(const Flags& flags, bool demo) {
-  const ServerConfig config = JOUST_TRY(LoadConfig(flags, GetEnv));
+  ServerConfig config = JOUST_TRY(LoadConfig(flags, GetEnv));
   const std::stop_token stop = StopOnSignal();
   if (demo) SetLogThreshold(Level::kError);  // It shows the submissions' logs instead.
+  JOUST_TRY(DiscoverGpus(config));
   const std::unique_ptr<Server> server = JOUST_TRY(Server::Start(config));
   Log(Level::kInfo,
       fmt::format("Listening on {}, with data in {}.", server->url(), config.data.string()));
@@ -173,8 +175,9 @@ class Program {
   void AddClientCommands() {
     const std::string wait_help = "Show the log until it is deployed or has failed";
     CLI::App* submit = AddClient("submit", "Submit a model", &ClientCommands::Submit);
-    submit->add_option("REPO", options_.repo,
-                       "owner/name on the Hub, unless the file has model_repo");
+    submit->add_option(
+        "REPO", options_.repo,
+        "owner/name on the Hub, or a hosted URL#MODEL, unless the file has model_repo");
     submit->add_option("--file", options_.file, "Settings, in YAML or JSON");
     submit->add_option("--profile", options_.profile, kProfileNames.Choices());
     submit->add_flag("--wait", options_.wait, wait_help);

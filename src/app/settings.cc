@@ -104,9 +104,11 @@ constexpr auto kSettings = std::to_array<Setting>({
      }},
     {"backend", "auto", "What runs language models: auto, cpu or llama",
      [](Value v, ServerConfig& c) { return SetChoice(v, kBackendNames, c.workers.backend); }},
+    {"gpus", "auto", "The GPUs for workers: auto, none, or names as `joust gpus` shows them",
+     [](Value v, ServerConfig& c) { return SetText(v, c.workers.gpus); }},
 
     // Room, and how it is given back.
-    {"memory-mb", "", "The memory budget of all workers [four fifths of the machine's]",
+    {"memory-mb", "", "The memory budget of all workers [4/5 of the machine's, and the GPUs']",
      [](Value v, ServerConfig& c) { return SetMegabytes(v, c.pipeline.capacity.memory); }},
     {"developer-memory-mb", "", "The memory of one developer's workers [no limit]",
      [](Value v, ServerConfig& c) {

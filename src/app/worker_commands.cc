@@ -11,7 +11,6 @@
 #include "app/model_check.h"
 #include "app/model_source.h"
 #include "app/reward_report.h"
-#include "app/signals.h"
 #include "app/source.h"
 #include "base/text.h"
 #include "cli/submission_file.h"
@@ -20,11 +19,9 @@
 #include "domain/record.h"
 #include "engine/gguf_file.h"
 #include "hub/mirror.h"
-#include "protocol/envelope.h"
 #include "protocol/findings.h"
 #include "protocol/reward.h"
 #include "protocol/settings.h"
-#include "worker/metrics_route.h"
 
 namespace joust {
 namespace {
@@ -195,53 +192,6 @@ Result<> WorkerCommands::Tokenize() {
     }
     print(text.get<std::string>());
   }
-  return {};
-}
-
-Result<> WorkerCommands::Serve() {
-  if (options_.model.empty() && (options_.guard.empty() || !options_.reward.empty())) {
-    return Fail(Code::kInvalid, "MODEL is missing. Give a GGUF file, or only a --guard.");
-  }
-  if (!IsAlphanumericOr(options_.name, "_-.")) {
-    return Fail(Code::kInvalid, "'{}' cannot stand in a path. Use letters, digits, _, - and '.'.",
-                Excerpt(options_.name));
-  }
-  const std::optional<BackendChoice> backend = kBackendNames.Find(options_.backend);
-  if (!backend) {
-    return Fail(Code::kInvalid, "There is no backend '{}'. Choose {}.", Excerpt(options_.backend),
-                kBackendNames.Choices());
-  }
-  const http::Address address = JOUST_TRY(http::ParseAddress(options_.listen));
-  const std::stop_token stop = StopOnSignal();
-  const std::shared_ptr<Traffic> traffic = JOUST_TRY(Traffic::Open(options_.traffic_lock));
-  const std::string stem = (options_.model.empty() ? options_.guard : options_.model).stem();
-  Worker worker{.threads = options_.threads,
-                .token = options_.token,
-                .name = options_.name.empty() ? stem : options_.name,
-                .answers_to_any_name = options_.name.empty()};
-  if (!options_.model.empty()) {
-    worker.engine = JOUST_TRY(
-        Engine::Load({options_.model, options_.reward, options_.threads, options_.cache_mb << 20,
-                      traffic, *backend, options_.prefix_cache_mb << 20},
-                     MakeReporter()));
-  }
-  if (!options_.guard.empty()) {
-    worker.guard = JOUST_TRY(Guard::Load({options_.guard, options_.threads, traffic}));
-  }
-  metrics::HttpMeter meter;
-  std::vector<http::Route> routes = WorkerRoutes(worker);
-  routes.push_back(WorkerMetricsRoute(worker, meter));
-  const auto render = [](const Error& error, const http::Request&) { return ErrorResponse(error); };
-  // The port opens only now, so that even a probe that merely connects tells the truth.
-  const std::unique_ptr<http::Server> server =
-      JOUST_TRY(http::Server::Start(address, std::move(routes), render, &meter));
-  if (options_.supervised) {
-    Emit(Listening{server->url()});
-  } else {
-    Log(Level::kInfo, fmt::format("Listening on {}.", server->url()));
-  }
-  WaitFor(stop);
-  traffic->StopYielding();
   return {};
 }
 

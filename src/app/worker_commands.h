@@ -34,6 +34,10 @@ struct WorkerOptions {
   size_t cache_mb = 2048;
   size_t prefix_cache_mb = 256;
   std::string backend = "auto";
+  std::string gpus = "auto";
+  std::string upstream;
+  std::string upstream_model;
+  double upstream_wait = 1800;  // Seconds.
   Path replies;
   Rubric rubric;
   RewardOptions training;
@@ -51,6 +55,7 @@ class WorkerCommands {
   Result<> Convert();
   Result<> Measure();
   Result<> Tokenize();
+  Result<> ListGpus();
   Result<> Serve();
   Result<> CheckGuard();
   Result<> TrainReward();

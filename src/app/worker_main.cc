@@ -21,6 +21,22 @@ void AddThreads(CLI::App* command, WorkerOptions& options) {
       ->envname("JOUST_THREADS");
 }
 
+void AddGpus(CLI::App* command, WorkerOptions& options) {
+  command->add_option("--gpus", options.gpus, "auto, none, or names with commas between them")
+      ->envname("JOUST_GPUS");
+}
+
+void AddUpstream(CLI::App* worker, WorkerOptions& options) {
+  CLI::Option* url = worker->add_option(
+      "--upstream", options.upstream,
+      "An OpenAI-compatible server that writes the candidates. Its key is JOUST_UPSTREAM_KEY");
+  worker->add_option("--upstream-model", options.upstream_model, "Its name for the model")
+      ->needs(url);
+  worker->add_option("--upstream-wait", options.upstream_wait, "Seconds that it may take to start")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(url);
+}
+
 void DescribeModelCheck(CLI::App* check, WorkerOptions& options) {
   check->add_option("REPO_OR_DIR", options.source,
                     "As for convert, unless the file has model_repo");
@@ -129,8 +145,12 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
   tokenize->add_option("MODEL", options.model, "A GGUF file")->required();
   tokenize->add_flag("--lines", options.lines, "Each line is a text of its own, as a JSON string");
 
+  CLI::App* gpus = add("gpus", "List the GPUs that workers would use", &WorkerCommands::ListGpus);
+  AddGpus(gpus, options);
+  gpus->add_flag("--json", options.json, "Print JSON");
+
   CLI::App* worker = add("worker", "Serve one model alone", &WorkerCommands::Serve);
-  worker->add_option("MODEL", options.model, "A GGUF file; optional beside --guard");
+  worker->add_option("MODEL", options.model, "A GGUF file; optional beside --guard or --upstream");
   worker->add_option("--reward", options.reward, "A reward model's GGUF file");
   worker->add_option("--guard", options.guard, "A guard model's GGUF file");
   worker->add_option("--traffic-lock", options.traffic_lock,
@@ -148,6 +168,8 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
       ->envname("JOUST_PREFIX_CACHE_MB");
   worker->add_option("--backend", options.backend, "What runs MODEL: " + kBackendNames.Choices())
       ->envname("JOUST_BACKEND");
+  AddGpus(worker, options);
+  AddUpstream(worker, options);
   worker->add_option("--token", options.token, "Callers must send it")
       ->envname("JOUST_WORKER_TOKEN");
 

@@ -59,6 +59,9 @@ void Print(const LatencyProfile& profile) {
   for (const std::string& sentence : Conclusions(profile)) PrintLine(sentence);
   if (const Hardware& hardware = profile.hardware; hardware.threads > 0) {
     PrintLine(fmt::format("It ran with {} threads on: {}", hardware.threads, hardware.processor));
+    for (const auto& [gpu, count] : hardware.gpu_counts) {
+      PrintLine(fmt::format("It used {} of: {}", count, gpu));
+    }
   }
 }
 

@@ -19,8 +19,8 @@ struct Capacity {
   std::optional<uint64_t> memory;  // In bytes, for all workers together.
   std::optional<uint64_t> developer_memory;
   std::optional<uint64_t> developer_submissions;
-  uint64_t cache_limit = 0;         // Of one worker's attention cache.
-  uint64_t prefix_cache_limit = 0;  // Of the part that keeps earlier prompts.
+  uint64_t cache_limit = UINT64_MAX;  // Of one worker's attention cache.
+  uint64_t prefix_cache_limit = 0;    // Of the part that keeps earlier prompts.
 
   // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests
   // and for the prompts that it keeps.

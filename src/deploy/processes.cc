@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "deploy/gpu_ledger.h"
 #include "deploy/job.h"
 
 namespace joust {
@@ -30,8 +31,10 @@ using MakeCommand = std::function<Result<Command>(const std::stop_token&)>;
 // One run of a worker, and the thread that watches it.
 class WorkerProcess {
  public:
-  WorkerProcess(const std::string& name, MakeCommand command, int failures)
-      : state_{.name = name, .since = Now(), .failures = failures},
+  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger, int failures)
+      : memory_(spec.memory),
+        ledger_(ledger),
+        state_{.name = spec.name, .since = Now(), .failures = failures},
         watcher_(std::bind_front(&WorkerProcess::Watch, this), std::move(command)) {}
 
   WorkerState state() const {
@@ -41,20 +44,33 @@ class WorkerProcess {
 
  private:
   void Watch(const std::stop_token& stop, const MakeCommand& command) {
-    const Result<> outcome = command(stop).and_then([&](Command ready) {
-      const std::string token = RandomHex(24);
-      ready.variables["JOUST_WORKER_TOKEN"] = token;
-      return RunJob(ready, stop, [&](const JobEvent& event) { OnEvent(event, ready, token); })
-          .transform_error([&](const Error& error) {
-            return Error{error.code, WithoutPaths(error.message, ready)};
-          });
-    });
+    const Result<> outcome =
+        command(stop).and_then(std::bind_front(&WorkerProcess::Run, this, stop));
     const std::scoped_lock lock(mutex_);
     state_ = {.name = state_.name,
               .phase = kDown,
               .since = Now(),
               .failure = outcome.error_or(Error{Code::kCrashed, "The process was told to stop."}),
               .failures = state_.failures + 1};
+  }
+
+  Result<> Run(const std::stop_token& stop, Command command) {
+    const GpuLedger::Claim claim = JOUST_TRY(ledger_.Place(memory_));
+    const std::string token = RandomHex(24);
+    command.arguments.insert(command.arguments.end(), {"--gpus", claim->Choice()});
+    command.variables["JOUST_WORKER_TOKEN"] = token;
+    const auto on_event = [&](const JobEvent& event) {
+      OnEvent(event, command, token);
+      if (std::holds_alternative<Listening>(event)) ledger_.MarkLoaded(claim);
+    };
+    if (ledger_.has_gpus() && claim->on_gpus.empty()) {
+      on_event(LogEntry{
+          Now(), Level::kWarning,
+          fmt::format("The GPUs have no room for the {} that it may need.", FormatBytes(memory_))});
+    }
+    return RunJob(command, stop, on_event).transform_error([&](const Error& error) {
+      return Error{error.code, WithoutPaths(error.message, command)};
+    });
   }
 
   void OnEvent(const JobEvent& event, const Command& command, const std::string& token) {
@@ -71,6 +87,8 @@ class WorkerProcess {
     }
   }
 
+  uint64_t memory_;
+  GpuLedger& ledger_;
   mutable std::mutex mutex_;
   WorkerState state_;
   std::jthread watcher_;
@@ -79,12 +97,14 @@ class WorkerProcess {
 class ProcessDeployer final : public Deployer {
  public:
   ProcessDeployer(ProcessOptions options, Artifacts& artifacts)
-      : options_(std::move(options)), artifacts_(artifacts) {}
+      : options_(std::move(options)),
+        artifacts_(artifacts),
+        ledger_(options_.program, options_.gpus, options_.host_memory) {}
 
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
     auto worker = std::make_unique<WorkerProcess>(
-        spec.name, std::bind_front(&ProcessDeployer::CommandFor, this, spec),
+        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_,
         old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
@@ -127,11 +147,19 @@ class ProcessDeployer final : public Deployer {
     if (!options_.traffic_lock.empty()) {
       arguments.insert(arguments.end(), {"--traffic-lock", options_.traffic_lock});
     }
+    if (!hosted.empty()) {
+      // The reconciler tries again if the host is away.
+      arguments.insert(
+          arguments.end(),
+          {"--upstream", spec.upstream.url + "#" + spec.upstream.model, "--upstream-wait", "3"});
+      command.variables["JOUST_UPSTREAM_KEY"] = spec.upstream.key;
+    }
     return command;
   }
 
   ProcessOptions options_;
   Artifacts& artifacts_;
+  GpuLedger ledger_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<WorkerProcess>> workers_;
 };

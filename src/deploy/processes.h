@@ -5,6 +5,7 @@
 #include "artifacts/artifacts.h"
 #include "deploy/deployer.h"
 #include "domain/backend_choice.h"
+#include "domain/gpu.h"
 
 namespace joust {
 
@@ -15,6 +16,8 @@ struct ProcessOptions {
   Path traffic_lock;  // Through it, background work in any worker gives way to live requests.
   BackendChoice backend = BackendChoice::kAuto;
   size_t prefix_cache_mb = 256;
+  std::string gpus{kNoGpus};            // Those that workers are placed on.
+  std::optional<uint64_t> host_memory;  // Bytes for the workers that get no GPU.
 };
 
 // Workers as child processes on loopback, each with a token of its own. They end with the deployer,

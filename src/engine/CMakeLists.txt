@@ -6,12 +6,17 @@ joust_library(engine FAST
           tokenizer/byte_level.cc tokenizer/libllama.cc tokenizer/merges.cc
           tokenizer/sentencepiece.cc tokenizer/splitter.cc tokenizer/vocabulary.cc
           tokenizer/wordpiece.cc traffic.cc truncation.cc prefix_cache.cc
+          drafter.cc llama/devices.cc
   ALONE cpu/kernels.cc
   TESTS architectures_test.cc cpu/attention_test.cc cpu/backend_test.cc cpu/kernels_test.cc
         cpu/matmul_test.cc cpu/thread_pool_test.cc engine_test.cc llama/backend_test.cc
         quantization_meter_test.cc reranker_test.cc sampler_test.cc scheduler_test.cc
         stop_words_test.cc tokenizer/parity_test.cc tokenizer_test.cc traffic_test.cc
         truncation_test.cc prefix_cache_test.cc
-  DEPS joust_protocol hwy::hwy ICU::i18n ICU::uc ${LLAMA_LIBRARY} ${GGML_BASE_LIBRARY})
+  DEPS joust_protocol hwy::hwy ICU::i18n ICU::uc ${LLAMA_LIBRARY} ${GGML_LIBRARY}
+       ${GGML_BASE_LIBRARY})
+
+# The CUDA build needs the driver's library, which is the machine's and out of the linker's sight.
+target_link_options(joust_engine INTERFACE LINKER:--allow-shlib-undefined)
 
 joust_embed(engine sample_chats.txt)

@@ -1,6 +1,7 @@
 // Every architecture, from a checkpoint that transformers saved to the outputs that it computed.
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "convert/convert.h"
 #include "engine/gguf_file.h"
 #include "engine/loaded_model.h"
@@ -12,9 +13,9 @@
 namespace joust {
 namespace {
 
-Result<LoadedModel> LoadOn(BackendChoice choice, const Path& gguf) {
+Result<LoadedModel> LoadOn(BackendChoice choice, const Path& gguf, std::span<const Gpu> gpus = {}) {
   return LoadedModel::Load(Must(GgufFile::Open(gguf)), std::make_shared<cpu::ThreadPool>(1),
-                           size_t{1} << 30, choice);
+                           size_t{1} << 30, choice, gpus);
 }
 
 double LargestGap(std::span<const float> outputs, const std::vector<float>& expected) {
@@ -85,7 +86,10 @@ INSTANTIATE_TEST_SUITE_P(Tiny, OnOurKernels,
 
 class InLibllama : public Architecture {};
 TEST_P(InLibllama, MatchesTransformers) {
-  const double gap = GapOf(*Must(LoadOn(BackendChoice::kLlama, Gguf(Profile::kF16))).backend);
+  const std::vector<Gpu> gpus = GpusUnderTest();
+  const LoadedModel model = Must(LoadOn(BackendChoice::kLlama, Gguf(Profile::kF16), gpus));
+  ASSERT_EQ(model.gpus.empty(), gpus.empty()) << model.why_no_gpu;
+  const double gap = GapOf(*model.backend);
   fmt::println("  {} in libllama: {:.4f}", GetParam(), gap);
   EXPECT_LT(gap, 1e-2);
   EXPECT_TRUE(LoadsInLibllama(Gguf(Profile::kQ4)));
@@ -97,7 +101,8 @@ INSTANTIATE_TEST_SUITE_P(Tiny, InLibllama,
                                          "qwen2", "qwen2-reward", "qwen2-window", "qwen3-guard",
                                          "qwen3-classifier", "qwen3-yarn", "gpt2", "gpt2-reward",
                                          "mixtral", "qwen3-moe", "gemma3", "gemma3-reward",
-                                         "gemma3-as-transformers-4"));
+                                         "gemma3-as-transformers-4"),
+                         [](const auto& test) { return ReplaceAll(test.param, "-", "_"); });
 
 TEST(Architectures, ARealDistilBertMatchesTransformers) {
   const Json expected = JsonFixture("sentiments.json");
@@ -142,6 +147,20 @@ TEST(Architectures, LibllamaTakesWhatOurKernelsLackAndSaysWhy) {
     EXPECT_THAT(model.backend->Describe(), testing::StartsWith("libllama"));
     EXPECT_THAT(model.why_libllama, testing::HasSubstr(lack));
     EXPECT_TRUE(Fails(LoadOn(BackendChoice::kCpu, gguf), Code::kUnsupported, lack));
+  }
+}
+
+TEST(Architectures, WhatNoGpuTakesRunsOnOurKernelsAndSaysWhy) {
+  const std::vector<Gpu> full{{"Full0", "A card", kGpuOverhead + 1000}};
+  const std::vector<Gpu> gone{{"Gone0", "A card", 4 * kGpuOverhead}};
+  for (const auto& [name, gpus, why] :
+       {std::tuple("tiny/llama", full, "there is room for 1 kB on Full0 (A card)"),
+        std::tuple("tiny/llama", gone, "Gone0 is gone"),
+        std::tuple("tiny/bert-reward", gone, "Encoders use no GPU")}) {
+    const LoadedModel model = Must(LoadOn(BackendChoice::kAuto, Converted(name), gpus));
+    EXPECT_TRUE(model.gpus.empty());
+    EXPECT_THAT(model.Describe("model"),
+                testing::AllOf(testing::HasSubstr("CPU kernels"), testing::HasSubstr(why)));
   }
 }
 

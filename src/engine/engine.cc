@@ -6,36 +6,25 @@
 #include "base/text.h"
 #include "domain/model_ref.h"
 #include "engine/gguf_file.h"
-#include "engine/truncation.h"
+#include "engine/llama/devices.h"
 
 namespace joust {
 namespace {
 
 Result<LoadedModel> LoadModel(const Path& path, std::shared_ptr<cpu::ThreadPool> pool,
-                              size_t cache_bytes, BackendChoice choice) {
-  return LoadedModel::Load(JOUST_TRY(GgufFile::Open(path)), std::move(pool), cache_bytes, choice);
+                              const Engine::Options& options, BackendChoice choice) {
+  const GgufFile file = JOUST_TRY(GgufFile::Open(path));
+  return LoadedModel::Load(file, std::move(pool), options.cache_bytes, choice,
+                           JOUST_TRY(llama::FindGpus(options.gpus)));
 }
 
-void TellBackend(std::string_view role, const LoadedModel& model, const Reporter& reporter) {
-  reporter.log(Level::kInfo,
-               std::string(Trim(fmt::format("The {} runs on {}. {}", role,
-                                            model.backend->Describe(), model.why_libllama))));
-}
-
-// The part of a live cache that the prompts of finished requests may keep.
-double IdleShare(const Engine::Options& options) {
-  if (options.prefix_cache_bytes >= options.cache_bytes) return 1;
-  return static_cast<double>(options.prefix_cache_bytes) / static_cast<double>(options.cache_bytes);
-}
-
-size_t IdleLimit(const LoadedModel& model, double share) {
-  return static_cast<size_t>(share * static_cast<double>(model.backend->capacity()));
-}
-
-// A raw prompt is its author's own template, so it may spell control tokens.
-Tokens TokensOf(const CompletionRequest::Input& input, const Tokenizer& tokenizer) {
-  if (const auto* tokens = std::get_if<Tokens>(&input)) return *tokens;
-  return tokenizer.EncodeWithBos({{.text = std::get<std::string>(input), .from_template = true}});
+// The tokens of a live cache that the prompts of finished requests may keep.
+size_t IdleLimit(const LoadedModel& model, const Engine::Options& options) {
+  const size_t capacity = model.backend->capacity();
+  if (options.prefix_cache_bytes >= options.cache_bytes) return capacity;
+  const double share =
+      static_cast<double>(options.prefix_cache_bytes) / static_cast<double>(options.cache_bytes);
+  return static_cast<size_t>(share * static_cast<double>(capacity));
 }
 
 // A reply is trimmed, so whitespace is passed on only once it lies between words.
@@ -51,40 +40,46 @@ CandidateSink Trimming(const TextSink& sink) {
 
 Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter reporter) {
   const auto pool = std::make_shared<cpu::ThreadPool>(options.threads);
-  LoadedModel model =
-      JOUST_TRY(LoadModel(options.model, pool, options.cache_bytes, options.backend));
-  if (model.backend->traits().labels > 0) {
-    return Fail(Code::kUnsupported,
-                "{} is a classifier, which cannot write replies. Give it as --guard, or as "
-                "--reward beside a language model.",
-                options.model.string());
+  std::unique_ptr<Engine> engine(new Engine(options.traffic, std::move(reporter)));
+  if (options.upstream) {
+    engine->live_.drafter = engine->background_.drafter = options.upstream;
+  } else {
+    LoadedModel model = JOUST_TRY(LoadModel(options.model, pool, options, options.backend));
+    if (model.backend->traits().labels > 0) {
+      return Fail(Code::kUnsupported,
+                  "{} is a classifier, which cannot write replies. Give it as --guard, or as "
+                  "--reward beside a language model.",
+                  options.model.string());
+    }
+    engine->AddModel(std::move(model), options);
   }
-  std::optional<LoadedModel> reward;
   if (!options.reward.empty()) {
-    reward = JOUST_TRY(LoadModel(options.reward, pool, options.cache_bytes, BackendChoice::kAuto));
-    JOUST_TRY(CheckRewardLabels(options.reward.string(), reward->backend->traits().labels));
+    LoadedModel reward = JOUST_TRY(LoadModel(options.reward, pool, options, BackendChoice::kAuto));
+    JOUST_TRY(CheckRewardLabels(options.reward.string(), reward.backend->traits().labels));
+    engine->AddReward(std::move(reward), options);
   }
-  TellBackend("model", model, reporter);
-  if (reward && !reward->why_libllama.empty()) TellBackend("reward model", *reward, reporter);
-  return std::unique_ptr<Engine>(
-      new Engine(options, std::move(model), std::move(reward), std::move(reporter)));
+  return engine;
 }
 
-Engine::Lane::Lane(LoadedModel loaded, std::optional<LoadedModel> reward, double idle_share)
-    : model(std::move(loaded)),
-      scheduler(*model.backend, model.tokenizer, IdleLimit(model, idle_share)) {
-  if (!reward) return;
-  const size_t idle_limit = IdleLimit(*reward, idle_share);
-  reranker.emplace(std::move(reward->backend), std::move(reward->tokenizer), idle_limit);
+void Engine::AddModel(LoadedModel model, const Options& options) {
+  reporter_.log(Level::kInfo, model.Describe("model"));
+  gpus_.append_range(model.gpus);
+  const size_t idle_limit = IdleLimit(model, options);
+  background_.drafter = MakeLocalDrafter(model.YieldingTo(traffic_), 0);
+  live_.drafter = MakeLocalDrafter(std::move(model), idle_limit);
 }
 
-Engine::Engine(const Options& options, LoadedModel model, std::optional<LoadedModel> reward,
-               Reporter reporter)
-    : traffic_(options.traffic),
-      reporter_(std::move(reporter)),
-      background_(model.YieldingTo(traffic_),
-                  reward ? std::optional(reward->YieldingTo(traffic_)) : std::nullopt),
-      live_(std::move(model), std::move(reward), IdleShare(options)) {}
+void Engine::AddReward(LoadedModel reward, const Options& options) {
+  if (!reward.why_libllama.empty() || options.gpus != kNoGpus) {
+    reporter_.log(Level::kInfo, reward.Describe("reward model"));
+  }
+  gpus_.append_range(reward.gpus);
+  const size_t idle_limit = IdleLimit(reward, options);
+  background_.reranker =
+      std::make_unique<Reranker>(reward.YieldingTo(traffic_).backend, reward.tokenizer);
+  live_.reranker =
+      std::make_unique<Reranker>(std::move(reward.backend), reward.tokenizer, idle_limit);
+}
 
 Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Cancelled& cancelled,
                                    const TextSink& sink) {
@@ -101,19 +96,13 @@ Result<Prediction> Engine::Predict(const PredictRequest& request, const http::Ca
 Result<Prediction> Engine::PredictIn(Lane& lane, const PredictRequest& request,
                                      const http::Cancelled& cancelled, const TextSink& sink) {
   const GenerationParams& params = request.generation;
-  const InputBudget budget =
-      JOUST_TRY(BudgetInput(params, lane.model.backend->traits().context_length));
+  const InputBudget budget = JOUST_TRY(BudgetInput(params, lane.drafter->context_length()));
   if (budget.warning && reported_budget_.exchange(budget.tokens) != budget.tokens) {
     reporter_.log(Level::kWarning, *budget.warning);
   }
-  FittedPrompt input = JOUST_TRY(FitPrompt(
-      request.formatter, request.conversation, budget.tokens,
-      std::bind_front(&Tokenizer::EncodeWithBos, &lane.model.tokenizer), params.truncation_step));
-  Prediction prediction{.model_input = TextOf(input.prompt), .input_tokens = input.tokens.size()};
-
-  const std::vector<Generated> generated = JOUST_TRY(lane.scheduler.Generate(
-      {.prompt = std::move(input.tokens),
-       .candidates = params.best_of,
+  auto [input, input_tokens, generated] = JOUST_TRY(lane.drafter->Reply(
+      request, budget.tokens,
+      {.candidates = params.best_of,
        .max_tokens = params.max_output_tokens,
        .sampling = params.sampling,
        .stop = {.words = params.stopping_words, .skip_leading_whitespace = true},
@@ -122,6 +111,7 @@ Result<Prediction> Engine::PredictIn(Lane& lane, const PredictRequest& request,
        .cancelled = cancelled,
        .sink = sink && params.best_of == 1 ? Trimming(sink) : nullptr,
        .cache_prompt = request.cache_prompt}));
+  Prediction prediction{.model_input = std::move(input), .input_tokens = input_tokens};
   prediction.cached_tokens = generated.front().cached_tokens;
   std::vector<std::string> replies;
   for (const Generated& candidate : generated) {
@@ -152,19 +142,17 @@ Result<Completion> Engine::Complete(const CompletionRequest& request,
     sink(completion.choices.size() + candidate, text);
   };
   for (const CompletionRequest::Input& input : request.prompts) {
-    Tokens prompt = TokensOf(input, live_.model.tokenizer);
-    completion.prompt_tokens += prompt.size();
-    std::vector<Generated> generated =
-        JOUST_TRY(live_.scheduler.Generate({.prompt = std::move(prompt),
-                                            .candidates = request.best_of,
-                                            .max_tokens = request.max_tokens,
-                                            .sampling = request.sampling,
-                                            .stop = {.words = request.stop},
-                                            .ignore_eos = request.ignore_eos,
-                                            .seed = request.seed.value_or(RandomSeed()),
-                                            .cancelled = cancelled,
-                                            .sink = sink ? by_choice : nullptr,
-                                            .cache_prompt = request.cache_prompt}));
+    auto [unused, prompt_tokens, generated] =
+        JOUST_TRY(live_.drafter->Continue(input, {.candidates = request.best_of,
+                                                  .max_tokens = request.max_tokens,
+                                                  .sampling = request.sampling,
+                                                  .stop = {.words = request.stop},
+                                                  .ignore_eos = request.ignore_eos,
+                                                  .seed = request.seed.value_or(RandomSeed()),
+                                                  .cancelled = cancelled,
+                                                  .sink = sink ? by_choice : nullptr,
+                                                  .cache_prompt = request.cache_prompt}));
+    completion.prompt_tokens += prompt_tokens;
     completion.cached_tokens += generated.front().cached_tokens;
     for (const Generated& candidate : generated) completion.completion_tokens += candidate.tokens;
     if (request.best_of > request.n) {

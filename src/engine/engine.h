@@ -3,16 +3,12 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "base/file.h"
 #include "base/progress.h"
-#include "engine/loaded_model.h"
+#include "engine/drafter.h"
 #include "engine/reranker.h"
-#include "engine/scheduler.h"
-#include "protocol/completion.h"
-#include "protocol/predict.h"
 
 namespace joust {
 
@@ -27,13 +23,23 @@ class Engine {
     std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
     BackendChoice backend = BackendChoice::kAuto;   // Of `model` alone.
     size_t prefix_cache_bytes = size_t{256} << 20;  // Of each model's live cache.
+    std::string gpus{kNoGpus};                      // Those that either model may use.
+    std::shared_ptr<Drafter> upstream;              // If set, it writes in place of `model`.
   };
 
   // `reporter` also hears of prompts that the model's context cuts short.
   static Result<std::unique_ptr<Engine>> Load(const Options& options, Reporter reporter);
 
-  Scheduler::Usage LiveUsage() const { return live_.scheduler.usage(); }
-  Scheduler::Usage BackgroundUsage() const { return background_.scheduler.usage(); }
+  // An upstream server's is all live.
+  Scheduler::Usage LiveUsage() const { return live_.drafter->usage(); }
+  Scheduler::Usage BackgroundUsage() const {
+    return has_upstream() ? Scheduler::Usage() : background_.drafter->usage();
+  }
+
+  bool has_upstream() const { return live_.drafter == background_.drafter; }
+  const std::vector<Gpu>& gpus() const { return gpus_; }  // Of each model, so one may repeat.
+
+  Result<> CheckReady() { return live_.drafter->CheckReady(); }
 
   // Formats and truncates, samples best_of candidates, scores them and picks one. An empty
   // candidate never beats one with text. A background request gets the same answer, later. As with
@@ -49,15 +55,15 @@ class Engine {
  private:
   // All that computes. Live and background requests have one each, so neither waits for the other.
   struct Lane {
-    Lane(LoadedModel loaded, std::optional<LoadedModel> reward, double idle_share = 0);
-
-    LoadedModel model;
-    std::optional<Reranker> reranker;
-    Scheduler scheduler;
+    std::shared_ptr<Drafter> drafter;
+    std::unique_ptr<Reranker> reranker;  // May be null.
   };
 
-  Engine(const Options& options, LoadedModel model, std::optional<LoadedModel> reward,
-         Reporter reporter);
+  Engine(std::shared_ptr<Traffic> traffic, Reporter reporter)
+      : traffic_(std::move(traffic)), reporter_(std::move(reporter)) {}
+
+  void AddModel(LoadedModel model, const Options& options);
+  void AddReward(LoadedModel reward, const Options& options);
 
   Result<Prediction> PredictIn(Lane& lane, const PredictRequest& request,
                                const http::Cancelled& cancelled, const TextSink& sink);
@@ -65,6 +71,7 @@ class Engine {
   std::shared_ptr<Traffic> traffic_;
   Reporter reporter_;
   std::atomic<size_t> reported_budget_ = 0;
+  std::vector<Gpu> gpus_;
   Lane background_;
   Lane live_;
 };

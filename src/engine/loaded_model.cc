@@ -1,5 +1,6 @@
 #include "engine/loaded_model.h"
 
+#include "base/text.h"
 #include "engine/cpu/backend.h"
 #include "engine/gguf_file.h"
 #include "engine/llama/backend.h"
@@ -7,15 +8,37 @@
 namespace joust {
 namespace {
 
-// Returns the backend, and what our kernels lack if they were passed over.
-Result<std::pair<std::unique_ptr<Backend>, std::string>> ChooseBackend(
-    const GgufFile& file, std::shared_ptr<cpu::ThreadPool> pool, size_t cache_bytes,
-    BackendChoice choice) {
+// A LoadedModel before it has its tokenizer.
+struct ChosenBackend {
+  std::unique_ptr<Backend> backend;
+  std::string why_libllama;
+  std::vector<Gpu> gpus;
+};
+
+// A model stays whole on one side: libllama's CPU layers would be slower than all of ours.
+Result<ChosenBackend> LoadOnGpus(const GgufFile& file, size_t threads, size_t cache_bytes,
+                                 std::span<const Gpu> gpus) {
+  if (llama::IsEncoder(file)) return Fail(Code::kUnsupported, "Encoders use no GPU.");
+  const uint64_t weights = JOUST_TRY(file.file().Size());
+  const uint64_t least = weights + weights / 20;  // With a cache for a few requests.
+  std::vector<Gpu> chosen = ChooseGpus(weights + std::min<uint64_t>(cache_bytes, weights), gpus);
+  if (chosen.empty() && RoomOn(gpus) >= least) chosen = ChooseGpus(RoomOn(gpus), gpus);
+  if (chosen.empty()) {
+    return Fail(Code::kNoSpace, "It needs {}, and there is room for {} on {}.", FormatBytes(least),
+                FormatBytes(RoomOn(gpus)), Describe(gpus));
+  }
+  std::unique_ptr<Backend> backend =
+      JOUST_TRY(llama::LoadBackend(file, threads, cache_bytes, chosen));
+  return ChosenBackend{.backend = std::move(backend), .gpus = std::move(chosen)};
+}
+
+Result<ChosenBackend> LoadOnCpu(const GgufFile& file, std::shared_ptr<cpu::ThreadPool> pool,
+                                size_t cache_bytes, BackendChoice choice) {
   const size_t threads = pool->threads();
   std::string lack;
   if (choice != BackendChoice::kLlama) {
     Result<std::unique_ptr<Backend>> ours = cpu::LoadBackend(file, std::move(pool), cache_bytes);
-    if (ours) return std::pair(*std::move(ours), "");
+    if (ours) return ChosenBackend{*std::move(ours)};
     if (ours.error().code != Code::kUnsupported) return std::unexpected(ours.error());
     lack = ours.error().message;
   }
@@ -23,21 +46,35 @@ Result<std::pair<std::unique_ptr<Backend>, std::string>> ChooseBackend(
     return Fail(Code::kUnsupported, "{} Set the backend to auto, so that libllama may.", lack);
   }
   Result<std::unique_ptr<Backend>> theirs = llama::LoadBackend(file, threads, cache_bytes);
-  if (theirs) return std::pair(*std::move(theirs), lack);
+  if (theirs) return ChosenBackend{*std::move(theirs), lack};
   return Fail(theirs.error().code, "{}{}{}", lack, lack.empty() ? "" : " ", theirs.error().message);
 }
 
 }  // namespace
 
 Result<LoadedModel> LoadedModel::Load(const GgufFile& file, std::shared_ptr<cpu::ThreadPool> pool,
-                                      size_t cache_bytes, BackendChoice choice) {
-  auto [backend, lack] = JOUST_TRY(ChooseBackend(file, std::move(pool), cache_bytes, choice));
+                                      size_t cache_bytes, BackendChoice choice,
+                                      std::span<const Gpu> gpus) {
+  Result<ChosenBackend> on_gpus = std::unexpected(Error());
+  if (!gpus.empty() && choice != BackendChoice::kCpu) {
+    on_gpus = LoadOnGpus(file, pool->threads(), cache_bytes, gpus);
+  }
+  std::string why_no_gpu = on_gpus ? "" : on_gpus.error().message;
+  auto [backend, lack, used] = JOUST_TRY(
+      on_gpus ? std::move(on_gpus) : LoadOnCpu(file, std::move(pool), cache_bytes, choice));
   Tokenizer tokenizer = JOUST_TRY(Tokenizer::Load(file));
   if (tokenizer.size() != backend->traits().vocabulary) {
     return Fail(Code::kCorrupt, "{} has {} tokens but {} embeddings. Convert it again.",
                 file.file().path().string(), tokenizer.size(), backend->traits().vocabulary);
   }
-  return LoadedModel{std::move(backend), std::move(tokenizer), std::move(lack)};
+  return LoadedModel{std::move(backend), std::move(tokenizer), std::move(lack), std::move(used),
+                     std::move(why_no_gpu)};
+}
+
+std::string LoadedModel::Describe(std::string_view role) const {
+  std::string text = fmt::format("The {} runs on {}.", role, backend->Describe());
+  for (const std::string& why : {why_no_gpu, why_libllama}) text += why.empty() ? "" : " " + why;
+  return text;
 }
 
 LoadedModel LoadedModel::YieldingTo(std::shared_ptr<Traffic> traffic) const {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "domain/backend_choice.h"
+#include "domain/gpu.h"
 #include "engine/backend.h"
 #include "engine/cpu/thread_pool.h"
 #include "engine/tokenizer.h"
@@ -15,9 +16,16 @@ struct LoadedModel {
   std::unique_ptr<Backend> backend;
   Tokenizer tokenizer;
   std::string why_libllama;  // What our kernels lack, if that chose the backend.
+  std::vector<Gpu> gpus;     // Those that hold it.
+  std::string why_no_gpu;    // If there were some to choose from.
 
+  // It goes to the fewest of `gpus` that have room. What libllama cannot run there, for whatever
+  // reason, runs as it would without them.
   static Result<LoadedModel> Load(const GgufFile& file, std::shared_ptr<cpu::ThreadPool> pool,
-                                  size_t cache_bytes, BackendChoice choice = BackendChoice::kAuto);
+                                  size_t cache_bytes, BackendChoice choice = BackendChoice::kAuto,
+                                  std::span<const Gpu> gpus = {});
+
+  std::string Describe(std::string_view role) const;  // "The ROLE runs on ...", and why.
 
   // The same weights for background work. It shares no batch, cache, thread or lock with this one,
   // so it can stand still in the middle of a pass without holding a live request up.

@@ -100,8 +100,7 @@ Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_l
 
 Scheduler::~Scheduler() = default;
 
-Result<> Scheduler::Validate(const GenerationRequest& request) const {
-  const ModelTraits& model = backend_.traits();
+Result<> CheckPrompt(const GenerationRequest& request, const ModelTraits& model) {
   if (request.prompt.empty())
     return Fail(Code::kInvalid, "The prompt is empty. Give it some text.");
   for (const Token token : request.prompt) {
@@ -121,7 +120,7 @@ Result<> Scheduler::Validate(const GenerationRequest& request) const {
 }
 
 Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
-  JOUST_TRY(Validate(request));
+  JOUST_TRY(CheckPrompt(request, backend_.traits()));
   const size_t room =
       backend_.RoomFor(request.prompt.size(), request.candidates, request.max_tokens);
   if (room > backend_.capacity()) {

@@ -35,6 +35,9 @@ struct GenerationRequest {
   bool cache_prompt = true;  // It may read the prefix cache, and add to it.
 };
 
+// Whether the model knows the prompt's tokens, and has room for them and the new ones.
+Result<> CheckPrompt(const GenerationRequest& request, const ModelTraits& model);
+
 struct Generated {
   std::string text;
   size_t tokens = 0;
@@ -81,7 +84,6 @@ class Scheduler {
   struct Candidate;
   struct Job;
 
-  Result<> Validate(const GenerationRequest& request) const;
   void Run(const std::stop_token& stop);
   void Admit();
   void RunBatch();

@@ -29,8 +29,9 @@ Result<std::unique_ptr<Guard>> Guard::Load(const Options& options) {
   // A reader holds one text at a time, and bounds its length itself.
   constexpr size_t kAnyCache = SIZE_MAX;
   const GgufFile file = JOUST_TRY(GgufFile::Open(options.model));
-  LoadedModel model = JOUST_TRY(
-      LoadedModel::Load(file, std::make_shared<cpu::ThreadPool>(options.threads), kAnyCache));
+  LoadedModel model =
+      JOUST_TRY(LoadedModel::Load(file, std::make_shared<cpu::ThreadPool>(options.threads),
+                                  kAnyCache, BackendChoice::kAuto, options.gpus));
   const size_t labels = model.backend->traits().labels;
   Method method = labels > 0 ? Method(std::bind_front(Classify, JOUST_TRY(ReadHead(file, labels))))
                              : Method(std::bind_front(AskForVerdict, ReadOwnRubric(file)));

@@ -17,9 +17,13 @@ class Guard {
     Path model;
     size_t threads = 1;
     std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
+    std::vector<Gpu> gpus;  // Those that it may use.
   };
 
   static Result<std::unique_ptr<Guard>> Load(const Options& options);
+
+  const std::vector<Gpu>& gpus() const { return gpus_; }
+  const std::string& description() const { return description_; }  // Of what it runs on.
 
   // kUnsupported means that the model is no guard under the request's rubric, whatever the reply.
   // No other failure has that code or shares its HTTP status.
@@ -32,11 +36,15 @@ class Guard {
   Guard(LoadedModel model, Method method, std::shared_ptr<Traffic> traffic)
       : method_(std::move(method)),
         traffic_(std::move(traffic)),
+        gpus_(model.gpus),
+        description_(model.Describe("guard")),
         background_(model.YieldingTo(traffic_)),
         live_(std::move(model)) {}
 
   Method method_;
   std::shared_ptr<Traffic> traffic_;
+  std::vector<Gpu> gpus_;
+  std::string description_;
   Reader background_;
   Reader live_;
 };

@@ -25,7 +25,7 @@ Result<> AddLevel(const Target& target, const Load& load, const http::Cancelled&
   const auto read_machine = [&]() -> std::optional<Machine> {
     if (!target.machine) return std::nullopt;
     const Result<Machine> machine = target.machine();
-    return machine ? std::optional(*machine) : std::nullopt;
+    return machine && !machine->has_upstream ? std::optional(*machine) : std::nullopt;
   };
   const std::optional<Machine> before = read_machine();
   const LoadResult result = JOUST_TRY(RunClosedLoop(target, load, cancelled));

@@ -24,6 +24,7 @@ Json ToJson(const Machine& machine) {
   Json json = ToJson(machine.hardware);
   json["own_cpu_seconds"] = machine.own_time.count();
   json["total_cpu_seconds"] = machine.total_time.count();
+  json["has_upstream"] = machine.has_upstream;
   return json;
 }
 
@@ -32,7 +33,7 @@ Result<Machine> AskMachine(const Endpoint& worker) {
       CallJson({.url = worker.url + "/v1/machine", .bearer = worker.token, .timeout = Seconds(20)},
                "The model's worker", "Try again in a moment."));
   return Machine{HardwareFrom(body), Seconds(NumberOr(body, "own_cpu_seconds")),
-                 Seconds(NumberOr(body, "total_cpu_seconds"))};
+                 Seconds(NumberOr(body, "total_cpu_seconds")), BoolOr(body, "has_upstream")};
 }
 
 }  // namespace joust

@@ -9,8 +9,9 @@ namespace joust {
 struct Machine {
   Hardware hardware;
   // Processor time so far. Only the difference between two readings means anything.
-  Seconds own_time{0};    // Of the worker.
-  Seconds total_time{0};  // Of everything on the processors that the worker may use.
+  Seconds own_time{0};        // Of the worker.
+  Seconds total_time{0};      // Of everything on the processors that the worker may use.
+  bool has_upstream = false;  // Another server writes its candidates, on hardware that is unknown.
 };
 
 Json ToJson(const Hardware& hardware);

@@ -76,8 +76,9 @@ Result<http::Response> ListModels(const Worker& worker, const http::Request& /*r
   return JsonResponse(list);
 }
 
-Result<http::Response> ShowReadiness(const Worker& /*worker*/, const http::Request& request) {
+Result<http::Response> ShowReadiness(const Worker& worker, const http::Request& request) {
   if (!request.parameter.contains(':')) {
+    JOUST_TRY(worker.CheckReady());
     return JsonResponse({{"name", request.parameter}, {"ready", true}});
   }
   http::Response response = KServeErrorResponse(
@@ -101,7 +102,12 @@ Result<> CheckModelName(const Worker& worker, std::string_view name) {
               worker.name);
 }
 
-// The port opens only once all is loaded, so a probe that is answered at all has passed.
+http::Response ProbeReadiness(const Worker& worker, const http::Request& /*request*/) {
+  const Result<> ready = worker.CheckReady();
+  return ready ? JsonResponse({{"ready", true}}) : KServeErrorResponse(ready.error());
+}
+
+// The port opens only once all is loaded, so a worker that answers at all is alive.
 http::Handler Probe(const Json& answer) {
   return [response = JsonResponse(answer)](const http::Request&) { return response; };
 }
@@ -129,7 +135,7 @@ std::vector<http::Route> KServeRoutes(const Worker& worker) {
       {"POST", "/v1/models/{}:judge", checked(AnswerAll<JudgeOne>)},
       {"GET", "/v2", checked(DescribeServer)},
       {"GET", "/v2/health/live", Probe({{"live", true}})},
-      {"GET", "/v2/health/ready", Probe({{"ready", true}})},
+      {"GET", "/v2/health/ready", std::bind_front(ProbeReadiness, std::cref(worker))},
       {"GET", "/v2/models", checked(ListModels)},
       {"GET", "/v2/models/{}", checked(DescribeModel)},
       {"GET", "/v2/models/{}/ready", checked(ShowReadiness)},

@@ -33,14 +33,22 @@ Result<Response> Complete(const Worker& worker, const Request& request) {
 
 Result<Response> ShowMachine(const Worker& worker, const Request& request) {
   JOUST_TRY(worker.CheckToken(request));
-  return JsonResponse(ToJson(JOUST_TRY(ReadMachine(worker.threads))));
+  Machine machine = JOUST_TRY(ReadMachine(worker.threads));
+  machine.hardware.gpu_counts = worker.GpuCounts();
+  machine.has_upstream = worker.engine && worker.engine->has_upstream();
+  return JsonResponse(ToJson(machine));
+}
+
+Result<Response> ShowHealth(const Worker& worker, const Request& /*request*/) {
+  JOUST_TRY(worker.CheckReady());
+  return JsonResponse({{"status", "ok"}});
 }
 
 }  // namespace
 
 std::vector<http::Route> WorkerRoutes(const Worker& worker) {
   std::vector<http::Route> routes{
-      {"GET", "/health", [](const Request&) { return JsonResponse({{"status", "ok"}}); }},
+      {"GET", "/health", std::bind_front(ShowHealth, std::cref(worker))},
       {"GET", "/v1/machine", std::bind_front(ShowMachine, std::cref(worker))},
       {"POST", "/v1/completions", std::bind_front(Complete, std::cref(worker))},
   };

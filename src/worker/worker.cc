@@ -1,5 +1,7 @@
 #include "worker/worker.h"
 
+#include <set>
+
 #include "base/hash.h"
 
 namespace joust {
@@ -12,6 +14,20 @@ Result<> Worker::CheckToken(const http::Request& request) const {
 Result<Engine*> Worker::RequireEngine() const {
   if (engine) return engine.get();
   return Fail(Code::kNotFound, "This worker has only a guard. Start it with a model as well.");
+}
+
+Result<> Worker::CheckReady() const { return engine ? engine->CheckReady() : Result<>(); }
+
+std::map<std::string, uint64_t> Worker::GpuCounts() const {
+  std::vector<Gpu> gpus;
+  if (engine) gpus.append_range(engine->gpus());
+  if (guard) gpus.append_range(guard->gpus());
+  std::set<std::string> seen;
+  std::map<std::string, uint64_t> counts;
+  for (const Gpu& gpu : gpus) {
+    if (seen.insert(gpu.name).second) ++counts[gpu.description];
+  }
+  return counts;
 }
 
 }  // namespace joust

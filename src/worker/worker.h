@@ -21,6 +21,8 @@ struct Worker {
 
   Result<> CheckToken(const http::Request& request) const;
   Result<Engine*> RequireEngine() const;
+  Result<> CheckReady() const;  // It is, unless its upstream server is not.
+  std::map<std::string, uint64_t> GpuCounts() const;
 };
 
 }  // namespace joust

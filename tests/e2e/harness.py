@@ -81,6 +81,7 @@ def reading(url, name, key=None, **labels):
 
 def environment(**variables):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("JOUST_")}
+    inherited["JOUST_GPUS"] = "none"  # Or results would depend on the machine's cards.
     return inherited | {name: str(value) for name, value in variables.items()}
 
 

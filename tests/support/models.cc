@@ -7,6 +7,7 @@
 #include "engine/cpu/backend.h"
 #include "engine/gguf_file.h"
 #include "engine/llama/backend.h"
+#include "engine/llama/devices.h"
 #include "support/testing.h"
 
 namespace joust {
@@ -42,8 +43,12 @@ std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads, size_t cach
                                std::make_shared<cpu::ThreadPool>(threads), cache_bytes));
 }
 
+std::vector<Gpu> GpusUnderTest() {
+  return Must(llama::FindGpus(GetEnv("JOUST_TEST_GPUS").value_or(std::string(kNoGpus))));
+}
+
 std::unique_ptr<Backend> LibllamaBackendOf(const Path& gguf, size_t cache_bytes) {
-  return Must(llama::LoadBackend(Must(GgufFile::Open(gguf)), 1, cache_bytes));
+  return Must(llama::LoadBackend(Must(GgufFile::Open(gguf)), 1, cache_bytes, GpusUnderTest()));
 }
 
 Tokenizer TokenizerOf(const Path& gguf) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "domain/gpu.h"
 #include "engine/backend.h"
 #include "engine/tokenizer.h"
 #include "hub/model_files.h"
@@ -26,7 +27,11 @@ Path WithLongContext(const std::string& name);
 
 std::unique_ptr<Backend> BackendOf(const Path& gguf, size_t threads = 2,
                                    size_t cache_bytes = size_t{1} << 30);
+
+// libllama is tested on the GPUs that JOUST_TEST_GPUS names, and else on the CPU.
+std::vector<Gpu> GpusUnderTest();
 std::unique_ptr<Backend> LibllamaBackendOf(const Path& gguf, size_t cache_bytes = size_t{1} << 30);
+
 Tokenizer TokenizerOf(const Path& gguf);
 
 // The output after the last of `tokens`, run in one step.

@@ -1,7 +1,6 @@
 #include "engine/llama/backend.h"
 
 #include <algorithm>
-#include <array>
 #include <cassert>
 #include <numeric>
 
@@ -9,6 +8,7 @@
 #include "convert/gguf_keys.h"
 #include "engine/gguf_file.h"
 #include "engine/llama/context.h"
+#include "engine/llama/devices.h"
 
 namespace joust::llama {
 namespace {
@@ -17,6 +17,7 @@ struct Weights {
   llama_model_ptr model;
   ModelTraits traits;
   std::vector<float> classifier;  // Labels by hidden size. We apply it ourselves.
+  std::vector<Gpu> gpus;
 };
 
 class LlamaBackend final : public Backend {
@@ -27,7 +28,12 @@ class LlamaBackend final : public Backend {
   const ModelTraits& traits() const override { return weights_->traits; }
 
   std::string Describe() const override {
-    return fmt::format("libllama, with {} threads", context_.options().threads);
+    if (weights_->gpus.empty()) {
+      return fmt::format("libllama, with {} and {} threads", InstructionSet(),
+                         context_.options().threads);
+    }
+    return fmt::format("libllama, on {}, with a cache of up to {} tokens",
+                       joust::Describe(weights_->gpus), capacity());
   }
 
   std::unique_ptr<Backend> Twin(Pause pause) const override {
@@ -108,7 +114,7 @@ class LlamaBackend final : public Backend {
 };
 
 // libllama gives the cause of a failure only to its log.
-Result<llama_model_ptr> OpenModel(const Path& path) {
+Result<llama_model_ptr> OpenModel(const Path& path, std::span<const Gpu> gpus) {
   thread_local std::string first_error;
   first_error.clear();
   llama_log_set(
@@ -116,11 +122,23 @@ Result<llama_model_ptr> OpenModel(const Path& path) {
         if (level == GGML_LOG_LEVEL_ERROR && first_error.empty()) first_error = text;
       },
       nullptr);
-  std::array<ggml_backend_dev_t, 1> no_devices{};
+  std::vector<ggml_backend_dev_t> devices(gpus.size() + 1);  // A null ends the list.
+  std::vector<float> shares(llama_max_devices());
+  for (size_t i = 0; i < std::min(gpus.size(), shares.size()); ++i) {
+    devices[i] = ggml_backend_dev_by_name(gpus[i].name.c_str());
+    if (devices[i] == nullptr) return Fail(Code::kNotFound, "The GPU {} is gone.", gpus[i].name);
+    shares[i] = static_cast<float>(gpus[i].room());
+  }
   llama_model_params params = llama_model_default_params();
-  params.devices = no_devices.data();
+  params.devices = devices.data();
+  params.tensor_split = shares.data();
+  params.n_gpu_layers = -1;
   llama_model_ptr model(llama_model_load_from_file(path.c_str(), params));
   if (model) return model;
+  if (!gpus.empty()) {
+    return Fail(Code::kUnsupported, "libllama cannot load it on {} ({}).", joust::Describe(gpus),
+                Excerpt(Trim(first_error), 300));
+  }
   return Fail(Code::kUnsupported,
               "libllama cannot load {} ({}). Make the file with `joust convert`.", path.string(),
               Excerpt(Trim(first_error), 300));
@@ -138,15 +156,20 @@ size_t CacheBytesPerToken(const GgufFile& file, const std::string& family,
 
 }  // namespace
 
+bool IsEncoder(const GgufFile& file) {
+  const std::string family = file.Text("general.architecture").value_or("");
+  return !file.Flag(family + ".attention.causal").value_or(true);
+}
+
 Result<std::unique_ptr<Backend>> LoadBackend(const GgufFile& file, size_t threads,
-                                             size_t cache_bytes) {
+                                             size_t cache_bytes, std::span<const Gpu> gpus) {
   const Path& path = file.file().path();
   const std::string family = file.Text("general.architecture").value_or("");
-  auto weights = std::make_shared<Weights>(JOUST_TRY(OpenModel(path)));
+  auto weights = std::make_shared<Weights>(JOUST_TRY(OpenModel(path, gpus)));
+  weights->gpus.assign_range(gpus);
   const llama_model* model = weights->model.get();
-  if (!file.Flag(family + ".attention.causal").value_or(true) || llama_model_has_encoder(model) ||
-      llama_model_is_recurrent(model) || llama_model_is_hybrid(model) ||
-      llama_model_is_diffusion(model)) {
+  if (IsEncoder(file) || llama_model_has_encoder(model) || llama_model_is_recurrent(model) ||
+      llama_model_is_hybrid(model) || llama_model_is_diffusion(model)) {
     return Fail(Code::kUnsupported,
                 "{} has the architecture '{}', and Joust runs only causal transformers through "
                 "libllama. Choose another model, or make the file with `joust convert`.",
@@ -169,9 +192,15 @@ Result<std::unique_ptr<Backend>> LoadBackend(const GgufFile& file, size_t thread
     return Fail(Code::kCorrupt, "{} has a classification head of the wrong size. Convert it again.",
                 path.string());
   }
+  if (!gpus.empty()) {
+    // A third each for the live cache, the twin's, and the one that either moves to as it grows.
+    const uint64_t left = RoomOn(gpus) - std::min(RoomOn(gpus), llama_model_size(model));
+    cache_bytes = std::min<size_t>(cache_bytes, left / 3);
+  }
   Context::Options options{.threads = threads,
                            .capacity = cache_bytes / CacheBytesPerToken(file, family, *model),
-                           .hidden_states = traits.labels > 0};
+                           .hidden_states = traits.labels > 0,
+                           .on_gpu = !gpus.empty()};
   return std::make_unique<LlamaBackend>(std::move(weights), std::move(options));
 }
 

@@ -3,6 +3,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "convert/convert.h"
 #include "engine/scheduler.h"
 #include "support/models.h"
@@ -17,31 +18,32 @@ auto IsCloseTo(const std::vector<float>& expected) {
   return testing::Pointwise(testing::FloatNear(1e-2), expected);
 }
 
-TEST(LlamaBackend, ForksAndNeighboursSurviveTheCachesGrowth) {
+class LlamaCache : public testing::TestWithParam<const char*> {};
+TEST_P(LlamaCache, ForksAndNeighboursSurviveItsGrowth) {
   const Tokens tokens = SomeTokens();
   const std::span<const Token> all(tokens);
-  for (const char* model : {"tiny/gemma3", "tiny/qwen2", "tiny/gemma3-reward"}) {
-    SCOPED_TRACE(model);
-    const std::unique_ptr<Backend> backend = LibllamaBackendOf(Converted(model), 0);
-    const std::vector<float> expected = LastOutput(*backend, all);
-    std::optional<Sequence> root(*backend);
-    Must(backend->Forward(std::vector<Step>{{root->id(), all.first(71)}}));
-    const Sequence sibling = root->Fork();
-    const Sequence branch = root->Fork();
-    root.reset();
-    Must(backend->Forward(std::vector<Step>{{branch.id(), all.subspan(71, 8)}}));
-    std::vector<Sequence> strangers;
-    std::vector<Step> steps{{sibling.id(), all.first(30)}, {branch.id(), all.subspan(79, 70)}};
-    for (int i = 0; i < 16; ++i)
-      steps.push_back({strangers.emplace_back(*backend).id(), all, true});
-    const size_t width = expected.size();
-    EXPECT_THAT(Must(backend->Forward(steps)).last(width), IsCloseTo(expected));
-    const std::span<const float> outputs = Must(backend->Forward(
-        std::vector<Step>{{sibling.id(), all.first(1), true}, {branch.id(), all.last(1), true}}));
-    ASSERT_EQ(outputs.size(), 2 * width);
-    EXPECT_THAT(outputs.last(width), IsCloseTo(expected));
-  }
+  const std::unique_ptr<Backend> backend = LibllamaBackendOf(Converted(GetParam()), 0);
+  const std::vector<float> expected = LastOutput(*backend, all);
+  std::optional<Sequence> root(*backend);
+  Must(backend->Forward(std::vector<Step>{{root->id(), all.first(71)}}));
+  const Sequence sibling = root->Fork();
+  const Sequence branch = root->Fork();
+  root.reset();
+  Must(backend->Forward(std::vector<Step>{{branch.id(), all.subspan(71, 8)}}));
+  std::vector<Sequence> strangers;
+  std::vector<Step> steps{{sibling.id(), all.first(30)}, {branch.id(), all.subspan(79, 70)}};
+  for (int i = 0; i < 16; ++i) steps.push_back({strangers.emplace_back(*backend).id(), all, true});
+  const size_t width = expected.size();
+  EXPECT_THAT(Must(backend->Forward(steps)).last(width), IsCloseTo(expected));
+  const std::span<const float> outputs = Must(backend->Forward(
+      std::vector<Step>{{sibling.id(), all.first(1), true}, {branch.id(), all.last(1), true}}));
+  ASSERT_EQ(outputs.size(), 2 * width);
+  EXPECT_THAT(outputs.last(width), IsCloseTo(expected));
 }
+
+INSTANTIATE_TEST_SUITE_P(Tiny, LlamaCache,
+                         testing::Values("tiny/qwen2", "tiny/gemma3", "tiny/gemma3-reward"),
+                         [](const auto& test) { return ReplaceAll(Slug(test.param), "-", "_"); });
 
 TEST(LlamaBackend, ATwinPausesAfterEachLayerAndGivesTheSameOutput) {
   const std::unique_ptr<Backend> backend = LibllamaBackendOf(Converted("tiny/mixtral"));

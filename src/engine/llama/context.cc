@@ -91,7 +91,9 @@ Result<> Context::MoveTo(size_t cells, size_t sequences) {
   params.swa_full =
       true;  // Or the sliding layers' cache would not hold all that capacity promises.
   params.pooling_type = LLAMA_POOLING_TYPE_NONE;  // Its own would put a softmax on Qwen3's scores.
-  params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;  // On a CPU it sums in half precision.
+  // On a CPU it sums in half precision. On a GPU, the scores would else outgrow the cache itself.
+  params.flash_attn_type =
+      options_.on_gpu ? LLAMA_FLASH_ATTN_TYPE_AUTO : LLAMA_FLASH_ATTN_TYPE_DISABLED;
   if (options_.pause) {
     params.cb_eval = AfterNode;
     params.cb_eval_user_data = this;

@@ -28,7 +28,8 @@ class Context {
     size_t threads = 1;
     size_t capacity = 0;         // Growth stops here once, and goes on only if it must.
     bool hidden_states = false;  // As outputs, in place of logits.
-    Pause pause;                 // Called after each layer, unless it is empty.
+    bool on_gpu = false;
+    Pause pause;  // Called after each layer, unless it is empty.
   };
 
   // The model must outlive the context.
