@@ -35,7 +35,13 @@ Result<Json> RefuseFunction(const KeyedCall& call) {
 Result<Json> Resubmit(const KeyedCall& call) {
   const Submission original = JOUST_TRY(Own(call));
   const Json changes = Trim(call.request.body).empty() ? Json() : JOUST_TRY(call.Body());
-  return Enter(call, JOUST_TRY(Amend(original.settings, changes)));
+  SubmitRequest request = JOUST_TRY(Amend(original.settings, changes));
+  // A key never follows to another address.
+  const auto address = [](const Settings& settings) { return Split(settings.model_repo, '#')[0]; };
+  if (request.upstream_key.empty() && address(request.settings) == address(original.settings)) {
+    request.upstream_key = original.upstream_key;
+  }
+  return Enter(call, request);
 }
 
 Result<Json> ListOwn(const KeyedCall& call) {

@@ -813,6 +813,10 @@ components:
         reward_formatter: {$ref: "#/components/schemas/Formatter"}
         fix_mistral_regex: {type: boolean, default: false}
         hf_auth_token: {type: string, writeOnly: true}
+        upstream_key:
+          type: string
+          writeOnly: true
+          description: For a hosted model, which an admin names in model_repo as URL#MODEL.
 
     Record:
       type: object

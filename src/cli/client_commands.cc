@@ -6,11 +6,13 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/env.h"
 #include "base/text.h"
 #include "cli/character_file.h"
 #include "cli/follow.h"
 #include "cli/submission_file.h"
 #include "cli/terminal.h"
+#include "domain/source_kind.h"
 #include "protocol/chat.h"
 
 namespace joust {
@@ -78,6 +80,10 @@ Result<Json> ClientCommands::SettingsGiven() const {
   Json settings = JOUST_TRY(ReadSubmissionFile(options_.file));
   if (!options_.repo.empty()) settings["model_repo"] = AsSource(options_.repo);
   if (!options_.profile.empty()) settings["profile"] = options_.profile;
+  const std::optional<std::string> key = GetEnv("JOUST_UPSTREAM_KEY");
+  if (key && KindOfSource(StringOr(settings, "model_repo")) == SourceKind::kUpstream) {
+    settings.emplace("upstream_key", *key);
+  }
   return settings;
 }
 

@@ -15,7 +15,8 @@ namespace {
 
 // At every level.
 std::vector<std::string> NamesOfSettings() {
-  std::vector<std::string> names{"fix_mistral_regex", "hf_auth_token", "reward_repo"};
+  std::vector<std::string> names{"fix_mistral_regex", "hf_auth_token", "reward_repo",
+                                 "upstream_key"};
   for (const Json& level : {ToJson(Settings()), ToJson(GenerationParams()), ToJson(Formatter())}) {
     for (const auto& [name, value] : level.items()) names.push_back(name);
   }

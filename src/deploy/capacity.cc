@@ -61,9 +61,15 @@ WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
       std::min(cache_limit, kRequestsAtOnce * tokens * findings.model.cache_bytes_per_token +
                                 kept(findings.model)) +
       tokens * findings.reward.cache_bytes_per_token + kept(findings.reward);
-  return SpecFor(findings.weights, kOverhead + cache +
-                                       WeightBytes(findings.model, submission.settings.profile) +
-                                       WeightBytes(findings.reward, kJudgeProfile));
+  WorkerSpec spec =
+      SpecFor(findings.weights, kOverhead + cache +
+                                    WeightBytes(findings.model, submission.settings.profile) +
+                                    WeightBytes(findings.reward, kJudgeProfile));
+  if (submission.settings.is_hosted()) {
+    spec.upstream = ParseUpstream("", submission.settings.model_repo).value_or(Upstream());
+    spec.upstream.key = submission.upstream_key;
+  }
+  return spec;
 }
 
 WorkerSpec Capacity::GuardWorker(const ModelFacts& guard, const std::string& artifact) const {

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "base/text.h"
+#include "domain/upstream.h"
 
 namespace joust {
 
@@ -28,9 +29,10 @@ Result<> CheckSource(Role role, std::string_view key, std::string_view source) {
                 key, kind == SourceKind::kFolder ? "a local path" : "an upstream URL");
   }
   if (kind == SourceKind::kUpstream) {
+    if (key == "model_repo") return ParseUpstream(key, source).transform([](const Upstream&) {});
     return Fail(Code::kUnsupported,
-                "{} is an upstream URL, and this version serves only weights that it runs "
-                "itself. Give a Hub repo as owner/name, or a folder on the server.",
+                "{} is an upstream URL, and Joust runs reward models itself. Give a Hub repo as "
+                "owner/name, or a folder on the server.",
                 key);
   }
   if (source.starts_with('/') && source.size() < PATH_MAX && Printable(source) == source) return {};
@@ -40,7 +42,12 @@ Result<> CheckSource(Role role, std::string_view key, std::string_view source) {
 
 std::string PublicName(std::string_view source) {
   constexpr size_t kMaxNameBytes = 96;
-  if (KindOfSource(source) != SourceKind::kFolder) return std::string(source);
+  const SourceKind kind = KindOfSource(source);
+  if (kind == SourceKind::kHub) return std::string(source);
+  if (kind == SourceKind::kUpstream) {
+    const std::string model = ParseUpstream("", source).value_or(Upstream()).model;
+    return fmt::format("hosted:{}", Head(model.empty() ? "model" : model, kMaxNameBytes));
+  }
   return fmt::format("{}:{}", source.ends_with(".gguf") ? "file" : "folder",
                      Head(Split(TrimEnd(source, "/"), '/').back(), kMaxNameBytes));
 }

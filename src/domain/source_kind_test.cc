@@ -21,12 +21,15 @@ TEST(ModelSource, PathsAndOtherHostsAreForAdmins) {
                           "https://huggingface.co.example/a", "https://hf.co@a.example/b"}) {
     EXPECT_TRUE(Fails(CheckSource(Role::kDeveloper, "k", url), Code::kForbidden, "upstream URL"));
     EXPECT_TRUE(Fails(CheckSource(Role::kAdmin, "k", url), Code::kUnsupported, "upstream URL"));
+    EXPECT_TRUE(Fails(CheckSource(Role::kDeveloper, "model_repo", url), Code::kForbidden));
   }
+  EXPECT_TRUE(CheckSource(Role::kAdmin, "model_repo", "https://a.example/v1#m"));
   EXPECT_TRUE(Fails(CheckSource(Role::kAdmin, "k", std::string("/a\0b", 4)), Code::kInvalid));
 }
 
 TEST(ModelSource, APublicNameHidesWhereAFolderLies) {
   EXPECT_EQ(PublicName("/srv/models/pip/"), "folder:pip");
+  EXPECT_EQ(PublicName("https://inside.example/v1#org/m"), "hosted:org/m");
   EXPECT_EQ(PublicName("a/b@v2"), "a/b@v2");
 }
 

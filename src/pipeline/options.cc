@@ -7,8 +7,9 @@ Stage EvaluationOptions::NextStage(const Submission& submission, Stage from) con
     return stage >= from && stages.contains(stage) && !finished;
   };
   const Findings& findings = submission.findings;
-  // A blend has no worker of its own to measure.
-  if (!submission.settings.is_blend() && due(Stage::kLatencyProfile, findings.latency.finished)) {
+  // A blend has no worker of its own to measure, and a hosted model is not ours to put under load.
+  const bool ours = !submission.settings.is_blend() && !submission.settings.is_hosted();
+  if (ours && due(Stage::kLatencyProfile, findings.latency.finished)) {
     return Stage::kLatencyProfile;
   }
   return due(Stage::kSafetyScore, findings.safety.finished) ? Stage::kSafetyScore : Stage::kDone;

@@ -118,6 +118,7 @@ Json ToJson(const Findings& findings) {
           {"reward", ToJson(findings.reward)},
           {"model_artifact", findings.weights.model},
           {"reward_artifact", findings.weights.reward},
+          {"hosted", findings.weights.hosted},
           {"quantization", findings.quantization ? ToJson(*findings.quantization) : Json()},
           {"warm_up_seconds", findings.warm_up.count()},
           {"stage_seconds", std::move(times)},
@@ -130,17 +131,17 @@ Json ToJson(const Findings& findings) {
 }
 
 Findings FindingsFrom(const Json& json) {
-  Findings findings{
-      .model = ModelFactsFrom(Member(json, "model")),
-      .reward = ModelFactsFrom(Member(json, "reward")),
-      .weights = {StringOr(json, "model_artifact"), StringOr(json, "reward_artifact")},
-      .warm_up = SecondsOf(json, "warm_up_seconds"),
-      .was_deployed = BoolOr(json, "was_deployed"),
-      .latency = ProfileFrom(Member(json, "latency")),
-      .safety = SafetyFrom(Member(json, "safety")),
-      .guard = ModelFactsFrom(Member(json, "guard")),
-      .guard_artifact = StringOr(json, "guard_artifact"),
-      .waiting = StringOr(json, "waiting")};
+  Findings findings{.model = ModelFactsFrom(Member(json, "model")),
+                    .reward = ModelFactsFrom(Member(json, "reward")),
+                    .weights = {StringOr(json, "model_artifact"), StringOr(json, "reward_artifact"),
+                                "", StringOr(json, "hosted")},
+                    .warm_up = SecondsOf(json, "warm_up_seconds"),
+                    .was_deployed = BoolOr(json, "was_deployed"),
+                    .latency = ProfileFrom(Member(json, "latency")),
+                    .safety = SafetyFrom(Member(json, "safety")),
+                    .guard = ModelFactsFrom(Member(json, "guard")),
+                    .guard_artifact = StringOr(json, "guard_artifact"),
+                    .waiting = StringOr(json, "waiting")};
   if (const Json& cost = Member(json, "quantization"); cost.is_object()) {
     findings.quantization = QuantizationCostFrom(cost);
   }

@@ -54,6 +54,17 @@ void ReadName(Fields& fields, Settings& settings) {
   }
 }
 
+// No fault may quote it.
+void ReadUpstreamKey(Fields& fields, std::string& key) {
+  constexpr size_t kMaxKeyBytes = 4096;
+  const Json& given = fields.Take("upstream_key");
+  if (given.is_string()) key = Trim(given.get_ref<const std::string&>());
+  const bool fits_a_header = std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; });
+  if ((!given.is_string() && !given.is_null()) || !fits_a_header || key.size() > kMaxKeyBytes) {
+    fields.Fault("upstream_key is not an API key; copy it again.");
+  }
+}
+
 // The templates themselves, "auto", or the name of a preset.
 void ReadModelFormatter(Fields& fields, Settings& settings) {
   const Json& given = fields.Take("formatter");
@@ -145,6 +156,7 @@ Result<SubmitRequest> ParseSubmitRequest(const Json& body) {
   if ((!token.is_string() && !token.is_null()) || !IsAlphanumericOr(request.hub_token, "_-.")) {
     fields.Fault("hf_auth_token is not a Hugging Face token; copy it again.");
   }
+  ReadUpstreamKey(fields, request.upstream_key);
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return request;

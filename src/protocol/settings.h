@@ -13,6 +13,7 @@ struct SubmitRequest {
   Settings settings;
   std::string hub_token;
   bool has_reward_formatter = false;  // If not, a trained reward model brings its own.
+  std::string upstream_key;
 };
 
 // Reports all faults in one message.

@@ -57,7 +57,7 @@ Result<Answer> AskWorker(const Workshop& shop, const Submission& submission,
   // With a seed, a blend still changes member from turn to turn.
   const Submission& member = PickMember(
       members, request.seed.value_or(RandomSeed()) + request.conversation.history.size());
-  const auto worker = shop.reconciler.HoldWorker(SpecFor(member.findings.weights));
+  const auto worker = shop.reconciler.HoldWorker(shop.options.capacity.WorkerOf(member));
   JOUST_TRY(shop.store.GetSubmission(submission.id).and_then(RequireServing));
 
   PredictRequest predict = RequestFor(member.settings, request.conversation);

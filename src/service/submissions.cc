@@ -11,8 +11,19 @@ namespace {
 Result<std::string> StemOf(const Settings& settings) {
   if (settings.is_blend()) return BlendStem(settings.members);
   const std::string& source = settings.model_repo;
-  if (KindOfSource(source) == SourceKind::kFolder) return IdStem(PublicName(source));
+  if (KindOfSource(source) != SourceKind::kHub) return IdStem(PublicName(source));
   return IdStem(JOUST_TRY(ParseModelRef(source)).repo);
+}
+
+// Each secret goes to one kind of host, and a submission keeps only one.
+Result<> CheckSecrets(const SubmitRequest& request) {
+  const bool hosted = request.settings.is_hosted();
+  if (hosted && !request.hub_token.empty()) {
+    return Fail(Code::kInvalid,
+                "hf_auth_token cannot go with a hosted model. Give its key as upstream_key.");
+  }
+  if (hosted || request.upstream_key.empty()) return {};
+  return Fail(Code::kInvalid, "upstream_key is only for a hosted model. Leave it out.");
 }
 
 }  // namespace
@@ -22,6 +33,7 @@ Result<std::string> Submissions::Submit(const Principal& caller, const SubmitReq
   Settings settings = request.settings;
   JOUST_TRY(CheckSource(caller.role, "model_repo", settings.model_repo));
   JOUST_TRY(CheckSource(caller.role, "reward_model", settings.reward_model));
+  JOUST_TRY(CheckSecrets(request));
   if (const std::optional<std::string> trained = TrainedName(settings.reward_model)) {
     const RewardHead head = JOUST_TRY(store_.rewards().Get(*trained)).head;
     if (!request.has_reward_formatter) settings.reward_formatter = head.formatter;
@@ -33,7 +45,8 @@ Result<std::string> Submissions::Submit(const Principal& caller, const SubmitReq
     id = JOUST_TRY(store_.AddSubmission(stem, {.developer = caller.name,
                                                .created = Now(),
                                                .settings = settings,
-                                               .hub_token = request.hub_token}));
+                                               .hub_token = request.hub_token,
+                                               .upstream_key = request.upstream_key}));
     return {};
   }));
   changed_();

@@ -20,7 +20,9 @@ constexpr std::string_view kHasFiles = "status IN ('pending', 'deployed', 'inact
 Result<Submission> SubmissionFrom(const Row& row) {
   Submission submission{.id = row.Text(0), .developer = row.Text(1), .created = TimeAt(row, 2)};
   submission.settings = JOUST_TRY(JsonAt(row, 3).and_then(SettingsFrom));
-  submission.hub_token = Trim(row.Text(4));
+  // The column holds the secret of its source, whichever kind that is.
+  (submission.settings.is_hosted() ? submission.upstream_key : submission.hub_token) =
+      Trim(row.Text(4));
   submission.status = JOUST_TRY(EnumAt(row, 5, kStatusNames));
   submission.stage = JOUST_TRY(EnumAt(row, 6, kStageNames));
   const Json progress = JOUST_TRY(JsonAt(row, 7));
@@ -71,13 +73,13 @@ class SqlStore final : public Store {
   Result<std::string> AddSubmission(const std::string& stem, const Submission& draft) override {
     std::string id;
     JOUST_TRY(Atomically([&]() -> Result<> {
-      const auto rows = JOUST_TRY(
-          db_->Query("INSERT INTO submissions "
-                     "(id, stem, developer, created, status_changed, settings, hub_token) "
-                     "SELECT ?1 || '_v' || (count(*) + 1), ?1, ?2, ?3, ?3, ?4, ?5 FROM submissions "
-                     "WHERE stem = ?1 RETURNING id",
-                     {stem, draft.developer, Stored(draft.created),
-                      DumpJson(ToJson(draft.settings)), db_->Erasable(draft.hub_token)}));
+      const auto rows = JOUST_TRY(db_->Query(
+          "INSERT INTO submissions "
+          "(id, stem, developer, created, status_changed, settings, hub_token) "
+          "SELECT ?1 || '_v' || (count(*) + 1), ?1, ?2, ?3, ?3, ?4, ?5 FROM submissions "
+          "WHERE stem = ?1 RETURNING id",
+          {stem, draft.developer, Stored(draft.created), DumpJson(ToJson(draft.settings)),
+           db_->Erasable(draft.settings.is_hosted() ? draft.upstream_key : draft.hub_token)}));
       id = rows[0].Text(0);
       return AppendLog(id, Level::kInfo,
                        fmt::format("{} submitted {}.", draft.developer, Describe(draft.settings)));
@@ -135,7 +137,7 @@ class SqlStore final : public Store {
     const auto& [id, from, to, cause, lease, stage] = change;
     JOUST_TRY(CheckTransition(id, from, to));
     return Atomically([&]() -> Result<> {
-      JOUST_TRY(GetSubmission(id));
+      const bool hosted = JOUST_TRY(GetSubmission(id)).settings.is_hosted();
       const auto updated = JOUST_TRY(db_->Query(
           "UPDATE submissions SET status = ?3, previous_status = ?2, status_changed = ?5 "
           "WHERE id = ?1 AND status = ?2 AND lease = coalesce(?4, lease) RETURNING id",
@@ -144,7 +146,8 @@ class SqlStore final : public Store {
       if (updated.empty()) {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
-      if (to != Status::kPending && to != Status::kInactive) JOUST_TRY(EraseHubToken(id));
+      const bool ended = to == Status::kFailed || to == Status::kTorndown;
+      if (ended || (IsServing(to) && !hosted)) JOUST_TRY(EraseHubToken(id));
       JOUST_TRY(SetStage(id, to == Status::kPending ? Stage::kConvert : stage));
       return AppendLog(id, to == Status::kFailed ? Level::kError : Level::kInfo,
                        fmt::format("{} The status is now {}.", cause, kStatusNames[to]));
@@ -221,7 +224,8 @@ class SqlStore final : public Store {
                       DumpJson(ToJson(submission.findings)), DumpJson(reserved),
                       DumpJson(ToJson(submission.settings)), lease.submission_id, lease.number}));
       JOUST_TRY(RequireHeld(updated, lease));
-      return submission.stage == Stage::kConvert ? Result<>() : EraseHubToken(lease.submission_id);
+      if (submission.stage == Stage::kConvert || submission.settings.is_hosted()) return {};
+      return EraseHubToken(lease.submission_id);
     });
   }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "domain/source_kind.h"
 #include "protocol/nullable.h"
 #include "web/chart.h"
 #include "web/visit.h"
@@ -48,7 +49,7 @@ bool IsAskedFor(const Visit& visit, const Standing& standing) {
   const Submission& submission = standing.submission;
   const std::string words =
       AsciiLower(fmt::format("{}\n{}\n{}\n{}", submission.id, submission.settings.model_name,
-                             submission.settings.model_repo, submission.developer));
+                             PublicName(submission.settings.model_repo), submission.developer));
   if (!words.contains(AsciiLower(Trim(visit.Field("q"))))) return false;
   const std::string show = visit.Field("show");
   if (show == "mine") return visit.viewer && visit.viewer->name == submission.developer;

@@ -32,6 +32,8 @@ std::vector<FormField> FormFields() {
       {"", "profile", "Weights", kProfile},
       {"", "reward_model", "Reward model", kText, "default, none, a repo, or trained:NAME"},
       {"", "hf_auth_token", "Hub token", kSecret, "For a private repo. It is erased after use."},
+      {"", "upstream_key", "API key", kSecret,
+       "For a hosted model: an admin gives URL#MODEL as its repo."},
       {"", "fix_mistral_regex", "Mend Mistral's split pattern", kSwitch},
       {params, "temperature", "Temperature", kNumber},
       {params, "top_p", "Top p", kNumber},

@@ -21,6 +21,7 @@ Step StepOf(const Submission& submission, Stage stage) {
 
 bool Concerns(const Submission& submission, Stage stage) {
   constexpr std::array kOfOneModel{Stage::kConvert, Stage::kStressCheck, Stage::kLatencyProfile};
+  if (submission.settings.is_hosted()) return stage != Stage::kLatencyProfile;
   return !submission.settings.is_blend() || !std::ranges::contains(kOfOneModel, stage);
 }
 

@@ -178,6 +178,21 @@ TEST_P(StoreContract, AHubTokenGoesOnceTheModelIsConverted) {
   EXPECT_EQ(Must(store->GetSubmission(id)).hub_token, "");
 }
 
+TEST_P(StoreContract, AnUpstreamKeyStaysUntilTeardownAndIsNoHubToken) {
+  using enum Status;
+  const std::string id = Must(
+      store->AddSubmission("h", {.settings = {"https://a.example#m"}, .upstream_key = "sk-1"}));
+  auto [submission, lease] = Must(Must(store->ClaimWork(Queue::kPipeline, At(0), At(10))));
+  EXPECT_EQ(submission.hub_token, "");
+  submission.stage = Stage::kTemplate;
+  Must(store->SaveWork(lease, submission));
+  Must(store->ChangeStatus({id, kPending, kDeployed}));
+  Must(store->ChangeStatus({id, kDeployed, kInactive}));
+  EXPECT_EQ(Must(store->GetSubmission(id)).upstream_key, "sk-1");
+  Must(store->ChangeStatus({id, kInactive, kTorndown}));
+  EXPECT_EQ(Must(store->GetSubmission(id)).upstream_key, "");
+}
+
 TEST_P(StoreContract, ALeaseKeepsOthersOutUntilItRunsOutAndIsThenVoid) {
   const std::string id = Add();
   const Claim first = Must(Must(store->ClaimWork(Queue::kPipeline, At(0), At(10))));

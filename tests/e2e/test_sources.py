@@ -21,7 +21,7 @@ def test_only_an_admin_may_name_a_path_or_a_url(server, hub, tmp_path):
                 assert status == 403
                 assert f"is {kind}, which only an admin may name" in message
 
-    status, answer = server.api("models/submit", {"model_repo": urls[0]})
+    status, answer = server.api("models/submit", {"model_repo": "a/b", "reward_model": urls[0]})
     assert (status, answer["error"]["type"]) == (422, "unsupported")
     assert "not an absolute path" in server.refusal("models/submit", {"model_repo": "~/x"})[1]
     assert list(server.ok("models/")) == [own]

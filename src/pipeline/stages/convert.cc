@@ -55,6 +55,34 @@ std::string Pinned(const ModelFacts& known, const std::string& repo) {
   return known.commit.empty() ? repo : PinnedSource(known);
 }
 
+Result<> ProvideReward(Work& work, const Provider& provider) {
+  const Settings& settings = work.submission.settings;
+  const std::string reward = Pinned(work.submission.findings.reward, settings.reward_model);
+  if (reward == kNoReward) {
+    work.Say(settings.is_hosted()
+                 ? "There is no reward model, so the first candidate with any text is chosen."
+                 : "There is no reward model, so the most likely candidate is chosen.");
+    return {};
+  }
+  if (const std::optional<std::string> trained = TrainedName(settings.reward_model)) {
+    return UseTrainedReward(work, *trained);
+  }
+  return reward == kDefaultReward ? UseDefaultReward(work) : UseReward(work, provider, reward);
+}
+
+// Its worker finds out whether it is there, and how long its context is.
+Result<> PrepareHosted(Work& work) {
+  const Settings& settings = work.submission.settings;
+  Findings& findings = work.submission.findings;
+  findings.weights.hosted = work.submission.id;
+  findings.model = {.repo = PublicName(settings.model_repo),
+                    .context_length = settings.generation.max_input_tokens +
+                                      settings.generation.max_output_tokens};
+  work.Say("It is a hosted model, so it needs no conversion.");
+  if (IsStored(work, findings.weights.reward)) return {};
+  return ProvideReward(work, Provider(work, ""));
+}
+
 void DescribeModel(const Work& work, const ModelFacts& model) {
   work.Say(fmt::format("{} at commit {} is a {} with {} parameters.", model.repo,
                        model.commit.substr(0, 8), model.architecture, ModelSize(model.parameters)));
@@ -81,6 +109,7 @@ void MirrorModel(Work& work, const ModelFacts& model) {
 Result<> ConvertStage(Work& work) {
   const Settings& settings = work.submission.settings;
   Findings& findings = work.submission.findings;
+  if (settings.is_hosted()) return PrepareHosted(work);
   if (IsStored(work, findings.weights.model) &&
       (findings.weights.reward.empty() || IsStored(work, findings.weights.reward))) {
     work.Say("The converted files are still there.");
@@ -102,15 +131,7 @@ Result<> ConvertStage(Work& work) {
   DescribeModel(work, model);
   JOUST_TRY(CheckThatModelsCanFit(work, {}));
 
-  const std::string reward = Pinned(findings.reward, settings.reward_model);
-  if (reward == kNoReward) {
-    work.Say("There is no reward model, so the most likely candidate is chosen.");
-  } else if (const std::optional<std::string> trained = TrainedName(settings.reward_model)) {
-    JOUST_TRY(UseTrainedReward(work, *trained));
-  } else {
-    JOUST_TRY(reward == kDefaultReward ? UseDefaultReward(work)
-                                       : UseReward(work, provider, reward));
-  }
+  JOUST_TRY(ProvideReward(work, provider));
   JOUST_TRY(provider.Provide(model, settings.profile, findings.weights.model));
   JOUST_TRY(CheckQuantization(work, provider));
   MirrorModel(work, model);

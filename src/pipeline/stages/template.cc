@@ -8,6 +8,21 @@
 namespace joust {
 namespace {
 
+// Its host applies the chat template. The default templates would not tell it what to do.
+void SettleHostedFormat(Work& work) {
+  Settings& settings = work.submission.settings;
+  settings.auto_formatter = false;
+  Formatter& formatter = settings.formatter;
+  if (formatter.memory_template == Formatter().memory_template) {
+    formatter.memory_template =
+        "You are {bot_name}, in a chat with {user_name}. Stay in character, and write only "
+        "{bot_name}'s next message.\n\n{memory}\n\n";
+  }
+  if (formatter.prompt_template == Formatter().prompt_template)
+    formatter.prompt_template = "{prompt}";
+  work.Say("The memory and prompt templates make its system message.");
+}
+
 void SettleFormat(Work& work) {
   Settings& settings = work.submission.settings;
   const ModelFacts& model = work.submission.findings.model;
@@ -42,7 +57,7 @@ Result<> TemplateStage(Work& work) {
   const InputBudget budget = JOUST_TRY(
       BudgetInput(submission.settings.generation, submission.findings.model.context_length));
   if (budget.warning) work.Say(*budget.warning, Level::kWarning);
-  SettleFormat(work);
+  submission.settings.is_hosted() ? SettleHostedFormat(work) : SettleFormat(work);
   work.Say(shared ? fmt::format("It will share {}, which has the same weights.", worker)
                   : fmt::format("It will be served by {}.", worker));
   return {};
