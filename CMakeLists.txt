@@ -34,7 +34,8 @@ include(cmake/targets.cmake)
 
 # From the bottom up: a folder may depend only on those before it.
 foreach(folder base stats domain rating http metrics protocol hub convert engine upstream guard
-               reward profile safety store artifacts deploy pipeline service worker api web cli app)
+               reward profile safety store artifacts deploy kubernetes pipeline service worker api
+               web cli app)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests)

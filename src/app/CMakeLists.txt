@@ -1,7 +1,8 @@
 joust_library(app
-  SOURCES config.cc data_folder.cc database.cc demo.cc key_commands.cc server.cc settings.cc
+  SOURCES backends.cc config.cc data_folder.cc database.cc demo.cc key_commands.cc server.cc
+          settings.cc
   TESTS config_test.cc
-  DEPS joust_api joust_web joust_cli joust_hub)
+  DEPS joust_api joust_web joust_cli joust_hub joust_kubernetes)
 
 add_executable(joust joust_main.cc signals.cc)
 target_link_libraries(joust PRIVATE joust_app CLI11::CLI11)

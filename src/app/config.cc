@@ -8,10 +8,10 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/settings_file.h"
 #include "deploy/gpu_ledger.h"
 #include "hub/config.h"
 #include "protocol/fields.h"
+#include "protocol/settings_file.h"
 #include "safety/conversations.h"
 
 namespace joust {
@@ -41,7 +41,11 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
                               pipeline.worker_program.parent_path()};
   pipeline.capacity.cache_limit = config.workers.cache_mb << 20;
   pipeline.capacity.prefix_cache_limit = config.workers.prefix_cache_mb << 20;
-  if (!pipeline.capacity.memory) {
+  const bool on_cluster = config.deployer == DeployerChoice::kKubernetes;
+  if (on_cluster && config.s3.url.empty()) {
+    return Fail(Code::kInvalid, "Pods get their models from S3. Set artifacts_url to a bucket.");
+  }
+  if (!pipeline.capacity.memory && !on_cluster) {
     pipeline.capacity.memory = config.workers.host_memory = UsableMemory() / 5 * 4;
   }
 

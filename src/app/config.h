@@ -11,6 +11,7 @@
 #include "base/env.h"
 #include "deploy/processes.h"
 #include "http/address.h"
+#include "kubernetes/settings.h"
 #include "pipeline/options.h"
 #include "service/arena_options.h"
 #include "store/postgres.h"
@@ -19,6 +20,9 @@ namespace joust {
 
 enum class MetricsReaders : uint8_t { kAnyone, kAdmin };
 inline constexpr Names<MetricsReaders, 2> kMetricsReadersNames{{"anyone", "admin"}};
+
+enum class DeployerChoice : uint8_t { kProcesses, kKubernetes };
+inline constexpr Names<DeployerChoice, 2> kDeployerNames{{"processes", "kubernetes"}};
 
 struct ServerConfig {
   http::Address listen;
@@ -34,6 +38,8 @@ struct ServerConfig {
   std::optional<size_t> request_rate;  // A minute.
   MetricsReaders metrics = MetricsReaders::kAnyone;
   s3::Settings s3;
+  DeployerChoice deployer = DeployerChoice::kProcesses;
+  kubernetes::Settings cluster;
 
   bool uses_postgres() const { return !postgres.url.empty(); }
 };

@@ -6,11 +6,11 @@
 #include "app/model_source.h"
 #include "app/reward_report.h"
 #include "base/text.h"
-#include "cli/settings_file.h"
 #include "engine/gguf_file.h"
 #include "engine/loaded_model.h"
 #include "protocol/reward.h"
 #include "protocol/settings.h"
+#include "protocol/settings_file.h"
 
 namespace joust {
 namespace {

@@ -7,11 +7,9 @@
 #include "api/throttle.h"
 #include "app/database.h"
 #include "artifacts/folder.h"
-#include "artifacts/s3.h"
-#include "base/hash.h"
-#include "cli/settings_file.h"
 #include "protocol/envelope.h"
 #include "protocol/openai.h"
+#include "protocol/settings_file.h"
 #include "service/teardown.h"
 #include "web/routes.h"
 
@@ -24,18 +22,6 @@ http::Response ErrorForAudience(const http::ErrorRenderer& page, const Error& er
   const bool browsing = !request.path.starts_with("/api/") &&
                         http::HeaderOf(request.headers, "accept").starts_with("text/html");
   return browsing ? page(error, request) : ErrorResponse(error);
-}
-
-// Names the database to a bucket and to a cluster, and tells nothing of the salt.
-std::string InstallationOf(const std::string& salt) {
-  return Sha256(salt + "/installation").substr(0, 12);
-}
-
-Result<std::unique_ptr<Artifacts>> OpenArtifacts(const ServerConfig& config,
-                                                 const std::string& salt) {
-  if (config.s3.url.empty()) return OpenFolderArtifacts(config.data / "artifacts");
-  return OpenS3Artifacts({JOUST_TRY(s3::Configure(config.s3, GetEnv)), config.data / "s3-cache",
-                          InstallationOf(salt)});
 }
 
 }  // namespace
@@ -52,9 +38,9 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
   if (tenancy->came_first()) JOUST_TRY(RemoveArtifactParts(config.data / "artifacts"));
 
   std::string salt = JOUST_TRY(store->Salt());
-  std::unique_ptr<Artifacts> artifacts = JOUST_TRY(OpenArtifacts(config, salt));
+  Backends backends = JOUST_TRY(OpenBackends(config, salt, GetEnv));
   std::unique_ptr<Server> server(new Server(config, std::move(tenancy), std::move(store),
-                                            std::move(artifacts), std::move(salt)));
+                                            std::move(backends), std::move(salt)));
   std::vector<http::Route> routes = ModelRoutes(server->services_);
   for (const auto more : {ChatRoutes, ArenaRoutes, LeaderboardRoutes, RatingRoutes, VoteRoutes,
                           ExperimentRoutes, RewardRoutes, OpenAiRoutes}) {
@@ -75,15 +61,16 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
 }
 
 Server::Server(const ServerConfig& config, std::unique_ptr<Tenancy> tenancy,
-               std::unique_ptr<Store> store, std::unique_ptr<Artifacts> artifacts, std::string salt)
+               std::unique_ptr<Store> store, Backends backends, std::string salt)
     : tenancy_(std::move(tenancy)),
       store_(std::move(store)),
-      artifacts_(std::move(artifacts)),
-      deployer_(MakeProcessDeployer(config.workers, *artifacts_)),
+      artifacts_(std::move(backends.artifacts)),
+      deployer_(std::move(backends.deployer)),
+      remote_jobs_(std::move(backends.remote_jobs)),
       reconciler_(*store_, *artifacts_, *deployer_),
       generation_queue_(config.generation_queue),
-      shop_{*store_,         *artifacts_,       *deployer_,  reconciler_,
-            config.pipeline, generation_queue_, reply_meter_},
+      shop_{*store_,         *artifacts_,       *deployer_,   reconciler_,
+            config.pipeline, generation_queue_, reply_meter_, remote_jobs_.get()},
       evaluator_(shop_, Queue::kEvaluation, config.pipeline.evaluation.slots),
       runner_(shop_, Queue::kPipeline, config.pipeline.slots),
       leaderboard_(*store_, config.arena.anchor),

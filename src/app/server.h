@@ -1,10 +1,10 @@
-// Chooses the backends, and wires the server together.
+// Wires the server together.
 #pragma once
 
 #include <memory>
 
 #include "api/routes.h"
-#include "app/config.h"
+#include "app/backends.h"
 #include "app/data_folder.h"
 #include "metrics/http_meter.h"
 #include "metrics/reply_meter.h"
@@ -12,7 +12,7 @@
 
 namespace joust {
 
-// Runs from Start() until it is destroyed, which also ends its workers.
+// Runs from Start() until it is destroyed, which also ends its local workers.
 class Server {
  public:
   static Result<std::unique_ptr<Server>> Start(const ServerConfig& config);
@@ -22,7 +22,7 @@ class Server {
 
  private:
   Server(const ServerConfig& config, std::unique_ptr<Tenancy> tenancy, std::unique_ptr<Store> store,
-         std::unique_ptr<Artifacts> artifacts, std::string salt);
+         Backends backends, std::string salt);
 
   void Wake();
   void Rate(const std::stop_token& stop);
@@ -32,6 +32,7 @@ class Server {
   std::unique_ptr<Store> store_;
   std::unique_ptr<Artifacts> artifacts_;
   std::unique_ptr<Deployer> deployer_;
+  std::unique_ptr<RemoteJobs> remote_jobs_;
   Reconciler reconciler_;
   GenerationQueue generation_queue_;
   metrics::ReplyMeter reply_meter_;

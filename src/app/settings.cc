@@ -208,6 +208,35 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"s3-secret-key", "", "Its secret, which is safer in a variable or a file than in a flag",
      [](Value v, ServerConfig& c) { return SetText(v, c.s3.secret_key); }},
 
+    // Kubernetes.
+    {"deployer", "processes", "Where models are converted and run: processes or kubernetes",
+     [](Value v, ServerConfig& c) { return SetChoice(v, kDeployerNames, c.deployer); }},
+    {"kubeconfig", "", "The cluster's file [KUBECONFIG, a pod's own account, ~/.kube/config]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.cluster.kubeconfig); }},
+    {"kubernetes-context", "", "The kubeconfig's context [its current one]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.cluster.context); }},
+    {"kubernetes-namespace", "", "The namespace of workers and jobs [the context's, or the pod's]",
+     [](Value v, ServerConfig& c) { return SetText(v, c.cluster.name_space); }},
+    {"kubernetes-image", "", "The image that they run",
+     [](Value v, ServerConfig& c) { return SetText(v, c.cluster.image); }},
+    {"kubernetes-serving", "auto", "What a worker is: auto, kserve or deployment",
+     [](Value v, ServerConfig& c) {
+       return SetChoice(v, kubernetes::kServingNames, c.cluster.serving);
+     }},
+    {"kubernetes-runtime", "joust", "What generates in a worker's pod: joust or vllm",
+     [](Value v, ServerConfig& c) {
+       return SetChoice(v, kubernetes::kRuntimeNames, c.cluster.runtime);
+     }},
+    {"kubernetes-replicas", "1", "Pods for each model",
+     [](Value v, ServerConfig& c) { return SetCount(v, 1000, c.cluster.replicas); }},
+    {"kubernetes-cpus", "4", "Processors for each pod",
+     [](Value v, ServerConfig& c) { return SetCount(v, 1024, c.cluster.cpus); }},
+    {"kubernetes-gpus", "0", "GPUs for each model's pod",
+     [](Value v,
+        ServerConfig& c) { return v == "0" ? Result<>() : SetCount(v, 64, c.cluster.gpus); }},
+    {"kubernetes-templates", "", "A YAML file that is laid over the built-in manifests",
+     [](Value v, ServerConfig& c) { return SetText(v, c.cluster.templates); }},
+
     // Records.
     {"internal-developers", "", "Key names whose records say is_internal_developer",
      [](Value v, ServerConfig& c) { return SetList(v, c.records.internal_developers); }},

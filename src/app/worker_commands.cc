@@ -12,6 +12,7 @@
 #include "app/model_source.h"
 #include "app/reward_report.h"
 #include "app/source.h"
+#include "artifacts/s3_transfer.h"
 #include "base/text.h"
 #include "cli/submission_file.h"
 #include "convert/convert.h"
@@ -166,6 +167,26 @@ Result<> WorkerCommands::Measure() {
     PrintJson(ToJson(cost));
   } else {
     PrintLine(Describe(cost));
+  }
+  return {};
+}
+
+Result<> WorkerCommands::Fetch() {
+  const s3::Config bucket = JOUST_TRY(s3::ConfigFromVariables(GetEnv));
+  for (const std::string& name : options_.artifacts) {
+    MakeReporter().log(Level::kInfo, fmt::format("Fetching {}.", name));
+    JOUST_TRY(s3::DownloadFile(bucket, options_.folder / name));
+  }
+  return {};
+}
+
+Result<> WorkerCommands::Publish() {
+  const s3::Config bucket = JOUST_TRY(s3::ConfigFromVariables(GetEnv));
+  const std::stop_token stop = StopOnSignal();  // So that an upload is aborted, and not left.
+  for (const std::string& name : options_.artifacts) {
+    MakeReporter().log(Level::kInfo, fmt::format("Storing {}.", name));
+    JOUST_TRY(
+        s3::UploadFile(bucket, options_.folder / name, [&] { return stop.stop_requested(); }));
   }
   return {};
 }

@@ -14,6 +14,9 @@ namespace joust {
 struct WorkerOptions {
   // Run by a server: report in JSON lines, end with it, and take no relative path as a source.
   bool supervised = false;
+  bool in_pod = false;  // Supervised, but a kubelet ends it.
+  Path folder;          // To fetch `artifacts` into, or to publish them from.
+  std::vector<std::string> artifacts;
   std::string source;
   std::string base;
   std::string organisation;  // To mirror the source into.
@@ -54,6 +57,8 @@ class WorkerCommands {
   Result<> Check();
   Result<> Convert();
   Result<> Measure();
+  Result<> Fetch();
+  Result<> Publish();
   Result<> Tokenize();
   Result<> ListGpus();
   Result<> Serve();

@@ -107,6 +107,13 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
   app.failure_message(UsageError);
   app.option_defaults()->always_capture_default();
   app.add_flag("--supervised", options.supervised)->group("");
+  app.add_flag("--in-pod", options.in_pod)->group("");
+  for (CLI::App* copy :
+       {add("fetch", "Copy converted models out of S3", &WorkerCommands::Fetch),
+        add("publish", "Copy converted models into S3", &WorkerCommands::Publish)}) {
+    copy->add_option("FOLDER", options.folder)->required();
+    copy->add_option("NAME", options.artifacts);
+  }
 
   CLI::App* inspect =
       add("inspect", "Print what a repo's small files say", &WorkerCommands::Inspect);
@@ -198,6 +205,7 @@ int Run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : TraitsOf(Code::kInvalid).exit_status;
   }
   if (options.supervised) ExitWithParent();
+  options.supervised |= options.in_pod;
   const Result<> outcome = std::invoke(chosen, WorkerCommands(options));
   if (outcome || !options.supervised) return Conclude(outcome);
   Emit(outcome.error());

@@ -1,8 +1,7 @@
 joust_library(cli
   SOURCES arena_commands.cc character_file.cc client_commands.cc completion.cc
-          experiment_commands.cc follow.cc profile.cc python_literals.cc rate.cc rating_flags.cc
-          review_commands.cc settings_file.cc simulate.cc submission_file.cc terminal.cc
-  TESTS settings_file_test.cc
-  DEPS joust_profile joust_rating CLI11::CLI11 yaml-cpp::yaml-cpp)
+          experiment_commands.cc follow.cc profile.cc rate.cc rating_flags.cc review_commands.cc
+          simulate.cc submission_file.cc terminal.cc
+  DEPS joust_profile joust_rating CLI11::CLI11)
 
 set_source_files_properties(rating_flags.cc PROPERTIES COMPILE_OPTIONS -O0)  # As joust_main.cc.

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/settings_file.h"
 #include "protocol/fields.h"
+#include "protocol/settings_file.h"
 #include "protocol/spelling.h"
 
 namespace joust {

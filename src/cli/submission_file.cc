@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/settings_file.h"
 #include "cli/terminal.h"
 #include "protocol/settings.h"
+#include "protocol/settings_file.h"
 #include "protocol/spelling.h"
 
 namespace joust {

@@ -1,6 +1,17 @@
 #include "deploy/deployer.h"
 
+#include <algorithm>
+
+#include "base/hash.h"
+
 namespace joust {
+
+// Rendezvous hashing: when a replica comes or goes, only its own conversations move.
+Endpoint WorkerState::EndpointFor(std::string_view conversation) const {
+  if (replicas.empty()) return endpoint;
+  const auto rank = [&](const std::string& url) { return Sha256(url + std::string(conversation)); };
+  return {std::ranges::max(replicas, {}, rank), endpoint.token};
+}
 
 std::optional<WorkerState> Deployer::Find(const std::string& name) {
   for (WorkerState& state : Observe()) {
@@ -10,23 +21,22 @@ std::optional<WorkerState> Deployer::Find(const std::string& name) {
 }
 
 Result<Endpoint> Deployer::Await(const std::string& name, Seconds patience,
-                                 const http::Cancelled& cancelled) {
+                                 const http::Cancelled& cancelled, std::string_view conversation) {
   constexpr int kHopeless = 3;
   using enum WorkerState::Phase;
   for (const Stopwatch waited; waited.Elapsed() < patience; SleepFor(Seconds(0.05))) {
     if (cancelled && cancelled()) return Fail(Code::kCancelled, "The wait was cancelled.");
     const WorkerState state = Find(name).value_or(WorkerState());
-    if (state.phase == kReady) return state.endpoint;
+    if (state.phase == kReady) return state.EndpointFor(conversation);
     if (state.phase == kDown &&
         (state.failures >= kHopeless || state.failure.code != Code::kCrashed)) {
       return Fail(Code::kUnavailable, "The model's worker cannot start. {}", state.failure.message);
     }
   }
-  return Fail(
-      Code::kTimeout,
-      "The model's worker was not ready within {:.3g} s. Check the machine's memory and load, "
-      "and try again.",
-      patience.count());
+  const std::string obstacle = Find(name).value_or(WorkerState()).obstacle;
+  return Fail(Code::kTimeout, "The model's worker was not ready within {:.3g} s. {}",
+              patience.count(),
+              obstacle.empty() ? "Check the machine's memory and load, and try again." : obstacle);
 }
 
 }  // namespace joust

@@ -20,6 +20,11 @@ struct WorkerState {
   Error failure;                   // Why it is down.
   int failures = 0;                // Since it was last ready.
   std::vector<std::string> notes;  // What it said while it loaded, such as which backend it chose.
+  std::vector<std::string> replicas;  // If it may have several: the URL of each ready one.
+  std::string obstacle;               // What it is waiting for, if that is known.
+
+  // The same replica for the same `conversation`, on any server and for as long as it is ready.
+  Endpoint EndpointFor(std::string_view conversation) const;
 };
 
 // Runs workers. It restarts nothing by itself: PlanDeployment() decides that. Thread-safe.
@@ -30,8 +35,8 @@ class Deployer {
 
   virtual ~Deployer() = default;
 
-  // Returns at once. Replaces a worker of that name, keeping its count of failures. Whatever goes
-  // wrong shows in the worker's state.
+  // Returns at once. Replaces a worker of that name that is down, keeping its count of failures.
+  // Whatever goes wrong shows in the worker's state.
   virtual void Start(const WorkerSpec& spec) = 0;
   virtual void Stop(const std::string& name) = 0;
   virtual std::vector<WorkerState> Observe() = 0;
@@ -40,7 +45,7 @@ class Deployer {
 
   // Waits while the worker is absent, starting, or down for a reason that a restart may cure.
   Result<Endpoint> Await(const std::string& name, Seconds patience,
-                         const http::Cancelled& cancelled);
+                         const http::Cancelled& cancelled, std::string_view conversation = "");
 };
 
 }  // namespace joust

@@ -129,31 +129,9 @@ class ProcessDeployer final : public Deployer {
   }
 
   Result<Command> CommandFor(const WorkerSpec& spec, const std::stop_token& stop) {
-    Command command{options_.program, {"worker"}};
-    std::vector<std::string>& arguments = command.arguments;
-    const auto& [model, reward, guard, hosted] = spec.weights;
-    if (!model.empty()) arguments.push_back(JOUST_TRY(artifacts_.Locate(model, stop)));
-    for (const auto& [flag, name] : {std::pair("--reward", reward), std::pair("--guard", guard)}) {
-      if (name.empty()) continue;
-      const Path path = JOUST_TRY(artifacts_.Locate(name, stop));
-      arguments.insert(arguments.end(), {flag, path});
-    }
-    arguments.insert(arguments.end(),
-                     {"--listen", "127.0.0.1:0", "--threads", std::to_string(options_.threads),
-                      "--cache-mb", std::to_string(options_.cache_mb), "--backend",
-                      std::string(kBackendNames[options_.backend])});
-    arguments.insert(arguments.end(),
-                     {"--prefix-cache-mb", std::to_string(options_.prefix_cache_mb)});
-    if (!options_.traffic_lock.empty()) {
-      arguments.insert(arguments.end(), {"--traffic-lock", options_.traffic_lock});
-    }
-    if (!hosted.empty()) {
-      // The reconciler tries again if the host is away.
-      arguments.insert(
-          arguments.end(),
-          {"--upstream", spec.upstream.url + "#" + spec.upstream.model, "--upstream-wait", "3"});
-      command.variables["JOUST_UPSTREAM_KEY"] = spec.upstream.key;
-    }
+    Command command = JOUST_TRY(WorkerCommand(
+        spec, options_, [&](const std::string& name) { return artifacts_.Locate(name, stop); }));
+    command.arguments.insert(command.arguments.end(), {"--listen", "127.0.0.1:0"});
     return command;
   }
 
@@ -165,6 +143,33 @@ class ProcessDeployer final : public Deployer {
 };
 
 }  // namespace
+
+Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& options,
+                              const std::function<Result<Path>(const std::string&)>& locate) {
+  Command command{options.program, {"worker"}};
+  std::vector<std::string>& arguments = command.arguments;
+  const auto& [model, reward, guard, hosted] = spec.weights;
+  if (!model.empty()) arguments.push_back(JOUST_TRY(locate(model)));
+  for (const auto& [flag, name] : {std::pair("--reward", reward), std::pair("--guard", guard)}) {
+    if (name.empty()) continue;
+    const Path path = JOUST_TRY(locate(name));
+    arguments.insert(arguments.end(), {flag, path});
+  }
+  arguments.insert(arguments.end(), {"--threads", std::to_string(options.threads), "--cache-mb",
+                                     std::to_string(options.cache_mb), "--backend",
+                                     std::string(kBackendNames[options.backend])});
+  arguments.insert(arguments.end(), {"--prefix-cache-mb", std::to_string(options.prefix_cache_mb)});
+  if (!options.traffic_lock.empty()) {
+    arguments.insert(arguments.end(), {"--traffic-lock", options.traffic_lock});
+  }
+  if (!hosted.empty()) {
+    // The reconciler tries again if the host is away.
+    arguments.insert(arguments.end(), {"--upstream", spec.upstream.url + "#" + spec.upstream.model,
+                                       "--upstream-wait", "3"});
+    command.variables["JOUST_UPSTREAM_KEY"] = spec.upstream.key;
+  }
+  return command;
+}
 
 std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts) {
   return std::make_unique<ProcessDeployer>(std::move(options), artifacts);

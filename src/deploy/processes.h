@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "artifacts/artifacts.h"
+#include "base/subprocess.h"
 #include "deploy/deployer.h"
 #include "domain/backend_choice.h"
 #include "domain/gpu.h"
@@ -19,6 +20,10 @@ struct ProcessOptions {
   std::string gpus{kNoGpus};            // Those that workers are placed on.
   std::optional<uint64_t> host_memory;  // Bytes for the workers that get no GPU.
 };
+
+// What runs a worker, less its address and its token. `locate` gives an artifact's path.
+Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& options,
+                              const std::function<Result<Path>(const std::string&)>& locate);
 
 // Workers as child processes on loopback, each with a token of its own. They end with the deployer,
 // or with this process. `artifacts` must outlive the deployer.

@@ -4,19 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "artifacts/artifacts.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "deploy/remote_jobs.h"
 #include "protocol/job.h"
 
 namespace joust {
 
-// Reads Hub repos in a child process, so that a bad file cannot take the server down.
+// Reads Hub repos in a child process or a remote job, so that a bad file cannot take the server
+// down.
 //
 // The Hub client has retried by the time it gives up, so every error from here is final.
 struct Converter {
   Path program;  // joust-worker
   Reporter reporter;
   std::stop_token stop;
+  Artifacts& artifacts;
+  RemoteJobs* remote_jobs = nullptr;
 
   // A developer's token, with a cache that only it fills, so that nobody else gets what it fetched.
   std::string token;
@@ -28,17 +33,25 @@ struct Converter {
   // `profile` chooses among ready GGUF files. `base`, if it is given, pins an adapter's base.
   Result<ModelFacts> Inspect(const std::string& source, Profile profile,
                              const std::string& base) const;
-  Result<> Convert(const ModelFacts& model, Profile profile, const Path& output) const;
+  Result<> Convert(const ModelFacts& model, Profile profile, const std::string& artifact) const;
   Result<> Mirror(const ModelFacts& model, const std::string& organisation) const;
-  // What `converted` has lost. It takes at most `memory` bytes, and puts a 16-bit copy in
-  // `scratch`.
-  Result<QuantizationCost> Measure(const ModelFacts& model, const Path& converted, uint64_t memory,
-                                   const Path& scratch) const;
+  // What `artifact` has lost. On this machine it takes at most `memory` bytes, and puts a 16-bit
+  // copy in `scratch`.
+  Result<QuantizationCost> Measure(const ModelFacts& model, const std::string& artifact,
+                                   uint64_t memory, const Path& scratch) const;
 
  private:
-  // The job's last event of this kind.
+  using Attempt = std::function<Result<>(const std::function<void(const JobEvent&)>& on_event)>;
+
+  bool IsRemote(const ModelFacts& model) const;
+
+  // Each returns the job's last event of this kind.
   template <typename Answer = ModelFacts>
   Result<Answer> Run(std::vector<std::string> arguments) const;
+  template <typename Answer = ModelFacts>
+  Result<Answer> RunRemotely(RemoteJob job) const;
+  template <typename Answer>
+  Result<Answer> Follow(const Attempt& run) const;
 };
 
 }  // namespace joust

@@ -23,6 +23,8 @@ Provider::Provider(Work& work, const std::string& token)
           .reporter = {[&work](Level level, const std::string& text) { work.Say(text, level); },
                        [&work](const Progress& progress) { work.Show(progress); }},
           .stop = work.stop,
+          .artifacts = work.shop.artifacts,
+          .remote_jobs = work.shop.remote_jobs,
           .token = token,
           .private_cache = work.shop.options.scratch / work.submission.id} {}
 
@@ -59,9 +61,7 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
     work_.Say(fmt::format("{} is already {}.", model.repo, done));
     return {};
   }
-  JOUST_TRY(work_.shop.artifacts.Put(
-      slot, [&](const Path& output) { return converter.Convert(model, profile, output); },
-      work_.stop));
+  JOUST_TRY(converter.Convert(model, profile, slot));
   work_.Say(model.file.empty()
                 ? fmt::format("Converted {} to {}.", model.repo, kProfileNames[profile])
                 : fmt::format("Stored {}.", model.file));

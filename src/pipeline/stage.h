@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "deploy/remote_jobs.h"
 #include "pipeline/generation_queue.h"
 #include "pipeline/options.h"
 #include "pipeline/reconciler.h"
@@ -24,6 +25,7 @@ struct Workshop {
   PipelineOptions options;
   GenerationQueue& generation_queue;  // These two are for users' replies, and not the stages' own.
   metrics::ReplyMeter& reply_meter;
+  RemoteJobs* remote_jobs = nullptr;  // If set, it does the heavy work on repos.
 };
 
 // One submission in the hands of its stages.

@@ -71,8 +71,8 @@ Result<Answer> AskWorker(const Workshop& shop, const Submission& submission,
     request.sink(text);
   };
   const auto attempt = [&]() -> Result<Answer> {
-    const Endpoint endpoint =
-        JOUST_TRY(shop.deployer.Await(worker->name, timeout, request.cancelled));
+    const Endpoint endpoint = JOUST_TRY(
+        shop.deployer.Await(worker->name, timeout, request.cancelled, ConversationIdOf(request)));
     Prediction prediction = JOUST_TRY(
         Predict(endpoint, predict, timeout, request.cancelled, request.sink ? sink : nullptr));
     return Answer{std::move(prediction), member.id};

@@ -4,7 +4,9 @@ import itertools
 import pytest
 from fake_hub import FakeHub
 from harness import Server
+from kube import start_kube
 from minio import start_minio
+from node import Node
 from postgres import Postgres
 
 
@@ -40,3 +42,20 @@ def serve(tmp_path, hub):
 def minio(tmp_path_factory):
     with start_minio(tmp_path_factory.mktemp("minio")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def kube(tmp_path_factory):
+    with start_kube(tmp_path_factory.mktemp("kube")) as running:
+        yield running
+
+
+@pytest.fixture
+def node(kube, tmp_path):
+    with Node(kube, tmp_path / "node") as running:
+        yield running
+
+
+@pytest.fixture
+def namespace(kube, node):
+    return kube.new_namespace()

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness import ROOT, environment, wait_for
+from harness import ROOT, environment, joust, wait_for
 
 # The programs of environment-cluster.yml. ./run test cluster says where they are.
 PROGRAMS = Path(os.environ["JOUST_CLUSTER_PREFIX"]) / "bin"
@@ -47,3 +47,10 @@ def run_suite(pattern, **variables):
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert re.search(r"\[  PASSED  \] [1-9]", result.stdout), f"no test matches {pattern}"
+
+
+def refusal_to_start(folder, settings):
+    env = {f"JOUST_{name.upper()}": value for name, value in settings.items()}
+    refused = joust("serve", "--listen", "127.0.0.1:0", "--data", folder, env=env)
+    assert refused.returncode != 0
+    return refused.stderr

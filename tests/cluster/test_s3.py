@@ -4,9 +4,9 @@ import shutil
 import signal
 
 import pytest
-from harness import CHAT, joust, wait_for
+from harness import CHAT, wait_for
 from minio import SECRET_KEY, FaultyProxy
-from rig import run_suite
+from rig import refusal_to_start, run_suite
 
 
 @pytest.fixture
@@ -50,18 +50,11 @@ def test_a_server_with_local_workers_keeps_its_models_in_the_bucket(serve, minio
     assert SECRET_KEY not in server.output() + server.log(model)
 
 
-def refusal(folder, settings):
-    env = {f"JOUST_{name.upper()}": value for name, value in settings.items()}
-    refused = joust("serve", "--listen", "127.0.0.1:0", "--data", folder, env=env)
-    assert refused.returncode != 0
-    return refused.stderr
-
-
 def test_a_wrong_key_or_another_databases_prefix_stops_the_start(serve, minio, tmp_path):
     settings = minio.settings(s3_region="eu-north-1")
-    message = refusal(tmp_path / "data", settings | {"s3_secret_key": "hunter22"})
+    message = refusal_to_start(tmp_path / "data", settings | {"s3_secret_key": "hunter22"})
     assert "SignatureDoesNotMatch" in message
     assert "hunter22" not in message
 
     serve(**settings)
-    assert "the models of another Joust database" in refusal(tmp_path / "data", settings)
+    assert "the models of another Joust database" in refusal_to_start(tmp_path / "data", settings)

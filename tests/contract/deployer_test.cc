@@ -2,6 +2,8 @@
 #include "artifacts/folder.h"
 #include "base/env.h"
 #include "deploy/processes.h"
+#include "kubernetes/workers.h"
+#include "support/cluster.h"
 #include "support/models.h"
 #include "support/testing.h"
 
@@ -10,7 +12,29 @@ namespace {
 
 constexpr Seconds kPatience{60};
 
-class DeployerContract : public testing::TestWithParam<std::unique_ptr<Deployer> (*)(Artifacts&)> {
+struct Deployment {
+  std::unique_ptr<Artifacts> artifacts;
+  std::unique_ptr<Deployer> deployer;
+  bool stops_at_once = true;  // Else a worker's end follows Stop() in its own time.
+};
+using OpenDeployment = Deployment (*)(const Path& folder);
+
+Deployment OnThisMachine(const Path& folder) {
+  Deployment made{Must(OpenFolderArtifacts(folder))};
+  made.deployer = MakeProcessDeployer({SiblingProgram("joust-worker")}, *made.artifacts);
+  return made;
+}
+
+Deployment OnKubernetes(const Path& folder) {
+  const s3::Config bucket = FreshPrefix();
+  Deployment made{.artifacts = Must(OpenS3Artifacts({bucket, folder, "owner"})),
+                  .stops_at_once = false};
+  made.deployer = Must(
+      kubernetes::OpenDeployer(TestCluster(bucket), {.secret = RandomHex(16)}, *made.artifacts));
+  return made;
+}
+
+class DeployerContract : public testing::TestWithParam<OpenDeployment> {
  protected:
   WorkerSpec Stored(const std::string& bytes) const {
     Must(artifacts->Put("model.gguf", [&](const Path& path) { return WriteFile(path, bytes); }));
@@ -18,8 +42,9 @@ class DeployerContract : public testing::TestWithParam<std::unique_ptr<Deployer>
   }
 
   TempFolder folder;
-  std::unique_ptr<Artifacts> artifacts = Must(OpenFolderArtifacts(folder.path()));
-  std::unique_ptr<Deployer> deployer = GetParam()(*artifacts);
+  Deployment deployment = GetParam()(folder.path());
+  Artifacts* artifacts = deployment.artifacts.get();
+  Deployer* deployer = deployment.deployer.get();
 };
 
 TEST_P(DeployerContract, AWorkerAnswersItsTokenUntilItIsStopped) {
@@ -30,7 +55,10 @@ TEST_P(DeployerContract, AWorkerAnswersItsTokenUntilItIsStopped) {
   EXPECT_TRUE(Fails(Predict({endpoint.url, "guess"}, {}, kPatience, {}), Code::kUnauthenticated));
   deployer->Stop(spec.name);
   EXPECT_TRUE(deployer->Observe().empty());
-  EXPECT_TRUE(Fails(Predict(endpoint, {}, kPatience, {}), Code::kUnavailable));
+  const auto is_gone = [&] -> bool {
+    return Fails(Predict(endpoint, {}, kPatience, {}), Code::kUnavailable);
+  };
+  EXPECT_TRUE(deployment.stops_at_once ? is_gone() : Eventually(is_gone));
 }
 
 TEST_P(DeployerContract, AWorkerThatCannotLoadSaysWhyAndCountsItsFailures) {
@@ -51,9 +79,21 @@ TEST_P(DeployerContract, AMissingArtifactIsAFailureToo) {
       Fails(deployer->Await(spec.name, kPatience, {}), Code::kUnavailable, "absent.gguf is gone"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Processes, DeployerContract, testing::Values([](Artifacts& artifacts) {
-                           return MakeProcessDeployer({SiblingProgram("joust-worker")}, artifacts);
-                         }));
+INSTANTIATE_TEST_SUITE_P(Processes, DeployerContract, testing::Values(OnThisMachine));
+INSTANTIATE_TEST_SUITE_P(Kubernetes, DeployerContract,
+                         testing::ValuesIn(IfSet<OpenDeployment>(kTestKubeconfig, OnKubernetes)));
+
+TEST(WorkerState, OnlyALostReplicasConversationsMove) {
+  const WorkerState three{.replicas = {"a", "b", "c"}};
+  const WorkerState two{.replicas = {"c", "a"}};
+  std::map<std::string, int> shares;
+  for (int i = 0; i < 300; ++i) {
+    const std::string url = three.EndpointFor(std::to_string(i)).url;
+    ++shares[url];
+    EXPECT_TRUE(url == "b" || two.EndpointFor(std::to_string(i)).url == url);
+  }
+  for (const std::string& url : three.replicas) EXPECT_NEAR(shares[url], 100, 30);
+}
 
 }  // namespace
 }  // namespace joust

@@ -3,11 +3,13 @@
 
 #include "artifacts/s3.h"
 #include "base/hash.h"
+#include "kubernetes/cluster.h"
 #include "support/testing.h"
 
 namespace joust {
 
 inline constexpr const char* kS3Endpoint = "JOUST_TEST_S3_ENDPOINT";
+inline constexpr const char* kTestKubeconfig = "JOUST_TEST_KUBECONFIG";
 
 // The parameters of a suite: `value` if the variable is set, and else none.
 template <typename T>
@@ -26,6 +28,13 @@ inline s3::Config FreshPrefix() {
   config.part_bytes = uint64_t{5} << 20;  // The least that S3 takes.
   config.first_pause = Seconds(0.002);
   return config;
+}
+
+// An installation of its own, in the namespace of the test's kubeconfig.
+inline std::shared_ptr<const kubernetes::Cluster> TestCluster(const s3::Config& bucket) {
+  return Must(kubernetes::Cluster::Open(
+      {.kubeconfig = Must(GetEnv(kTestKubeconfig)), .image = "joust:test"}, bucket, RandomHex(6),
+      EnvironmentOf({})));
 }
 
 // Whether `condition` comes true within a minute.

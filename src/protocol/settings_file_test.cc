@@ -1,4 +1,4 @@
-#include "cli/settings_file.h"
+#include "protocol/settings_file.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "cli/settings_file.h"
+#include "protocol/settings_file.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "cli/python_literals.h"
+#include "protocol/python_literals.h"
 
 namespace joust {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/python_literals.h"
+#include "protocol/python_literals.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

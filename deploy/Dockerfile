@@ -1,0 +1,27 @@
+# One image for the server, its workers and its jobs. From the root of the checkout:
+#
+#   docker build -f deploy/Dockerfile -t REGISTRY/joust:0.1.0 .
+
+FROM debian:bookworm-slim AS base
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates \
+ && rm -rf /var/lib/apt/lists/*
+
+FROM base AS build
+RUN apt-get update && apt-get install -y --no-install-recommends curl
+ENV JOUST_CACHE=/opt/joust
+WORKDIR /source
+COPY . .
+RUN ./run build
+# The programs find their libraries by the environment's path, so it stays where it is.
+RUN rm -rf /opt/joust/ccache /opt/joust/mamba /opt/joust/micromamba-* \
+           /opt/joust/env-*/include /opt/joust/env-*/libexec /opt/joust/env-*/*-conda-linux-gnu
+
+FROM base
+COPY --from=build /opt/joust /opt/joust
+COPY --from=build /source/build/bin/joust /source/build/bin/joust-worker /usr/local/bin/
+RUN useradd --uid 65532 --home-dir /data --create-home joust
+USER 65532
+ENV JOUST_DATA=/data/joust JOUST_LISTEN=0.0.0.0:8700
+EXPOSE 8700
+CMD ["joust", "serve"]

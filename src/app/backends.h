@@ -1,0 +1,21 @@
+// Chooses where models lie and where they run.
+#pragma once
+
+#include <memory>
+
+#include "app/config.h"
+#include "deploy/remote_jobs.h"
+
+namespace joust {
+
+struct Backends {
+  std::unique_ptr<Artifacts> artifacts;
+  std::unique_ptr<Deployer> deployer;
+  std::unique_ptr<RemoteJobs> remote_jobs;  // Null if all runs on this machine.
+};
+
+// Servers with the same `salt`, which is their database's, share a bucket and a cluster's workers.
+Result<Backends> OpenBackends(const ServerConfig& config, const std::string& salt,
+                              const Environment& env);
+
+}  // namespace joust

@@ -1,0 +1,260 @@
+"""Servers on a real API server, under the chart's role, with a stand-in for the node."""
+
+import base64
+import itertools
+import json
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from harness import CHAT, JOUST, call, scrape, wait_for
+from kube import KSERVE_CRD
+from minio import SECRET_KEY
+from rig import refusal_to_start, run_suite
+
+QUICK = {"best_of": 2, "max_output_tokens": 8}
+
+
+@pytest.fixture
+def templates(tmp_path):
+    """Writes an operator's templates, and returns the file."""
+
+    def write(**forms):
+        (tmp_path / "templates.yaml").write_text(json.dumps(forms))
+        return tmp_path / "templates.yaml"
+
+    return write
+
+
+@pytest.mark.parametrize("serving", ["deployment", "kserve"])
+def test_the_contract_holds(kube, node, minio, serving):
+    # In so long a namespace, an InferenceService's name has to be shortened.
+    namespace = kube.new_namespace(f"workers.serving={serving}", length=36)
+    variables = minio.suite_variables() | {"JOUST_TEST_KUBECONFIG": namespace.kubeconfig}
+    run_suite("Kubernetes/DeployerContract.*", **variables)
+    kind = "inferenceservices" if serving == "kserve" else "deployments"
+    assert len(namespace.list(kind)) == 1  # The worker that cannot load outlives its deployer.
+    kube.call("DELETE", namespace.path(kind))
+    wait_for(lambda: namespace.leftovers() == [])
+
+
+def test_jobs_and_service_accounts(namespace, minio):
+    variables = minio.suite_variables() | {"JOUST_TEST_KUBECONFIG": namespace.kubeconfig}
+    run_suite("Kubernetes/ClusterJobs.*", **variables)
+
+
+def output_tokens(url, token=None):
+    return sum(sample.value for sample in scrape(url, token)["joust_worker_output_tokens_total"])
+
+
+def token_of_worker(namespace):
+    found = (
+        each["data"].get("JOUST_WORKER_TOKEN")
+        for each in namespace.list("secrets")
+        if "data" in each
+    )
+    return base64.b64decode(next(filter(None, found))).decode()
+
+
+def test_replicas_are_sticky_outlive_the_server_and_go_at_teardown(
+    serve, namespace, node, minio, hub
+):
+    hub.add("acme/gated", token="hf_developer")
+    settings = minio.settings() | namespace.settings()
+    server = serve(**settings, kubernetes_replicas=2, quantization_check="on")
+    model = server.deploy("acme/gated", hf_auth_token="hf_developer", generation_params=QUICK)
+    log = server.log(model)
+    assert (log.count("runs `convert`"), log.count("runs `measure`")) == (2, 1)
+    assert "the KL divergence is" in log
+    assert "on 0 tokens" not in log
+    assert server.files() == []
+    assert namespace.list("jobs") == []
+    wait_for(lambda: len(node.workers(namespace)) == 2)
+
+    token = token_of_worker(namespace)
+    public = json.dumps([namespace.list("deployments"), node.commands]) + log + server.output()
+    assert [each for each in (token, SECRET_KEY, "hf_developer") if each in public] == []
+    pods = node.workers(namespace)
+    assert call(f"{pods[0].url}/v1/models/model:predict", CHAT, server.key)[0] == 401
+
+    def tokens_written():
+        return [output_tokens(pod.url, token) for pod in pods]
+
+    def replica_for(conversation):
+        before = tokens_written()
+        server.ok(f"models/{model}/chat", CHAT | {"conversation_id": conversation})
+        wait_for(lambda: tokens_written() != before)
+        return tokens_written()[0] == before[0]
+
+    conversations = itertools.count()
+    wait_for(lambda: replica_for(next(conversations)))
+    wait_for(lambda: not replica_for(next(conversations)))
+    chosen = [replica_for(conversation) for conversation in range(8)]
+
+    server.stop(signal.SIGKILL)
+    server.start()
+    assert [replica_for(conversation) for conversation in range(8)] == chosen
+    assert node.workers(namespace) == pods
+
+    for pod in pods:
+        pod.processes["worker"].kill()
+    wait_for(lambda: "The container worker ran out of memory (OOMKilled)" in server.log(model))
+    server.ok(f"models/{model}/chat", CHAT)
+
+    server.ok(f"models/{model}/deactivate", {})
+    server.ok(f"models/{model}/teardown", {})
+    wait_for(lambda: namespace.leftovers() == [] == minio.models(settings))
+
+
+def test_a_server_removes_its_own_leftovers_and_no_others(serve, namespace, node, minio):
+    ours, theirs = (serve(**minio.settings(), **namespace.settings()) for _ in range(2))
+    theirs.deploy("tiny/llama", reward_model="none", generation_params=QUICK)
+    kept = node.workers(namespace)
+    model = ours.deploy("tiny/llama", reward_model="none", generation_params=QUICK)
+
+    # It is deactivated where the cluster does not hear of it.
+    ours.stop()
+    ours.env["JOUST_DEPLOYER"] = "processes"
+    ours.start().ok(f"models/{model}/deactivate", {})
+    ours.stop()
+    assert len(namespace.list("deployments")) == 2
+    ours.env["JOUST_DEPLOYER"] = "kubernetes"
+    ours.start()
+    wait_for(lambda: node.workers(namespace) == kept)
+
+
+def test_a_job_ends_with_its_server_and_the_next_one_runs_it_again(serve, namespace, minio, hub):
+    hub.add("acme/slow", barrier=(barrier := threading.Barrier(2)))
+    server = serve(**minio.settings(), **namespace.settings())
+    model = server.submit("acme/slow", reward_model="none")
+    wait_for(lambda: barrier.n_waiting == 1)
+    server.stop()
+    wait_for(lambda: namespace.leftovers() == [])
+    hub.repos["acme/slow"].barrier = None
+    barrier.wait()
+    assert server.start().settled(model)["status"] == "deployed"
+
+
+@pytest.mark.parametrize(
+    ("forms", "reason"),
+    [
+        (
+            {"jobPod": {"initContainers": [{"name": "run", "image": "absent:1"}]}},
+            "The container run cannot start (ImagePullBackOff: Back-off pulling image",
+        ),
+        ({"workerPod": {"nodeSelector": {"gpu": "h100"}}}, "No node takes the pod (Unschedulable"),
+        ({"workerPod": {"hostNetwork": True}}, "violates PodSecurity"),
+    ],
+)
+def test_why_a_pod_fails_is_in_the_log(serve, namespace, minio, templates, forms, reason):
+    settings = minio.settings() | namespace.settings()
+    patience = 5 if "Unschedulable" in reason else 60
+    server = serve(**settings, kubernetes_templates=templates(**forms), start_timeout=patience)
+    model = server.submit("tiny/llama", reward_model="none")
+    assert server.settled(model)["status"] == "failed"
+    assert reason in server.log(model)
+    wait_for(lambda: namespace.leftovers() == [] == minio.models(settings))
+
+
+def test_what_the_cluster_would_refuse_stops_the_start(kube, namespace, minio, templates, tmp_path):
+    settings = minio.settings() | namespace.settings()
+
+    def refusal(**changes):
+        return refusal_to_start(tmp_path / "data", settings | changes)
+
+    typo = templates(jobPod={"nodeSelektor": {"a": "b"}})
+    assert 'unknown field "spec.template.spec.nodeSelektor"' in refusal(kubernetes_templates=typo)
+    assert 'cannot list resource "inferenceservices"' in refusal(kubernetes_serving="kserve")
+    assert "is forbidden" in refusal(kubernetes_namespace="default")
+    assert "Set artifacts_url" in refusal(artifacts_url="")
+
+    # The API server's own certificate is that of a user who has no rights.
+    user = {"client-certificate": kube.certificate.name, "client-key": kube.key.name}
+    assert 'User "test" cannot list' in refusal(kubeconfig=kube.write_kubeconfig("test", user))
+
+
+@pytest.mark.skipif(not KSERVE_CRD.exists(), reason="KServe's definition is not on this machine")
+def test_kserves_own_schema_is_enforced(kube, minio, templates, tmp_path):
+    settings = minio.settings() | kube.new_namespace("workers.serving=kserve").settings()
+    typo = templates(inferenceService={"spec": {"predictor": {"minReplica": 1}}})
+    message = refusal_to_start(tmp_path / "data", settings | {"kubernetes_templates": typo})
+    assert 'unknown field "spec.predictor.minReplica"' in message
+
+
+# Our own worker speaks enough of OpenAI's API to play vLLM.
+VLLM = """#!{python}
+import os, sys
+flags = dict(word.split("=") for word in sys.argv[3:])
+address = flags["--host"] + ":" + flags["--port"]
+os.execv("{joust}", ["joust", "worker", sys.argv[2], "--listen", address])
+"""
+
+
+def test_an_inference_service_runs_our_worker_beside_vllm(
+    serve, kube, node, minio, templates, tmp_path
+):
+    image = tmp_path / "image"
+    image.mkdir()
+    (image / "python3").symlink_to(sys.executable)
+    (image / "vllm").write_text(VLLM.format(python=sys.executable, joust=JOUST))
+    (image / "vllm").chmod(0o755)
+    node.images["vllm:test"] = str(image)
+    namespace = kube.new_namespace("workers.serving=kserve")
+    forms = templates(vllmPod={"initContainers": [{"name": "vllm", "image": "vllm:test"}]})
+    cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 2, "kubernetes_templates": forms}
+    server = serve(**minio.settings(), **namespace.settings(), **cluster)
+    model = server.deploy("tiny/llama", generation_params=QUICK)
+    assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 2
+
+    (pod,) = node.workers(namespace)
+    assert output_tokens(f"http://{pod.address}:8000") > 0
+    (worker,) = pod.spec["containers"]
+    assert pod.spec["initContainers"][1]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
+    assert sorted(worker["resources"]["limits"]) == ["cpu", "memory"]
+    assert worker["readinessProbe"]["httpGet"]["path"] == "/health"
+
+
+def test_a_real_model_goes_from_submit_to_teardown_on_two_servers(
+    serve, namespace, node, minio, postgres, templates
+):
+    # The real Hub, and for the Jobs this machine's cache of it, as if it were a volume.
+    hub = {name: os.environ.get(name, "") for name in ("HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE")}
+    home = hub["HF_HOME"] or Path.home() / ".cache" / "huggingface"
+    run = {"name": "run", "env": [{"name": "HF_HOME", "value": str(home)}]}
+    settings = (
+        minio.settings()
+        | namespace.settings()
+        | {
+            "database_url": postgres.new_database(),
+            "reward_models": "cross-encoder/ms-marco-MiniLM-L6-v2",
+            "kubernetes_templates": templates(jobPod={"initContainers": [run]}),
+        }
+    )
+    first, second = (serve(hub, **settings) for _ in range(2))
+    short = QUICK | {"max_input_tokens": 256}
+    models = [
+        first.submit("HuggingFaceTB/SmolLM2-135M-Instruct", profile="q4", generation_params=short),
+        second.submit("distilbert/distilgpt2", generation_params=short),
+    ]
+    for model in models:
+        assert first.settled(model)["status"] == "deployed", first.log(model)
+    assert len(minio.models(settings)) == 3
+    pods = node.workers(namespace)
+    assert len(pods) == 2
+
+    battle = first.ok("battles", CHAT)
+    first.stop(signal.SIGKILL)
+    names = second.ok(f"battles/{battle['battle_id']}/vote", {"winner": "a"})
+    assert {names["a"], names["b"]} == set(models)
+    assert second.ok(f"models/{models[0]}/chat", CHAT)["model_output"] != ""
+    wait_for(lambda: second.ok("leaderboard")[names["a"]]["num_wins"] == 1)
+    assert node.workers(namespace) == pods
+
+    for model in models:
+        second.ok(f"models/{model}/deactivate", {})
+        second.ok(f"models/{model}/teardown", {})
+    wait_for(lambda: namespace.leftovers() == [] == minio.models(settings))
+    assert node.workers(namespace) == []
