@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reference_request import JOUST
+
 from worker import running_worker
 
 TARGET = 0.25

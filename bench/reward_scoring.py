@@ -19,6 +19,7 @@ from typing import Any
 
 from random_model import SHAPES, Shape, write_checkpoint
 from reference_request import JOUST
+
 from worker import Predict, running_worker
 
 TARGET = 3

@@ -38,7 +38,7 @@ Decoder::Decoder(Config& config, Plan& plan, Family family)
   plan.context_length = config.Size("max_position_embeddings", 2048);
   PlanRope(config, plan, name, head_, family_.usual_theta);
   plan.Describe(name, layers_, hidden_, feed_forward_, heads_);
-  plan.SizeCache(layers_, kv_heads_, head_);
+  plan.SizeCache(family_.name, layers_, kv_heads_, head_);
   plan.metadata[name + ".vocab_size"] = plan.vocabulary_size;
   plan.metadata[name + ".attention.head_count_kv"] = kv_heads_;
   plan.metadata[name + ".attention.key_length"] = head_;

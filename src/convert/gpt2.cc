@@ -14,7 +14,7 @@ void PlanGpt2(Config& config, Plan& plan) {
 
   plan.context_length = config.Size("n_positions", 1024);
   plan.Describe("gpt2", layers, hidden, feed_forward, heads);
-  plan.SizeCache(layers, heads, hidden / heads);
+  plan.SizeCache("gpt2", layers, heads, hidden / heads);
   plan.metadata["gpt2.attention.layer_norm_epsilon"] =
       config.Positive(config.json(), "layer_norm_epsilon", 1e-5);
 

@@ -119,11 +119,13 @@ void Plan::Describe(const std::string& family, uint32_t layers, uint32_t hidden,
   metadata[family + ".attention.head_count"] = heads;
 }
 
-void Plan::SizeCache(uint64_t layers, uint64_t kv_heads, uint64_t head) {
-  // The engine keeps half-precision keys and values, and pads each value to whole panels.
+void Plan::SizeCache(std::string_view family, uint64_t layers, uint64_t kv_heads, uint64_t head) {
+  // Keys and values take half precision. Our own kernels pad each value to whole panels.
   constexpr uint64_t kHalfBytes = 2;
-  constexpr uint64_t kPanel = 32;
-  const uint64_t padded_head = (head + kPanel - 1) / kPanel * kPanel;
+  constexpr auto kOwnFamilies =
+      std::to_array<std::string_view>({"llama", "qwen2", "qwen3", "gpt2"});
+  const uint64_t panel = std::ranges::contains(kOwnFamilies, family) ? 32 : 1;
+  const uint64_t padded_head = (head + panel - 1) / panel * panel;
   cache_bytes_per_token = layers * kv_heads * (head + padded_head) * kHalfBytes;
 }
 

@@ -66,7 +66,7 @@ struct Plan {
                 uint32_t heads);
 
   // For a causal model.
-  void SizeCache(uint64_t layers, uint64_t kv_heads, uint64_t head);
+  void SizeCache(std::string_view family, uint64_t layers, uint64_t kv_heads, uint64_t head);
 };
 
 // Fails, naming what is supported, for an architecture or a variant that we cannot run.
