@@ -11,6 +11,7 @@
 #include "app/model_check.h"
 #include "app/model_source.h"
 #include "app/reward_report.h"
+#include "app/signals.h"
 #include "app/source.h"
 #include "artifacts/s3_transfer.h"
 #include "base/text.h"
