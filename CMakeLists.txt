@@ -39,3 +39,4 @@ foreach(folder base stats domain rating http metrics protocol hub convert engine
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests)
+add_subdirectory(bench)

@@ -16,8 +16,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from programs import JOUST
 from random_model import MISTRAL_24B, Shape, count_parameters, write_checkpoint
-from reference_request import JOUST
 
 TYPES = {"q8": "Q8_0", "q4": "Q4_0"}
 MEMORY_TARGET = 1e9

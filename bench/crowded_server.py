@@ -20,7 +20,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_request import DIRECT
+from programs import DIRECT
 from server import Api, running_server, wait_for
 
 TARGET = 1 / 20

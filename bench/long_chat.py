@@ -13,11 +13,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_request import JOUST
+from programs import JOUST
 
 from worker import running_worker
 
 TARGET = 0.25
+REPO, STEP = "HuggingFaceTB/SmolLM2-135M-Instruct", 512
 SETTING = {
     "bot_name": "Odile",
     "memory": "Odile sells maps on a pier, and has walked the whole coast. She is curious and "
@@ -62,17 +63,12 @@ def chat(model: Path, step: int, replies: list[str]) -> list[Turn]:
     return turns
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench long_chat", description=__doc__)
-    parser.add_argument("repo", nargs="?", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--step", type=int, default=512, help="the truncation_step, in tokens")
-    options = parser.parse_args()
-
+def computed_share(repo: str = REPO, step: int = STEP) -> float:
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.gguf"
-        subprocess.run([JOUST, "convert", options.repo, model], check=True)
+        subprocess.run([JOUST, "convert", repo, model], check=True)
         replies: list[str] = []
-        runs = {"exact": chat(model, 0, replies), "stepped": chat(model, options.step, replies)}
+        runs = {"exact": chat(model, 0, replies), "stepped": chat(model, step, replies)}
 
     print(f"{'Truncation':<12}{'prompt tokens':>15}{'computed':>10}{'seconds':>9}")
     computed = {name: sum(turn.computed for turn in turns) for name, turns in runs.items()}
@@ -81,7 +77,15 @@ def main() -> None:
         print(f"{name:<12}{tokens:15,}{computed[name]:10,}{seconds:9.1f}")
     share = computed["stepped"] / computed["exact"]
     print(f"Stepped truncation computes {share:.3f} of the tokens of exact truncation.")
-    if share > TARGET:
+    return share
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench long_chat", description=__doc__)
+    parser.add_argument("repo", nargs="?", default=REPO)
+    parser.add_argument("--step", type=int, default=STEP, help="the truncation_step, in tokens")
+    options = parser.parse_args()
+    if computed_share(options.repo, options.step) > TARGET:
         sys.exit(f"That is over {TARGET}.")
 
 

@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from programs import JOUST
 from random_model import SHAPES, Shape, write_checkpoint
-from reference_request import JOUST
 
 from worker import Predict, running_worker
 
@@ -80,22 +80,24 @@ def compare(predict: Predict) -> tuple[float, float]:
     return together, apart
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench reward_scoring", description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
-
+def gain(runs: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         writer = make_model(WRITER, Path(folder) / "writer")
         judge = make_model(JUDGE, Path(folder) / "judge")
         with running_worker(writer, "--reward", str(judge), "--prefix-cache-mb", "0") as predict:
             score(predict, "a" * CONTEXT_TOKENS)  # To warm up.
-            runs = [compare(predict) for _ in range(options.runs)]
+            pairs = [compare(predict) for _ in range(runs)]
 
-    together, apart = (statistics.median(times) for times in zip(*runs, strict=True))
+    together, apart = (statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"Together {together:.2f} s, one by one {apart:.2f} s: {apart / together:.2f} times.")
-    print(f"These are medians of {options.runs}. All scores were the same to the last bit.")
-    if apart < TARGET * together:
+    print(f"These are medians of {runs}. All scores were the same to the last bit.")
+    return apart / together
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench reward_scoring", description=__doc__)
+    parser.add_argument("--runs", type=int, default=5)
+    if gain(parser.parse_args().runs) < TARGET:
         sys.exit(f"That is under {TARGET} times.")
 
 

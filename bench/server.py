@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reference_request import DIRECT, JOUST, free_port
+from programs import DIRECT, JOUST, free_port
 
 
 def wait_for(condition: Callable[[], object], seconds: float = 1800) -> None:

@@ -3,11 +3,11 @@
 #   lint.sh PREFIX [--fix | FOLDER]
 # With a folder, such as src/api, clang-tidy reads only that.
 set -euo pipefail
-shopt -s globstar
+shopt -s globstar nullglob
 
 prefix=$1
 shift
-cxx=(src/**/*.{cc,h} tests/**/*.{cc,h} scripts/*.h)
+cxx=(src/**/*.{cc,h} tests/**/*.{cc,h} scripts/*.h bench/*.{cc,h})
 
 if [[ ${1:-} == --fix ]]; then
   clang-format -i "${cxx[@]}"

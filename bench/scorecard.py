@@ -1,0 +1,184 @@
+"""Measures the worker against all its speed and memory targets in one run, and fails on a miss.
+
+A target that needs a peer is checked against each one that is given, by path.
+"""
+
+import argparse
+import contextlib
+import math
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import long_chat
+import reward_scoring
+from arithmetic import least_seconds, measure_machine
+from contenders import (
+    REFERENCE,
+    Request,
+    Timer,
+    best_llama_server,
+    joust,
+    take_turns,
+    time_request,
+    time_together,
+)
+from model_files import model_file
+from programs import serving_model
+from random_model import SHAPES
+from reference_request import OURS, PEER_SETTINGS, add_peer_options, compare
+
+# A model and its quantization, with the leads that it must have over llama-server and ik_llama.cpp.
+FILES = [
+    ("small", "Q4_0", 2.5, 1.4),
+    ("wide", "Q4_0", 2.5, 1.4),
+    ("small", "Q8_0", 2, 1),
+    ("wide", "Q8_0", 2, 1),
+    ("smollm2", "Q4_K_M", 2, 1),
+]
+CLIENTS = 4
+CROWD_SETTINGS = [
+    PEER_SETTINGS[0],  # The clients queue.
+    "-np 32 -kvu -c 6656 -fa on --cache-ram 0",
+]
+LARGER = {
+    "2,048 prompt tokens": Request(prompt_tokens=2048),
+    "8,192 prompt tokens": Request(prompt_tokens=8192),
+    "best_of 64": Request(candidates=64),
+}
+
+
+@dataclass
+class Ratio:
+    name: str
+    value: float
+    least: float = 0
+    most: float = math.inf
+
+    @property
+    def met(self) -> bool:
+        return self.least <= self.value <= self.most
+
+    def __str__(self) -> str:
+        target = f"at least {self.least}" if self.least else f"at most {self.most}"
+        if not self.least and self.most == math.inf:
+            return f"{self.value:7.3f}  {self.name}"
+        return f"{self.value:7.3f}  {self.name} ({target}){'' if self.met else ': MISSED'}"
+
+
+def reference(options: argparse.Namespace) -> Iterator[Ratio]:
+    machine = measure_machine(options.threads)
+    print(machine)
+    for name, quantization, over_server, over_ik in FILES:
+        model = model_file(name, quantization)
+        times = compare(model, options)
+        ours = times.pop(OURS).median
+        for peer, theirs in times.items():
+            lead = over_ik if peer == options.ik else over_server
+            yield Ratio(f"{model.stem}: speed over {peer}", theirs.median / ours, least=lead)
+        if name in SHAPES:
+            limit = least_seconds(machine, SHAPES[name], model, REFERENCE)
+            yield Ratio(f"{model.stem}: share of the machine's limit, {limit:.2f} s", limit / ours)
+
+
+def clients(options: argparse.Namespace) -> Iterator[Ratio]:
+    print(f"{CLIENTS} clients at once, and one alone:")
+    model, threads = model_file("small", "Q4_0"), options.threads
+    with contextlib.ExitStack() as servers:
+        url = servers.enter_context(joust(model, threads))
+        timers: dict[str, Timer] = {OURS: partial(time_together, [url] * CLIENTS)}
+        timers[OURS]()
+        timers[f"{OURS} alone"] = partial(time_request, url)
+        for peer in options.peer:
+            best = partial(best_llama_server, servers, peer, model=model, threads=threads)
+            timers[peer] = best(CROWD_SETTINGS, clients=CLIENTS)
+            timers[f"{peer} alone"] = best(options.peer_flags or PEER_SETTINGS)
+        times = take_turns(timers, options.runs)
+    rates = {
+        name: (1 if name.endswith(" alone") else CLIENTS) / times[name].median for name in times
+    }
+    yield Ratio("4 clients: throughput over one's", rates[OURS] / rates[f"{OURS} alone"], least=1)
+    for peer in options.peer:
+        theirs = max(rates[peer], rates[f"{peer} alone"])
+        yield Ratio(f"4 clients: throughput over the best of {peer}", rates[OURS] / theirs, least=3)
+
+
+def battle(options: argparse.Namespace) -> Iterator[Ratio]:
+    print("Two workers:")
+    with (
+        joust(model_file("small", "Q4_0"), options.threads) as first,
+        joust(model_file("smollm2", "Q4_K_M"), options.threads) as second,
+    ):
+        timers: dict[str, Timer] = {
+            "first": partial(time_request, first),
+            "second": partial(time_request, second),
+            "both": partial(time_together, [first, second]),
+        }
+        timers["both"]()
+        alone, other, both = (each.median for each in take_turns(timers, options.runs).values())
+    yield Ratio("Two workers at once: time over their sum", both / (alone + other), most=1.15)
+
+
+def growth(options: argparse.Namespace) -> Iterator[Ratio]:
+    print("Larger requests:")
+    model = model_file("small", "Q4_0")
+    limit = partial(least_seconds, measure_machine(options.threads), SHAPES["small"], model)
+    with joust(model, options.threads) as url:
+        requests = {"reference": REFERENCE} | LARGER
+        timers: dict[str, Timer] = {n: partial(time_request, url, r) for n, r in requests.items()}
+        times = take_turns(timers, options.runs)
+    for name, request in LARGER.items():
+        allowed = round(limit(request) / limit(REFERENCE), 2)
+        grown = times[name].median / times["reference"].median
+        yield Ratio(f"{name}: time over the reference's", grown, most=allowed)
+
+
+def memory(options: argparse.Namespace) -> Iterator[Ratio]:
+    """The budget is just enough for two requests, and the clients keep it full."""
+    for name, shape in SHAPES.items():
+        tokens = 2 * (REFERENCE.prompt_tokens + REFERENCE.candidates * 2 * REFERENCE.new_tokens)
+        budget = math.ceil(tokens * shape.layers * shape.kv_heads * shape.head * 4 / 2**20)
+        model = model_file(name, "Q4_0")
+        flags = ["--threads", str(options.threads), "--cache-mb", str(budget)]
+        with serving_model(model, *flags) as worker:
+            time_together([worker.url] * CLIENTS)
+            status = Path(f"/proc/{worker.pid}/status").read_text()
+        peak = int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) / 2**10
+        file = model.stat().st_size / 2**20
+        print(f"{model.name}: {file:.0f} MiB, a budget of {budget} MiB, a peak of {peak:.0f} MiB")
+        share = peak / (1.2 * file + budget)
+        yield Ratio(f"{model.stem}: peak memory over 1.2 files and the budget", share, most=1)
+
+
+def chat(_: argparse.Namespace) -> Iterator[Ratio]:
+    share = long_chat.computed_share()
+    yield Ratio("A long chat: stepped over exact truncation's tokens", share, most=long_chat.TARGET)
+
+
+def reward(options: argparse.Namespace) -> Iterator[Ratio]:
+    gain = reward_scoring.gain(options.runs)
+    yield Ratio("Scoring 8 candidates: speed over one by one", gain, least=reward_scoring.TARGET)
+
+
+CASES = {case.__name__: case for case in (reference, clients, battle, growth, memory, chat, reward)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench scorecard", description=__doc__)
+    parser.add_argument("--only", action="append", choices=CASES, help="repeatable")
+    add_peer_options(parser)
+    options = parser.parse_args()
+    if any(peer.startswith("http") for peer in options.peer):
+        parser.error("a running peer serves only one file, so give llama-server's path")
+
+    ratios = [ratio for name in options.only or CASES for ratio in CASES[name](options)]
+    print("", *ratios, sep="\n")
+    if missed := sum(not ratio.met for ratio in ratios):
+        sys.exit(f"Targets missed: {missed}.")
+
+
+if __name__ == "__main__":
+    main()
