@@ -34,10 +34,22 @@ inline constexpr size_t kWidth = 2;
 inline constexpr size_t kTileOutputs = kWidth * kLanes;
 static_assert(kPanel % kTileOutputs == 0);
 
+// On Arm a vector has a constructor, which only code for this target may call. std::array's is not.
+template <typename T, size_t kSize>
+class Several {
+ public:
+  Several() {}  // NOLINT(modernize-use-equals-default): a default one has no target.
+  HWY_INLINE T& operator[](size_t i) { return items_[i]; }
+  HWY_INLINE const T& operator[](size_t i) const { return items_[i]; }
+
+ private:
+  T items_[kSize];  // NOLINT(modernize-avoid-c-arrays)
+};
+
 template <typename Vector>
-using TileRow = std::array<Vector, kWidth>;
+using TileRow = Several<Vector, kWidth>;
 template <typename Vector, size_t kRows>
-using Tile = std::array<TileRow<Vector>, kRows>;
+using Tile = Several<TileRow<Vector>, kRows>;
 
 // Numbers of any type that a block holds.
 template <typename T>

@@ -59,7 +59,7 @@ HWY_INLINE void UnpackDigits(const Digits<kBits>& from, size_t output, size_t v,
 
 template <typename Unpacked>
 HWY_INLINE void SetScale(Unpacked& to, size_t v, Floats scale, Floats offset) {
-  JOUST_UNROLL for (TileRow<Floats>& part : to.scales) part[v] = scale;
+  JOUST_UNROLL for (size_t part = 0; part < Unpacked::kParts; ++part) to.scales[part][v] = scale;
   to.offsets[v] = offset;
 }
 
