@@ -5,6 +5,17 @@
 add_compile_options(-O1 -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 include_directories("${PROJECT_SOURCE_DIR}/src")
 
+set(JOUST_SANITIZER "" CACHE STRING "address, which includes UBSan, or thread")
+if(JOUST_SANITIZER)
+  string(REPLACE address address,undefined sanitizers ${JOUST_SANITIZER})
+  add_compile_options(-fsanitize=${sanitizers} -O0 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${sanitizers})
+  # As shared libraries, only one of ASan and UBSan obeys its log_path.
+  add_link_options(-static-libasan -static-libubsan)
+  # Instrumented code misleads the compiler's warnings, and the ordinary build has checked them.
+  add_compile_options(-Wno-error)
+endif()
+
 # A target's files are compiled as one, which instantiates the libraries' templates once and is
 # several times quicker. File-local names must therefore be unique within a folder.
 option(JOUST_UNITY "Compile each folder as one unit" ON)

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness import ROOT, environment, joust, wait_for
+from harness import JOUST, environment, joust, wait_for
 
 # The programs of environment-cluster.yml. ./run test cluster says where they are.
 PROGRAMS = Path(os.environ["JOUST_CLUSTER_PREFIX"]) / "bin"
@@ -41,7 +41,7 @@ def running(log, command, ready, **options):
 
 def run_suite(pattern, **variables):
     """Runs the C++ tests that match. Those of a server exist only while a variable names it."""
-    command = [ROOT / "build" / "bin" / "joust-tests", f"--gtest_filter={pattern}"]
+    command = [JOUST.with_name("joust-tests"), f"--gtest_filter={pattern}"]
     result = subprocess.run(
         command, env=environment(**variables), capture_output=True, text=True, timeout=900
     )

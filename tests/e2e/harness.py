@@ -16,7 +16,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).resolve().parents[2]
-JOUST = ROOT / "build" / "bin" / "joust"
+JOUST = ROOT / "build" / os.environ.get("JOUST_SANITIZER", "") / "bin" / "joust"
 TINY = ROOT / "tests" / "fixtures" / "tiny"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 CHAT = {
