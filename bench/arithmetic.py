@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +26,19 @@ def measure_machine(threads: int) -> Machine:
     return Machine(**json.loads(subprocess.run(command, check=True, capture_output=True).stdout))
 
 
-def least_seconds(machine: Machine, shape: Shape, model: Path, request: Request) -> float:
-    """A pass takes as long as its arithmetic or its reading of memory, whichever is longer.
+@dataclass
+class Pass:
+    """The seconds that one pass through the model needs."""
 
-    Weights meet 8-bit activations, and attention is in floats. Nothing else counts: no scales,
-    softmax or sampling. In the last layer, the prompt needs only its keys and values.
+    arithmetic: float
+    reading: float
+
+
+def passes(machine: Machine, shape: Shape, model: Path, request: Request) -> Iterator[Pass]:
+    """Weights meet 8-bit activations, and attention is in floats.
+
+    Nothing else counts: no scales, softmax or sampling. In the last layer, the prompt needs only
+    its keys and values.
     """
     queries, keys = shape.heads * shape.head, shape.kv_heads * shape.head
     layer = shape.hidden * (2 * queries + 2 * keys + 3 * shape.feed_forward)
@@ -37,21 +46,29 @@ def least_seconds(machine: Machine, shape: Shape, model: Path, request: Request)
     # The embedding is as large as the head, but only a few of its rows are read.
     weight_bytes = model.stat().st_size - head * BYTES_PER_WEIGHT[model.stem.split("-")[-1]]
 
-    def one_pass(weights: float, pairs: float, cached_tokens: float) -> float:
-        arithmetic = weights / machine.byte_products + pairs * 2 * queries / machine.float_products
-        cache_bytes = cached_tokens * shape.layers * 2 * keys * 2
-        return max(arithmetic, (weight_bytes + cache_bytes) / machine.bytes_read)
+    def one(weights: float, pairs: float, cached_tokens: float) -> Pass:
+        return Pass(
+            weights / machine.byte_products + pairs * 2 * queries / machine.float_products,
+            (weight_bytes + cached_tokens * shape.layers * 2 * keys * 2) / machine.bytes_read,
+        )
 
     prompt, rows = request.prompt_tokens, request.candidates
-    seconds = one_pass(
+    yield one(
         prompt * ((shape.layers - 1) * layer + 2 * keys * shape.hidden) + head,
         (shape.layers - 1) * prompt * (prompt + 1) / 2,
         0,
     )
     for written in range(1, request.new_tokens):
-        seconds += one_pass(
+        yield one(
             rows * (shape.layers * layer + head),
             rows * shape.layers * (prompt + written),
             prompt + rows * written,
         )
-    return seconds
+
+
+def least_seconds(work: Iterable[Pass]) -> float:
+    return sum(max(each.arithmetic, each.reading) for each in work)
+
+
+def arithmetic_seconds(work: Iterable[Pass]) -> float:
+    return sum(each.arithmetic for each in work)

@@ -35,8 +35,10 @@ HWY_INLINE void Accumulate(Words words, size_t rounds, Step step) {
   for (size_t i = 0; i < kChains; ++i)
     sums[i] = hn::BitCast(d, hn::LoadU(kF32, &words[i * kLanes]));
   for (size_t round = 0; round < rounds; ++round) {
-    JOUST_UNROLL
-    for (size_t i = 0; i < kChains; ++i) sums[i] = step(sums[i], round * kChains + i);
+    JOUST_UNROLL for (size_t i = 0; i < kChains; ++i) {
+      sums[i] = step(sums[i], round * kChains + i);
+      KeepInRegister(sums[i]);
+    }
   }
   JOUST_UNROLL
   for (size_t i = 0; i < kChains; ++i)
@@ -47,8 +49,10 @@ constexpr size_t kRounds = 20'000'000;
 
 size_t ByteProducts(Words words) {
   const auto bytes = hn::BitCast(kI8, hn::LoadU(kF32, words.data()));
+  Bytes digits = hn::BitCast(kU8, hn::LoadU(kF32, &words[kLanes]));
   Accumulate<Dot::Sum>(words, kRounds, [&](Dot::Sum sum, size_t) HWY_ATTR {
-    return Dot::Add(sum, hn::BitCast(kU8, sum), bytes);
+    KeepInRegister(digits);  // Else one product would serve every sum.
+    return Dot::Add(sum, digits, bytes);
   });
   return kRounds * kChains * kLanes * 4;
 }

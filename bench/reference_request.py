@@ -25,8 +25,11 @@ from model_files import NAMES, model_file
 from random_model import SHAPES
 
 OURS = "Joust"
-PEER_SETTINGS = [f"-np 8 -kvu -c 2048 -fa {choice} --cache-ram 0" for choice in ("off", "on")]
-IK_SETTINGS = ["-rtr", "-rtr -no-fa"]
+PEER_SETTINGS = [
+    f"-np 8 -kvu -c 2048 --cache-ram 0 {choice}"
+    for choice in ("-fa off", "-fa off -ctk q8_0 -ub 256", "-fa on")
+]
+IK_SETTINGS = ["-rtr", "-rtr -ctk q8_0", "-rtr -ctk q8_0 -ctv q8_0"]
 
 
 def count(text: str) -> int:

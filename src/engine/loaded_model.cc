@@ -1,5 +1,7 @@
 #include "engine/loaded_model.h"
 
+#include <malloc.h>
+
 #include "base/text.h"
 #include "engine/cpu/backend.h"
 #include "engine/gguf_file.h"
@@ -67,6 +69,7 @@ Result<LoadedModel> LoadedModel::Load(const GgufFile& file, std::shared_ptr<cpu:
     return Fail(Code::kCorrupt, "{} has {} tokens but {} embeddings. Convert it again.",
                 file.file().path().string(), tokenizer.size(), backend->traits().vocabulary);
   }
+  malloc_trim(0);  // What loading has freed lies between the weights, where little would reuse it.
   return LoadedModel{std::move(backend), std::move(tokenizer), std::move(lack), std::move(used),
                      std::move(why_no_gpu)};
 }
