@@ -51,7 +51,8 @@ class ChatDrafter final : public Drafter {
 
   size_t context_length() const override { return model_.context_length; }
   Scheduler::Usage usage() const override { return client_.usage(); }
-  Result<> CheckReady() override { return client_.CheckReady(); }
+  // A provider would count a pod's probes against the key's rate.
+  Result<> CheckReady() override { return client_.CheckReady(Seconds(60)); }
 
   Result<Drafts> Reply(const PredictRequest& chat, size_t budget,
                        GenerationRequest request) override {

@@ -88,7 +88,9 @@ Result<> Client::Fill(Order& order) {
     if (!order.choices.HasBegun(i)) missing.push_back(i);
   }
   JOUST_TRY(AskSingly(order, missing));
-  if (!missing.empty() && count < too_many_) too_many_ = count;
+  // vLLM refuses several candidates only when they are greedy, which says nothing of other calls.
+  const bool greedy = order.request.sampling.temperature == 0;
+  if (!missing.empty() && !greedy && count < too_many_) too_many_ = count;
   return {};
 }
 
@@ -160,6 +162,7 @@ Result<> Client::Ask(Order& order, size_t first, size_t count) const {
 Result<std::string> Client::Send(std::string_view route, http::Call call) const {
   call.url = upstream_.url + std::string(route);
   call.bearer = upstream_.key;
+  call.follow_redirects = false;  // People's chats go only where the admin has said.
   Result<> sunk;
   if (call.sink) {
     call.sink = [&sunk, sink = std::move(call.sink)](int status, std::string_view bytes) {
@@ -182,7 +185,7 @@ Result<std::string> Client::Send(std::string_view route, http::Call call) const 
   }
   const std::string said = fmt::format("The upstream server answered HTTP {}{}.", status,
                                        Complaint(ParseJson(response->body, "").value_or(Json())));
-  if (status == 404 || status == 405) {
+  if (status / 100 == 3 || status == 404 || status == 405) {
     return Fail(Code::kNotFound, "{} Check its URL and the model's name.", said);
   }
   if (status == 400 || status == 413 || status == 422) {
@@ -199,15 +202,14 @@ std::string Client::Complaint(const Json& answer) const {
   return words.empty() ? "" : ": " + Excerpt(TrimEnd(Trim(words), "."), 300);
 }
 
-Result<> Client::CheckReady() {
+Result<> Client::CheckReady(Seconds trust) {
   const std::scoped_lock lock(probe_mutex_);
-  if (since_probe_ && since_probe_->Elapsed() < Seconds(1)) return probed_;
-  const Result<Json> models = Call("/models", nullptr, Seconds(3));
-  // Not every provider has the list, and one that is busy is there.
-  const Code code = models.error_or(Error()).code;
+  if (since_probe_ && since_probe_->Elapsed() < (probed_ ? trust : Seconds(1))) return probed_;
+  // A server that lacks the list, keeps it from our key or is busy is still there.
+  const Error error = Call("/models", nullptr, Seconds(3)).error_or(Error());
   probed_ = {};
-  if (!models && code != Code::kNotFound && code != Code::kBusy) {
-    probed_ = Fail(Code::kUnavailable, "{}", models.error().message);
+  if (error.code == Code::kUnavailable || error.code == Code::kTimeout) {
+    probed_ = Fail(Code::kUnavailable, "{}", error.message);
   }
   since_probe_.emplace();
   return probed_;

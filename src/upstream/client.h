@@ -26,7 +26,8 @@ class Client {
   Result<Drafts> Generate(std::string_view route, const Json& body,
                           const GenerationRequest& request);
 
-  Result<> CheckReady();  // It asks at most once a second.
+  // Whether the server answers. A yes stands for `trust`, and a no for a second.
+  Result<> CheckReady(Seconds trust);
   Scheduler::Usage usage() const;
 
  private:

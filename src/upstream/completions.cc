@@ -19,7 +19,7 @@ class CompletionsDrafter final : public TokenDrafter {
 
   size_t context_length() const override { return model_.context_length; }
   Scheduler::Usage usage() const override { return client_.usage(); }
-  Result<> CheckReady() override { return client_.CheckReady(); }
+  Result<> CheckReady() override { return client_.CheckReady(Seconds(1)); }
 
   // Ids of another vocabulary would be taken without a word, and give nonsense.
   Result<> CheckTokenizer(const http::Cancelled& cancelled) const {

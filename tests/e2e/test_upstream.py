@@ -166,6 +166,19 @@ def test_a_server_that_ignores_n_is_asked_for_each_candidate(worker, fake):
     assert [body.get("n", 1) for body in fake.streams] == [3, 1, 1, 1, 1, 1]
 
 
+def test_a_server_that_refuses_greedy_candidates_still_writes_others_together(worker, fake):
+    def as_vllm(body):
+        count = body.get("n", 1)
+        if count > 1 and body["temperature"] == 0:
+            return 400, {"error": {"message": "n must be 1 when using greedy sampling"}}
+        return [piece("Hello", index, "stop") for index in range(count)]
+
+    fake.reply = as_vllm
+    for temperature in (0, 1):
+        assert texts(predict(worker, best_of=2, temperature=temperature)[1]) == ["Hello"] * 2
+    assert [body.get("n", 1) for body in fake.streams] == [2, 1, 1, 2]
+
+
 def test_a_client_that_hangs_up_frees_the_upstream_server(worker, fake):
     fake.reply = lambda body: endless(piece("So"))
     body = json.dumps(request()).encode()
@@ -182,6 +195,7 @@ def test_faults_have_a_cause_and_never_the_key(worker, fake):
         ((500, {"message": f"{KEY} broke it"}), 503, "HTTP 500: [key] broke it"),
         ((401, {"error": f"{KEY[:9]}... is wrong"}), 503, "refused the key"),
         ((404, "<html>"), 503, "Check its URL"),
+        ((307, "<html>"), 503, "HTTP 307. Check its URL"),
         ((400, {"error": "Too hot"}), 400, "Too hot. Change the request"),
         ((200, {"choices": [{"text": "Whole"}]}), 503, "held no reply"),
         ([piece("Half")], 503, "broke off"),
@@ -203,7 +217,7 @@ def test_faults_have_a_cause_and_never_the_key(worker, fake):
 def test_without_a_model_it_sends_messages_that_any_provider_takes(fake, tmp_path):
     refusal = (400, {"error": {"message": "Use 'max_completion_tokens' instead."}})
     fake.trial = lambda body: refusal if "max_tokens" in body else (200, {})
-    fake.models = (404, {})
+    fake.models = (403, {})  # A key may be good for chats alone.
     fake.reply = lambda body: [{"choices": [{"delta": {"content": "Aye."}}]}, "[DONE]"]
     turns = [("user", "old " * 100), ("Pip", "Hello."), ("user", "One."), ("user", "Two.")]
     body = request(best_of=1, max_input_tokens=20) | {

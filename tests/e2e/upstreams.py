@@ -80,6 +80,7 @@ class FakeUpstream(http.server.ThreadingHTTPServer):
         self.trial = lambda body: (200, {"choices": []})
         self.reply = lambda body: [piece("Hello", reason="stop"), "[DONE]"]
         self.streams = []
+        self.calls = []  # The path and the Authorization header of each.
         self.hung_up = threading.Event()
 
     def __enter__(self):
@@ -114,11 +115,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def answer(self, status, body):
         self.send_response(status)
+        self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
-    def log_message(self, *_):
-        pass
+    def log_request(self, *_):
+        self.server.calls.append((self.path, self.headers["Authorization"]))
 
 
 def endless(*opening):
