@@ -9,7 +9,8 @@ RUN apt-get update \
 
 FROM base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends curl
-ENV JOUST_CACHE=/opt/joust
+# The CUDA build would not start in the pods that have no GPU, as it needs the driver's library.
+ENV JOUST_CACHE=/opt/joust JOUST_LLAMA_BUILD=vulkan
 WORKDIR /source
 COPY . .
 RUN ./run build
@@ -18,6 +19,11 @@ RUN rm -rf /opt/joust/ccache /opt/joust/mamba /opt/joust/micromamba-* \
            /opt/joust/env-*/include /opt/joust/env-*/libexec /opt/joust/env-*/*-conda-linux-gnu
 
 FROM base
+# NVIDIA's runtime mounts its Vulkan driver only for graphics, and that driver loads these libraries.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends libegl1 libxext6 \
+ && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/joust /opt/joust
 COPY --from=build /source/build/bin/joust /source/build/bin/joust-worker /usr/local/bin/
 RUN useradd --uid 65532 --home-dir /data --create-home joust
