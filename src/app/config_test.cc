@@ -28,6 +28,7 @@ TEST(Config, AFaultNamesWhereItWasGiven) {
   Must(WriteFile(folder / "joust.yaml", "lisen: x"));
   const Environment none = EnvironmentOf({});
   EXPECT_TRUE(Fails(LoadConfig({{"threads", "0"}}, none), Code::kInvalid, "--threads: '0'"));
+  EXPECT_TRUE(Fails(LoadConfig({{"freeze-timeout", "1"}}, none), Code::kInvalid, "at least 2"));
   EXPECT_TRUE(Fails(LoadConfig({}, EnvironmentOf({{"JOUST_LISTEN", "80"}})), Code::kInvalid,
                     "JOUST_LISTEN"));
   EXPECT_TRUE(Fails(LoadConfig({{"config", folder / "joust.yaml"}}, none), Code::kInvalid,

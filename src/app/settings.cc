@@ -5,6 +5,7 @@
 
 #include "app/config.h"
 #include "app/setting_values.h"
+#include "deploy/job.h"
 #include "domain/reward_head.h"
 #include "safety/conversations.h"
 
@@ -28,6 +29,14 @@ Result<> SetMirror(Value value, ServerConfig& config) {
   if (IsAlphanumericOr(value, "_-.") && ParseModelRef(value)) return {};
   return Fail(Code::kInvalid, "'{}' is not the name of an organisation on the Hub.",
               Excerpt(value));
+}
+
+Result<> SetFreezeTimeout(Value value, ServerConfig& config) {
+  constexpr Seconds kLeast = 4 * kBetweenPulses;
+  config.pipeline.timeouts.freeze = config.workers.freeze_timeout = JOUST_TRY(ParseDuration(value));
+  if (config.workers.freeze_timeout >= kLeast) return {};
+  return Fail(Code::kInvalid, "'{}' would kill healthy workers. Give at least {} seconds.",
+              Excerpt(value), kLeast.count());
 }
 
 Result<> SetEvaluations(Value value, ServerConfig& config) {
@@ -92,6 +101,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Value v, ServerConfig& c) { return SetDuration(v, c.pipeline.timeouts.request); }},
     {"start-timeout", "", "Seconds for a worker to load [120, and 100 per billion parameters]",
      [](Value v, ServerConfig& c) { return SetDuration(v, c.pipeline.timeouts.start); }},
+    {"freeze-timeout", "15", "Seconds after which a frozen worker or converter is killed",
+     SetFreezeTimeout},
     {"pipeline-slots", "2", "Submissions that go through the pipeline at once",
      [](Value v, ServerConfig& c) { return SetCount(v, 64, c.pipeline.slots); }},
     {"threads", "", "Threads of each worker [the processors that it may use]",

@@ -5,9 +5,9 @@
 #include "app/worker_commands.h"
 #include "base/env.h"
 #include "base/memory.h"
-#include "base/subprocess.h"
 #include "cli/completion.h"
 #include "cli/usage_error.h"
+#include "deploy/job.h"
 #include "domain/backend_choice.h"
 
 namespace joust {
@@ -204,7 +204,7 @@ int Run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : TraitsOf(Code::kInvalid).exit_status;
   }
-  if (options.supervised) ExitWithParent();
+  const std::unique_ptr<Periodic> pulse = options.supervised ? AcceptSupervision() : nullptr;
   options.supervised |= options.in_pod;
   const Result<> outcome = std::invoke(chosen, WorkerCommands(options));
   if (outcome || !options.supervised) return Conclude(outcome);

@@ -41,6 +41,10 @@ class Deployer {
   virtual void Stop(const std::string& name) = 0;
   virtual std::vector<WorkerState> Observe() = 0;
 
+  // Tells it of a request, sent at `asked`, that the worker has answered or has let time out. A
+  // worker that only ever does the latter may be taken down as hung.
+  virtual void NoteRequest(const std::string& /*name*/, Time /*asked*/, bool /*answered*/) {}
+
   std::optional<WorkerState> Find(const std::string& name);
 
   // Waits while the worker is absent, starting, or down for a reason that a restart may cure.

@@ -14,8 +14,10 @@ Result<std::vector<Gpu>> AskForGpus(const Path& program, std::string_view choice
   constexpr Seconds kDriverPatience{60};
   const std::unique_ptr<Subprocess> child = JOUST_TRY(Subprocess::Start(
       {program, {"--supervised", "gpus", "--json", "--gpus", std::string(choice)}}));
-  // Drivers print lines of their own.
-  while (const std::optional<std::string> line = child->ReadLine(kDriverPatience)) {
+  // Drivers print lines of their own, and the child's pulse goes on while one hangs.
+  for (const Stopwatch waited; waited.Elapsed() < kDriverPatience;) {
+    const std::optional<std::string> line = child->ReadLine(kDriverPatience - waited.Elapsed());
+    if (!line) break;
     const Json answer = ParseJson(*line, "A line").value_or(Json());
     if (answer.contains("gpus")) return GpusFrom(answer);
     const std::optional<JobEvent> event = ParseJobEvent(*line);

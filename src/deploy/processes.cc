@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "deploy/gpu_ledger.h"
+#include "deploy/hang_detector.h"
 #include "deploy/job.h"
 
 namespace joust {
@@ -31,8 +32,10 @@ using MakeCommand = std::function<Result<Command>(const std::stop_token&)>;
 // One run of a worker, and the thread that watches it.
 class WorkerProcess {
  public:
-  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger, int failures)
+  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger, Seconds freeze_timeout, int failures)
       : memory_(spec.memory),
+        hosted_(!spec.weights.hosted.empty()),
+        freeze_timeout_(freeze_timeout),
         ledger_(ledger),
         state_{.name = spec.name, .since = Now(), .failures = failures},
         watcher_(std::bind_front(&WorkerProcess::Watch, this), std::move(command)) {}
@@ -42,11 +45,24 @@ class WorkerProcess {
     return state_;
   }
 
+  // An earlier request went to its predecessor, and a hosted model's silence is the host's.
+  void NoteRequest(Time asked, bool answered) {
+    const std::scoped_lock lock(mutex_);
+    if (state_.phase != kReady || asked < state_.since || hosted_ || detector_.hung()) return;
+    answered ? detector_.Answered(Now()) : detector_.TimedOut(asked, Now());
+    if (detector_.hung()) watcher_.request_stop();
+  }
+
  private:
   void Watch(const std::stop_token& stop, const MakeCommand& command) {
-    const Result<> outcome =
-        command(stop).and_then(std::bind_front(&WorkerProcess::Run, this, stop));
+    Result<> outcome = command(stop).and_then(std::bind_front(&WorkerProcess::Run, this, stop));
     const std::scoped_lock lock(mutex_);
+    if (detector_.hung()) {
+      outcome = Fail(Code::kCrashed,
+                     "It answered nothing for the length of {} timeouts, and was killed. If it was "
+                     "only slow, raise request_timeout or lower generation_queue.",
+                     HangDetector::kTimeouts);
+    }
     state_ = {.name = state_.name,
               .phase = kDown,
               .since = Now(),
@@ -68,7 +84,7 @@ class WorkerProcess {
           Now(), Level::kWarning,
           fmt::format("The GPUs have no room for the {} that it may need.", FormatBytes(memory_))});
     }
-    return RunJob(command, stop, on_event).transform_error([&](const Error& error) {
+    return RunJob(command, freeze_timeout_, stop, on_event).transform_error([&](const Error& error) {
       return Error{error.code, WithoutPaths(error.message, command)};
     });
   }
@@ -88,9 +104,12 @@ class WorkerProcess {
   }
 
   uint64_t memory_;
+  bool hosted_;
+  Seconds freeze_timeout_;
   GpuLedger& ledger_;
   mutable std::mutex mutex_;
   WorkerState state_;
+  HangDetector detector_;
   std::jthread watcher_;
 };
 
@@ -104,7 +123,7 @@ class ProcessDeployer final : public Deployer {
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
     auto worker = std::make_unique<WorkerProcess>(
-        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_,
+        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_, options_.freeze_timeout,
         old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
@@ -118,6 +137,12 @@ class ProcessDeployer final : public Deployer {
     states.reserve(workers_.size());
     for (const auto& [name, worker] : workers_) states.push_back(worker->state());
     return states;
+  }
+
+  void NoteRequest(const std::string& name, Time asked, bool answered) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = workers_.find(name);
+    if (found != workers_.end()) found->second->NoteRequest(asked, answered);
   }
 
  private:

@@ -19,6 +19,7 @@ struct ProcessOptions {
   size_t prefix_cache_mb = 256;
   std::string gpus{kNoGpus};            // Those that workers are placed on.
   std::optional<uint64_t> host_memory;  // Bytes for the workers that get no GPU.
+  Seconds freeze_timeout{15};
 };
 
 // What runs a worker, less its address and its token. `locate` gives an artifact's path.
@@ -26,7 +27,7 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
                               const std::function<Result<Path>(const std::string&)>& locate);
 
 // Workers as child processes on loopback, each with a token of its own. They end with the deployer,
-// or with this process. `artifacts` must outlive the deployer.
+// or with this process, and one that is frozen or hung is killed. `artifacts` must outlive the deployer.
 std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts);
 
 }  // namespace joust

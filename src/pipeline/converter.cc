@@ -81,7 +81,7 @@ Result<Answer> Converter::Run(std::vector<std::string> arguments) const {
   if (!head.empty()) arguments.insert(arguments.end(), {"--head", head});
   Command command{program, std::move(arguments)};
   if (!token.empty()) command.variables = {{"HF_TOKEN", token}, {"HF_HUB_CACHE", private_cache}};
-  return Follow<Answer>(std::bind_front(RunJob, command, stop));
+  return Follow<Answer>(std::bind_front(RunJob, command, freeze_timeout, stop));
 }
 
 template <typename Answer>

@@ -18,6 +18,7 @@ namespace joust {
 // The Hub client has retried by the time it gives up, so every error from here is final.
 struct Converter {
   Path program;  // joust-worker
+  Seconds freeze_timeout;
   Reporter reporter;
   std::stop_token stop;
   Artifacts& artifacts;

@@ -20,6 +20,7 @@ Provider::Provider(Work& work, const std::string& token)
     : work_(work),
       converter_{
           .program = work.shop.options.worker_program,
+          .freeze_timeout = work.shop.options.timeouts.freeze,
           .reporter = {[&work](Level level, const std::string& text) { work.Say(text, level); },
                        [&work](const Progress& progress) { work.Show(progress); }},
           .stop = work.stop,

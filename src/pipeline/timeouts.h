@@ -10,6 +10,7 @@ namespace joust {
 struct Timeouts {
   std::optional<Seconds> request;
   std::optional<Seconds> start;
+  Seconds freeze{0};  // A converter that stands still for so long is killed.
 
   // Ten times the warm-up request, and at least Chaiverse's 20 s. `effort` is how many times as
   // much as that one a request may take.

@@ -73,9 +73,14 @@ Result<Answer> AskWorker(const Workshop& shop, const Submission& submission,
   const auto attempt = [&]() -> Result<Answer> {
     const Endpoint endpoint = JOUST_TRY(
         shop.deployer.Await(worker->name, timeout, request.cancelled, ConversationIdOf(request)));
-    Prediction prediction = JOUST_TRY(
-        Predict(endpoint, predict, timeout, request.cancelled, request.sink ? sink : nullptr));
-    return Answer{std::move(prediction), member.id};
+    const Time asked = Now();
+    Result<Prediction> prediction =
+        Predict(endpoint, predict, timeout, request.cancelled, request.sink ? sink : nullptr);
+    if (prediction || prediction.error().code == Code::kTimeout) {
+      shop.deployer.NoteRequest(worker->name, asked, prediction || begun);
+    }
+    if (!prediction) return std::unexpected(prediction.error());
+    return Answer{*std::move(prediction), member.id};
   };
   Result<Answer> outcome = attempt();
   if (outcome || begun || outcome.error().code != Code::kUnavailable) return outcome;
