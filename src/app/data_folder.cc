@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "artifacts/folder.h"
 #include "base/hash.h"
 
 namespace joust {
@@ -96,13 +97,14 @@ Result<std::unique_ptr<Tenancy>> Tenancy::Begin(const ServerConfig& config, Stor
   JOUST_TRY(CreateFolders(own));
   File owner = JOUST_TRY(File::Open(own / kScratchLock, O_CREAT | O_RDWR));
   JOUST_TRY(owner.Lock());
-  return std::unique_ptr<Tenancy>(new Tenancy(std::move(presence), std::move(owner), alone));
+  return std::unique_ptr<Tenancy>(new Tenancy(std::move(presence), std::move(owner)));
 }
 
 Tenancy::~Tenancy() { LogIfFailed(RemoveAll(scratch())); }
 
 Result<> Tenancy::Sweep() const {
   const Path all = scratch().parent_path();
+  JOUST_TRY(RemoveArtifactParts(all.parent_path() / "artifacts"));
   File door = JOUST_TRY(OpenDoor(all.parent_path()));
   return door.TryLock() ? RemoveUnlocked(all) : Result<>();
 }

@@ -22,21 +22,18 @@ class Tenancy {
   Tenancy(const Tenancy&) = delete;
   ~Tenancy();
 
-  // No other server was there at the start, so whatever was half written is a dead one's.
-  bool came_first() const { return came_first_; }
-
-  // Removes the scratch folders of servers that have died, which may hold private models.
+  // Removes the scratch folders of servers that have died, which may hold private models, and the
+  // parts of models that dead converters were writing.
   Result<> Sweep() const;
 
  private:
-  Tenancy(Descriptor presence, File owner, bool came_first)
-      : presence_(std::move(presence)), owner_(std::move(owner)), came_first_(came_first) {}
+  Tenancy(Descriptor presence, File owner)
+      : presence_(std::move(presence)), owner_(std::move(owner)) {}
 
   Path scratch() const { return owner_.path().parent_path(); }
 
   Descriptor presence_;
   File owner_;  // The lock of its scratch folder.
-  bool came_first_;
 };
 
 }  // namespace joust

@@ -6,7 +6,6 @@
 #include "api/openapi.h"
 #include "api/throttle.h"
 #include "app/database.h"
-#include "artifacts/folder.h"
 #include "protocol/envelope.h"
 #include "protocol/openai.h"
 #include "protocol/settings_file.h"
@@ -35,7 +34,6 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerConfig& config) {
   }
   // SQLite has only this server, so whatever is leased belongs to one that has gone.
   if (!config.uses_postgres()) JOUST_TRY(store->ExpireLeases());
-  if (tenancy->came_first()) JOUST_TRY(RemoveArtifactParts(config.data / "artifacts"));
 
   std::string salt = JOUST_TRY(store->Salt());
   Backends backends = JOUST_TRY(OpenBackends(config, salt, GetEnv));

@@ -1,5 +1,7 @@
 #include "artifacts/folder.h"
 
+#include <fcntl.h>
+
 namespace joust {
 namespace {
 
@@ -50,7 +52,9 @@ Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
 Result<> RemoveArtifactParts(const Path& folder) {
   if (!Exists(folder)) return {};
   for (const std::string& part : JOUST_TRY(NamesIn(folder, ".part"))) {
-    if (part.contains(".gguf.")) JOUST_TRY(RemoveAll(folder / part));
+    if (!part.contains(".gguf.")) continue;
+    Result<File> file = File::Open(folder / part, O_RDWR);
+    if (file && file->TryLock()) JOUST_TRY(RemoveAll(folder / part));
   }
   return {};
 }

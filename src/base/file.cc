@@ -32,6 +32,10 @@ void StartWriteBack(int fd, off_t just_written) {
   }
 }
 
+Result<> SyncFolderOf(const Path& path) {
+  return JOUST_TRY(File::Open(FolderOf(path), O_RDONLY)).Sync();
+}
+
 Path PartName(const Path& path) { return fmt::format("{}.{}.part", path.string(), RandomHex(4)); }
 
 }  // namespace
@@ -141,7 +145,11 @@ Result<AtomicFile> AtomicFile::Create(const Path& path) {
     descriptor = Descriptor(open(part.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
     if (!descriptor) return FileError(errno, "create", path);
   }
-  return AtomicFile(File(std::move(descriptor), path), std::move(part));
+  // The lock tells a sweep that the part has a living writer. One may have come just before it.
+  File file(std::move(descriptor), path);
+  std::ignore = file.Lock();
+  if (!part.empty() && !Exists(part)) return Create(path);
+  return AtomicFile(std::move(file), std::move(part));
 }
 
 AtomicFile::~AtomicFile() {
@@ -151,11 +159,14 @@ AtomicFile::~AtomicFile() {
 Result<> AtomicFile::Commit() {
   JOUST_TRY(file_.Sync());
   if (part_.empty()) {
-    part_ = PartName(file_.path());
     const std::string self = fmt::format("/proc/self/fd/{}", file_.descriptor_.get());
-    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, part_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-      return FileError(errno, "create", file_.path());
-    }
+    const auto link_as = [&](const Path& name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(file_.path())) return SyncFolderOf(file_.path());
+    // Only a rename can replace a file.
+    part_ = PartName(file_.path());
+    if (!link_as(part_)) return FileError(errno, "create", file_.path());
   }
   JOUST_TRY(Rename(part_, file_.path()));
   part_.clear();
@@ -200,7 +211,7 @@ Result<> RemoveAll(const Path& path) {
 
 Result<> Rename(const Path& from, const Path& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) return FileError(errno, "create", to);
-  return JOUST_TRY(File::Open(FolderOf(to), O_RDONLY)).Sync();
+  return SyncFolderOf(to);
 }
 
 Result<> RequireSpace(const Path& path, uint64_t bytes, std::string_view purpose) {

@@ -54,7 +54,7 @@ Result<> Converter::Mirror(const ModelFacts& model, const std::string& organisat
 }
 
 Result<QuantizationCost> Converter::Measure(const ModelFacts& model, const std::string& artifact,
-                                            uint64_t memory, const Path& scratch) const {
+                                            uint64_t memory) const {
   std::vector<std::string> arguments{"measure", PinnedSource(model)};
   if (!model.base.empty()) arguments.insert(arguments.end(), {"--base", model.base});
   if (IsRemote(model)) {
@@ -66,6 +66,7 @@ Result<QuantizationCost> Converter::Measure(const ModelFacts& model, const std::
                                           .disk = DiskFor(model)});
   }
   const Path converted = JOUST_TRY(artifacts.Locate(artifact, stop));
+  JOUST_TRY(CreateFolders(scratch));
   arguments.insert(arguments.end(),
                    {converted, "--scratch", scratch, "--memory-mb", std::to_string(memory >> 20)});
   return Run<QuantizationCost>(std::move(arguments));
@@ -80,7 +81,7 @@ template <typename Answer>
 Result<Answer> Converter::Run(std::vector<std::string> arguments) const {
   if (!head.empty()) arguments.insert(arguments.end(), {"--head", head});
   Command command{program, std::move(arguments)};
-  if (!token.empty()) command.variables = {{"HF_TOKEN", token}, {"HF_HUB_CACHE", private_cache}};
+  if (!token.empty()) command.variables = {{"HF_TOKEN", token}, {"HF_HUB_CACHE", scratch / "hub"}};
   return Follow<Answer>(std::bind_front(RunJob, command, freeze_timeout, stop));
 }
 

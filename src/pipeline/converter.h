@@ -23,10 +23,10 @@ struct Converter {
   std::stop_token stop;
   Artifacts& artifacts;
   RemoteJobs* remote_jobs = nullptr;
+  Path scratch;  // A folder that nothing else uses. It need not exist yet.
 
-  // A developer's token, with a cache that only it fills, so that nobody else gets what it fetched.
+  // A developer's token. Its cache is in `scratch`, so that nobody else gets what it fetched.
   std::string token;
-  Path private_cache;
 
   Path head;  // If set, a trained head in JSON, which replaces the model's own.
   bool fix_mistral_regex = false;
@@ -39,7 +39,7 @@ struct Converter {
   // What `artifact` has lost. On this machine it takes at most `memory` bytes, and puts a 16-bit
   // copy in `scratch`.
   Result<QuantizationCost> Measure(const ModelFacts& model, const std::string& artifact,
-                                   uint64_t memory, const Path& scratch) const;
+                                   uint64_t memory) const;
 
  private:
   using Attempt = std::function<Result<>(const std::function<void(const JobEvent&)>& on_event)>;

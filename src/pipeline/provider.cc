@@ -26,20 +26,16 @@ Provider::Provider(Work& work, const std::string& token)
           .stop = work.stop,
           .artifacts = work.shop.artifacts,
           .remote_jobs = work.shop.remote_jobs,
-          .token = token,
-          .private_cache = work.shop.options.scratch / work.submission.id} {}
+          .scratch = work.shop.options.scratch / RandomHex(8),
+          .token = token} {}
 
-Provider::~Provider() {
-  if (!converter_.token.empty()) LogIfFailed(RemoveAll(converter_.private_cache));
-  if (!converter_.head.empty()) LogIfFailed(RemoveAll(converter_.head));
-}
+Provider::~Provider() { LogIfFailed(RemoveAll(converter_.scratch)); }
 
 Result<> Provider::Mount(const RewardHead& head) {
   const std::string json = DumpJson(ToJson(head));
-  const Path& scratch = work_.shop.options.scratch;
   head_digest_ = Sha256(json);
-  converter_.head = scratch / fmt::format("head-{}.json", RandomHex(8));
-  JOUST_TRY(CreateFolders(scratch));
+  converter_.head = converter_.scratch / "head.json";
+  JOUST_TRY(CreateFolders(converter_.scratch));
   return WriteFile(converter_.head, json);
 }
 

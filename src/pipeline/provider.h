@@ -8,7 +8,8 @@ namespace joust {
 // Turns sources into artifacts, on behalf of a stage.
 class Provider {
  public:
-  // `token` is the developer's, for repos of their choosing. What it fetched is removed at the end.
+  // `token` is the developer's, for repos of their choosing. What it fetched is removed at the end,
+  // with whatever else a converter has left.
   Provider(Work& work, const std::string& token);
   Provider(const Provider&) = delete;
   ~Provider();

@@ -18,10 +18,8 @@ Result<QuantizationCost> FindQuantizationCost(const Work& work, const Provider& 
   }
   const Capacity& capacity = shop.options.capacity;
   const std::vector<Holding> held = JOUST_TRY(AllHoldings(shop.store, capacity));
-  JOUST_TRY(CreateFolders(shop.options.scratch));
   return provider.converter().Measure(findings.model, findings.weights.model,
-                                      capacity.Spare(held).value_or(UsableMemory()),
-                                      shop.options.scratch);
+                                      capacity.Spare(held).value_or(UsableMemory()));
 }
 
 }  // namespace

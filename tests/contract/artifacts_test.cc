@@ -1,4 +1,6 @@
 // What every Artifacts must do.
+#include <fcntl.h>
+
 #include "artifacts/folder.h"
 #include "support/cluster.h"
 #include "support/testing.h"
@@ -57,8 +59,10 @@ INSTANTIATE_TEST_SUITE_P(S3, ArtifactsContract,
 TEST(FolderArtifacts, SweepsUpThePartsOfACrash) {
   const TempFolder folder;
   for (const char* name : {"a.gguf", "b.gguf.12ab.part"}) Must(WriteFile(folder / name, ""));
+  File in_hand = Must(File::Open(folder / "c.gguf.34cd.part", O_CREAT | O_WRONLY));
+  Must(in_hand.Lock());
   Must(RemoveArtifactParts(folder.path()));
-  EXPECT_THAT(folder.List(), ElementsAre("a.gguf"));
+  EXPECT_THAT(folder.List(), ElementsAre("a.gguf", "c.gguf.34cd.part"));
 }
 
 }  // namespace
