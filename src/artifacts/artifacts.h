@@ -27,7 +27,8 @@ class Artifacts {
   // absent.
   virtual Result<Path> Locate(const std::string& name, const std::stop_token& stop = {}) = 0;
 
-  // It may be late to show what other servers have done.
+  // It may be late to show what other servers have done. It also names those of which an
+  // interrupted Put() has left something for Remove().
   virtual Result<std::vector<std::string>> List() = 0;
   virtual Result<> Remove(const std::string& name) = 0;  // Succeeds if it is absent.
 };

@@ -15,6 +15,8 @@ namespace joust {
 namespace {
 
 constexpr const char* kOwnerObject = "joust-owner";
+// NAME.upload in the cache says that the bucket may hold unfinished uploads of NAME.
+constexpr const char* kUploadMark = ".upload";
 
 Result<> Claim(const s3::Config& config, const std::string& owner) {
   const s3::Bucket bucket(config, {}, {3, Seconds(20)});
@@ -90,7 +92,7 @@ class S3Artifacts final : public Artifacts {
   Result<> Put(const std::string& name, const Writer& write, const std::stop_token& stop) override {
     JOUST_TRY(Cache(name, [&](const Path& file) -> Result<> {
       JOUST_TRY(write(file));
-      return s3::UploadFile(options_.bucket, file, CancelledBy(stop));
+      return Upload(file, stop);
     }));
     Note(name, true);
     return {};
@@ -115,19 +117,48 @@ class S3Artifacts final : public Artifacts {
 
   // It is asked every second, and S3 charges for each listing.
   Result<std::vector<std::string>> List() override {
+    std::set<std::string> names = MarkedNames();
     const std::scoped_lock lock(mutex_);
-    return std::vector(names_.begin(), names_.end());
+    names.insert_range(names_);
+    return std::vector(names.begin(), names.end());
   }
 
   Result<> Remove(const std::string& name) override {
     const s3::Bucket bucket(options_.bucket, {}, s3::kHurried);
     JOUST_TRY(RemoveAll(options_.cache / name));
+    JOUST_TRY(EndUploads(bucket, name));
     JOUST_TRY(bucket.Remove(name));
     Note(name, false);
     return {};
   }
 
  private:
+  Path MarkOf(const std::string& name) const { return options_.cache / (name + kUploadMark); }
+
+  std::set<std::string> MarkedNames() const {
+    std::set<std::string> names;
+    for (const Path& mark : EntriesOf(options_.cache, kUploadMark)) names.insert(mark.stem());
+    return names;
+  }
+
+  // The mark stays if we are killed, or cannot reach the bucket to abort the upload.
+  Result<> Upload(const Path& file, const std::stop_token& stop) const {
+    const std::string name = file.filename();
+    JOUST_TRY(WriteFile(MarkOf(name), ""));
+    Result<> outcome = s3::UploadFile(options_.bucket, file, CancelledBy(stop));
+    const auto left = s3::Bucket(options_.bucket, {}, s3::kHurried).Uploads(name);
+    if (left && left->empty()) LogIfFailed(RemoveAll(MarkOf(name)));
+    return outcome;
+  }
+
+  // Keys that may not list or abort uploads would never get further, so they are only told.
+  Result<> EndUploads(const s3::Bucket& bucket, const std::string& name) const {
+    Result<> aborted = s3::AbortUploadsOf(bucket, name);
+    if (!aborted && aborted.error().code != Code::kForbidden) return aborted;
+    LogIfFailed(aborted);
+    return RemoveAll(MarkOf(name));
+  }
+
   // The file joins the cache only if `make` succeeds.
   Result<> Cache(const std::string& name, const Writer& make) const {
     const File transit = JOUST_TRY(MakeTransit(options_.cache));
@@ -168,6 +199,9 @@ class S3Artifacts final : public Artifacts {
 
   Result<> AbortAbandoned(const std::stop_token& stop) const {
     const s3::Bucket bucket(options_.bucket, CancelledBy(stop));
+    for (const std::string& name : MarkedNames()) {
+      if (bucket.Describe(name)) JOUST_TRY(EndUploads(bucket, name));
+    }
     const std::string cutoff = FormatTime(After(Now(), -options_.abandoned_after));
     for (const s3::Upload& upload : JOUST_TRY(bucket.Uploads())) {
       if (upload.name.ends_with(".gguf") && upload.began < cutoff) JOUST_TRY(bucket.Abort(upload));
