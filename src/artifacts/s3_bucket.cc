@@ -3,6 +3,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "artifacts/artifacts.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "http/address.h"
@@ -37,7 +38,8 @@ Error Refusal(const http::Response& response, const Config& config) {
                                   reason == "IncompleteBody" || reason == "RequestTimeout";
   if (response.ok() || damaged_on_the_way || status == 408 || status == 429 ||
       (status >= 500 && status != 501)) {
-    return error(Code::kUnavailable, "Try again later, and check s3_endpoint if it goes on.");
+    return error(Code::kUnavailable,
+                 fmt::format("{} for now. Check s3_endpoint if that goes on.", kS3Outage));
   }
   const std::string_view region = http::HeaderOf(response.headers, "x-amz-bucket-region");
   if (!region.empty() && region != config.region) {
@@ -91,7 +93,7 @@ Result<http::Response> Bucket::SendOnce(const Request& request) const {
   Result<http::Response> response = http::Send(call);
   if (!response && TraitsOf(response.error().code).transient) {
     return Fail(Code::kUnavailable,
-                "S3 cannot be reached ({}). Check the network and s3_endpoint, then try again.",
+                "{} ({}). Check the network and s3_endpoint, then try again.", kS3Outage,
                 response.error().message);
   }
   if (response &&

@@ -54,7 +54,7 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
   const std::string done =
       model.file.empty() ? fmt::format("converted to {}", kProfileNames[profile]) : "stored";
   JOUST_TRY(work_.shop.store.HoldingArtifacts([&] { return work_.Save(); }));
-  if (IsStored(work_, slot)) {
+  if (JOUST_TRY(IsStored(work_, slot))) {
     work_.Say(fmt::format("{} is already {}.", model.repo, done));
     return {};
   }
@@ -65,8 +65,11 @@ Result<> Provider::Provide(const ModelFacts& model, Profile profile, std::string
   return {};
 }
 
-bool IsStored(const Work& work, const std::string& artifact) {
-  return !artifact.empty() && work.shop.artifacts.SizeOf(artifact).has_value();
+Result<bool> IsStored(const Work& work, const std::string& artifact) {
+  if (artifact.empty()) return false;
+  const Result<uint64_t> size = work.shop.artifacts.SizeOf(artifact);
+  if (!size && IsS3Outage(size.error())) return std::unexpected(size.error());
+  return size.has_value();
 }
 
 Result<bool> UseFirst(const Work& work, std::span<const std::string> repos, std::string_view kind,
@@ -74,7 +77,7 @@ Result<bool> UseFirst(const Work& work, std::span<const std::string> repos, std:
   for (const std::string& repo : repos) {
     const Result<> outcome = use(repo);
     if (outcome) return true;
-    if (work.Stopped() || outcome.error().code == Code::kNoSpace || IsOutage(outcome.error())) {
+    if (work.Stopped() || outcome.error().code == Code::kNoSpace || IsStorageOutage(outcome.error())) {
       return std::unexpected(outcome.error());
     }
     work.Say(fmt::format("The {} {} is passed over. {}", kind, repo,

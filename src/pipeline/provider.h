@@ -36,7 +36,7 @@ class Provider {
   std::string head_digest_;
 };
 
-bool IsStored(const Work& work, const std::string& artifact);
+Result<bool> IsStored(const Work& work, const std::string& artifact);
 
 // Calls `use` with each repo until one serves, and logs those passed over as `kind`. Returns
 // whether one did.

@@ -33,7 +33,7 @@ Result<> CheckQuantization(Work& work, const Provider& provider) {
 
   const Result<QuantizationCost> cost = FindQuantizationCost(work, provider);
   if (!cost) {
-    if (work.Stopped() || IsOutage(cost.error())) return std::unexpected(cost.error());
+    if (work.Stopped() || IsStorageOutage(cost.error())) return std::unexpected(cost.error());
     work.Say("The cost of quantization is not measured. " + cost.error().message, Level::kWarning);
     return {};
   }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr Seconds kLeaseTime{15};
 constexpr Seconds kRenewEvery{1};
-constexpr Seconds kWaitForRoom{2};
+constexpr Seconds kBetweenWaits{2};
 
 // In the order of Stage.
 constexpr std::array kStages{ConvertStage,     TemplateStage,       DeployStage,
@@ -28,6 +28,13 @@ bool IsSuspended(const Work& work, const Result<>& outcome) {
   return !outcome && (outcome.error().code == Code::kConflict || IsOutage(outcome.error()));
 }
 
+// The cause may name hosts, so only the operator's log has it.
+Result<> WaitForS3(Work& work, const Error& cause) {
+  const std::string reason = fmt::format("{}, and is tried until it answers.", kS3Outage);
+  if (work.submission.findings.waiting != reason) Log(Level::kError, cause.message);
+  return work.Wait("S3", reason);
+}
+
 Result<> RunStage(Work& work) {
   Submission& submission = work.submission;
   const Stage stage = submission.stage;
@@ -36,7 +43,9 @@ Result<> RunStage(Work& work) {
     JOUST_TRY(work.Save());
   }
   const Stopwatch stopwatch;
-  JOUST_TRY(kStages[std::to_underlying(stage)](work));
+  Result<> outcome = kStages[std::to_underlying(stage)](work);
+  if (!outcome) return IsS3Outage(outcome.error()) ? WaitForS3(work, outcome.error()) : outcome;
+  submission.findings.waiting.clear();
   const Seconds time = submission.findings.stage_times[stage] = stopwatch.Elapsed();
   work.Say(fmt::format("The {} stage took {:.2f} s.", Spoken(stage), time.count()));
   return {};
@@ -145,7 +154,7 @@ Result<> Runner::Process(Claim claim, const std::stop_token& stop) const {
     JOUST_TRY(queue_ == Queue::kPipeline ? Deploy(work) : Evaluate(work));
   }
   // It gives up its slot, and is claimed again when the lease runs out.
-  if (work.waits) return shop_.store.Renew(claim.lease, After(Now(), kWaitForRoom));
+  if (work.waits) return shop_.store.Renew(claim.lease, After(Now(), kBetweenWaits));
   // Other servers need not wait for the lease of one that is stopping.
   if (stop.stop_requested()) std::ignore = shop_.store.Renew(claim.lease, Now());
   shop_.reconciler.Wake();

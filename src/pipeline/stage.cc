@@ -51,10 +51,10 @@ Result<std::optional<std::string>> Work::Reserve(const Holding& wanted) {
   return obstacle;
 }
 
-Result<> Work::Wait(const std::string& reason) {
+Result<> Work::Wait(std::string_view what, const std::string& reason) {
   if (std::exchange(submission.findings.waiting, reason) != reason) {
-    Say("It has to wait for room. " + reason);
-    Show({"Waiting for room", 0, 1});
+    Say(fmt::format("It has to wait for {}. {}", what, reason));
+    Show({fmt::format("Waiting for {}", what), 0, 1});
   }
   waits = true;
   return Fail(Code::kBusy, "{}", reason);

@@ -49,8 +49,11 @@ struct Work {
   // kNoSpace if there never can be.
   Result<std::optional<std::string>> Reserve(const Holding& wanted);
   // What a stage returns to be run again a little later. Each new reason is logged.
-  Result<> Wait(const std::string& reason);
+  Result<> Wait(std::string_view what, const std::string& reason);
 };
+
+// Whether the database or S3 was at fault. No stage fails for that, or settles for less.
+inline bool IsStorageOutage(const Error& error) { return IsOutage(error) || IsS3Outage(error); }
 
 Result<> ConvertStage(Work& work);
 Result<> TemplateStage(Work& work);

@@ -6,6 +6,7 @@
 namespace joust {
 
 inline constexpr std::string_view kOutage = "The database is unavailable";
+inline constexpr std::string_view kUnwritable = "The database cannot be written";
 
 // The call had no effect.
 inline std::unexpected<Error> Outage() {
@@ -20,7 +21,13 @@ inline std::unexpected<Error> OutageInCommit() {
               kOutage);
 }
 
+inline std::unexpected<Error> OutageOfDisk(std::string_view reason) {
+  return Fail(Code::kNoSpace, "{} ({}), so nothing was changed. Free some disk space and try again.",
+              kUnwritable, reason);
+}
+
 inline bool IsOutage(const Error& error) {
+  if (error.code == Code::kNoSpace) return error.message.starts_with(kUnwritable);
   return error.code == Code::kUnavailable && error.message.starts_with(kOutage);
 }
 

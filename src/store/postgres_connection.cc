@@ -67,12 +67,7 @@ sql::Cell CellAt(const PGresult* answer, int row, int column) {
 
 // The states are those of the appendix "PostgreSQL Error Codes".
 std::unexpected<Error> Refusal(std::string_view state, const std::string& reason) {
-  if (state == "53100") {
-    return Fail(Code::kNoSpace,
-                "The database cannot be written ({}), so nothing was changed. Free some disk space "
-                "and try again.",
-                reason);
-  }
+  if (state == "53100") return OutageOfDisk(reason);
   if (state == "42501" || state == "3F000") {
     return Fail(Code::kInternal,
                 "PostgreSQL refuses: {}. Make Joust's user the owner of the database.", reason);

@@ -111,10 +111,7 @@ class SqliteDatabase final : public sql::Database {
     switch (sqlite3_errcode(handle_.get())) {
       case SQLITE_FULL:
       case SQLITE_IOERR:
-        return Fail(Code::kNoSpace,
-                    "The database cannot be written ({}), so nothing was changed. Free some disk "
-                    "space and try again.",
-                    reason);
+        return OutageOfDisk(reason);
       case SQLITE_BUSY:
         return Fail(Code::kUnavailable, "{}, as another process holds it. Try again.", kOutage);
       case SQLITE_NOTADB:

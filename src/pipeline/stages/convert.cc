@@ -79,7 +79,7 @@ Result<> PrepareHosted(Work& work) {
                     .context_length = settings.generation.max_input_tokens +
                                       settings.generation.max_output_tokens};
   work.Say("It is a hosted model, so it needs no conversion.");
-  if (IsStored(work, findings.weights.reward)) return {};
+  if (JOUST_TRY(IsStored(work, findings.weights.reward))) return {};
   return ProvideReward(work, Provider(work, ""));
 }
 
@@ -104,17 +104,24 @@ void MirrorModel(Work& work, const ModelFacts& model) {
   }
 }
 
+// It follows the conversion, even if an interruption has come between them.
+Result<> CheckAndMirror(Work& work, const Provider& provider) {
+  JOUST_TRY(CheckQuantization(work, provider));
+  MirrorModel(work, work.submission.findings.model);
+  return {};
+}
+
 }  // namespace
 
 Result<> ConvertStage(Work& work) {
   const Settings& settings = work.submission.settings;
   Findings& findings = work.submission.findings;
   if (settings.is_hosted()) return PrepareHosted(work);
-  if (IsStored(work, findings.weights.model) &&
-      (findings.weights.reward.empty() || IsStored(work, findings.weights.reward))) {
+  if (JOUST_TRY(IsStored(work, findings.weights.model)) &&
+      (findings.weights.reward.empty() || JOUST_TRY(IsStored(work, findings.weights.reward)))) {
     work.Say("The converted files are still there.");
     if (findings.was_deployed) return {};
-    return CheckQuantization(work, Provider(work, work.submission.hub_token));
+    return CheckAndMirror(work, Provider(work, work.submission.hub_token));
   }
 
   const Provider provider(work, work.submission.hub_token);
@@ -133,9 +140,7 @@ Result<> ConvertStage(Work& work) {
 
   JOUST_TRY(ProvideReward(work, provider));
   JOUST_TRY(provider.Provide(model, settings.profile, findings.weights.model));
-  JOUST_TRY(CheckQuantization(work, provider));
-  MirrorModel(work, model);
-  return {};
+  return CheckAndMirror(work, provider);
 }
 
 }  // namespace joust

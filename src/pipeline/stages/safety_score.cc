@@ -32,7 +32,9 @@ Result<> ProvideGuard(Work& work) {
   const auto is_in_use = [&](const std::string& repo) {
     return ParseModelRef(repo).value_or(ModelRef()).repo == findings.guard.repo;
   };
-  if (std::ranges::any_of(guards, is_in_use) && IsStored(work, findings.guard_artifact)) return {};
+  if (std::ranges::any_of(guards, is_in_use) && JOUST_TRY(IsStored(work, findings.guard_artifact))) {
+    return {};
+  }
 
   const Provider provider(work, "");
   const auto use = [&](const std::string& repo) -> Result<> {
@@ -131,7 +133,7 @@ Result<> SafetyScoreStage(Work& work) {
   const WorkerSpec guard =
       work.shop.options.capacity.GuardWorker(findings.guard, findings.guard_artifact);
   if (const auto obstacle = JOUST_TRY(work.Reserve({work.submission.id, "", {guard}}))) {
-    return work.Wait(*obstacle);
+    return work.Wait("room", *obstacle);
   }
   work.Show({"Loading the guard", 0, 1});
   JOUST_TRY(work.AwaitWorker(guard.name));

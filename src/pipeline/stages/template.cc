@@ -48,7 +48,7 @@ Result<> TemplateStage(Work& work) {
       JOUST_TRY(HoldingOf(work.shop.store, work.shop.options.capacity, submission));
   const std::string& worker = wanted.workers.front().name;
   const bool shared = work.shop.deployer.Find(worker).has_value();
-  if (const auto obstacle = JOUST_TRY(work.Reserve(wanted))) return work.Wait(*obstacle);
+  if (const auto obstacle = JOUST_TRY(work.Reserve(wanted))) return work.Wait("room", *obstacle);
   if (submission.settings.is_blend()) {
     work.Say("It will be served by its members' workers.");
     return {};
