@@ -126,8 +126,8 @@ class S3Artifacts final : public Artifacts {
   Result<> Remove(const std::string& name) override {
     const s3::Bucket bucket(options_.bucket, {}, s3::kHurried);
     JOUST_TRY(RemoveAll(options_.cache / name));
-    JOUST_TRY(EndUploads(bucket, name));
     JOUST_TRY(bucket.Remove(name));
+    JOUST_TRY(EndUploads(bucket, name));
     Note(name, false);
     return {};
   }

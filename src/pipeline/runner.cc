@@ -24,8 +24,19 @@ std::string Failure(const Work& work, const Error& error) {
 
 // Whether the stage has neither passed nor failed, and stays to be done.
 bool IsSuspended(const Work& work, const Result<>& outcome) {
-  if (work.waits || work.Stopped()) return true;
-  return !outcome && (outcome.error().code == Code::kConflict || IsOutage(outcome.error()));
+  return work.waits || work.Stopped() || (!outcome && outcome.error().code == Code::kConflict);
+}
+
+bool MetOutage(const Result<>& outcome) { return !outcome && IsOutage(outcome.error()); }
+
+// Lets the work be claimed again shortly, or as soon after that as the database is back.
+Result<> HandBack(Store& store, const Lease& lease, const std::stop_token& stop) {
+  for (const Stopwatch waited;;) {
+    Result<> renewed = store.Renew(lease, After(Now(), kBetweenWaits));
+    if (!MetOutage(renewed) || waited.Elapsed() > kLeaseTime || !SleepFor(kRenewEvery, stop)) {
+      return renewed;
+    }
+  }
 }
 
 // The cause may name hosts, so only the operator's log has it.
@@ -75,7 +86,8 @@ void ForgetUnfinishedStages(Work& work) {
 }
 
 Result<> Deploy(Work& work) {
-  const Result<> outcome = RunPipeline(work);
+  Result<> outcome = RunPipeline(work);
+  if (MetOutage(outcome)) return outcome;
   if (IsSuspended(work, outcome)) return {};
   if (!outcome && work.submission.findings.was_deployed) ForgetUnfinishedStages(work);
   const Submission& submission = work.submission;
@@ -101,7 +113,8 @@ Result<> Evaluate(Work& work) {
   for (Stage from = submission.stage;; from = Following(submission.stage)) {
     submission.stage = options.NextStage(submission, from);
     if (submission.stage == Stage::kDone) break;
-    const Result<> outcome = RunStage(work);
+    Result<> outcome = RunStage(work);
+    if (MetOutage(outcome)) return outcome;
     if (IsSuspended(work, outcome)) return {};
     if (!outcome) {
       work.Say(Failure(work, outcome.error()) + " `joust evaluate` tries again.", Level::kWarning);
@@ -146,15 +159,17 @@ Result<> Runner::Process(Claim claim, const std::stop_token& stop) const {
     work.Say(fmt::format("The {} stage was interrupted, and {}.", Spoken(submission.stage),
                          queue_ == Queue::kPipeline ? "starts again" : "goes on"));
   }
+  Result<> outcome;
   {
     const Periodic heartbeat(kRenewEvery, [&](const std::stop_token&) {
       const Result<> renewed = shop_.store.Renew(claim.lease, After(Now(), kLeaseTime));
       if (!renewed && renewed.error().code == Code::kConflict) abandon.request_stop();
     });
-    JOUST_TRY(queue_ == Queue::kPipeline ? Deploy(work) : Evaluate(work));
+    outcome = queue_ == Queue::kPipeline ? Deploy(work) : Evaluate(work);
   }
-  // It gives up its slot, and is claimed again when the lease runs out.
-  if (work.waits) return shop_.store.Renew(claim.lease, After(Now(), kBetweenWaits));
+  LogIfFailed(outcome);
+  // It gives up its slot to one that can go on.
+  if (work.waits || MetOutage(outcome)) return HandBack(shop_.store, claim.lease, stop);
   // Other servers need not wait for the lease of one that is stopping.
   if (stop.stop_requested()) std::ignore = shop_.store.Renew(claim.lease, Now());
   shop_.reconciler.Wake();
