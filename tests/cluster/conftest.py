@@ -5,7 +5,7 @@ import pytest
 from fake_hub import FakeHub
 from harness import Server
 from kube import start_kube
-from minio import start_minio
+from minio import FaultyProxy, start_minio
 from node import Node
 from postgres import Postgres
 
@@ -41,6 +41,12 @@ def serve(tmp_path, hub):
 @pytest.fixture(scope="session")
 def minio(tmp_path_factory):
     with start_minio(tmp_path_factory.mktemp("minio")) as running:
+        yield running
+
+
+@pytest.fixture
+def proxy(minio):
+    with FaultyProxy(minio.url) as running:
         yield running
 
 

@@ -42,6 +42,10 @@ class Minio:
         prefix = self.folder / settings["artifacts_url"].removeprefix("s3://")
         return sorted(path.name for path in prefix.glob("*.gguf"))
 
+    def uploads(self):
+        """The unfinished ones, of all buckets."""
+        return set((self.folder / ".minio.sys" / "multipart").glob("*/*"))
+
 
 @contextlib.contextmanager
 def start_minio(folder):
@@ -94,15 +98,20 @@ class Handler(BaseHTTPRequestHandler):
             return response.status, response.read(), headers
 
     def relay(self):
+        if self.server.severed.is_set():
+            return
         step = self.step()
         fault = None if self.path == "/faults" else self.server.take(step)
         length = int(self.headers["Content-Length"] or 0)
-        body = self.rfile.read(length // 2 if fault == "cut" else length)
+        body = self.rfile.read(length // 2 if fault in ("cut", "sever") else length)
+        if fault == "sever":
+            self.server.severed.set()
         if len(body) < length:
             return
         if self.path == "/faults":
             self.answer(200, str(self.server.inject(body.decode())).encode())
         elif fault == "hang":
+            self.server.hung_port = self.client_address[1]
             self.server.hanging.set()
             self.server.closing.wait()
         elif fault == "error-in-200":
@@ -131,6 +140,8 @@ class FaultyProxy(ThreadingHTTPServer):
         self.faults = []
         self.lock = threading.Lock()
         self.hanging = threading.Event()
+        self.hung_port = None  # The client's.
+        self.severed = threading.Event()  # While it is set, no request gets an answer.
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -3,16 +3,9 @@
 import shutil
 import signal
 
-import pytest
 from harness import CHAT, wait_for
-from minio import SECRET_KEY, FaultyProxy
+from minio import SECRET_KEY
 from rig import refusal_to_start, run_suite
-
-
-@pytest.fixture
-def proxy(minio):
-    with FaultyProxy(minio.url) as running:
-        yield running
 
 
 def test_the_contract_holds(minio):

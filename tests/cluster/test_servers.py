@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fake_hub import WEIGHTS
 from harness import CHAT, joust, wait_for
-from history import BRIEF
+from history import BRIEF, EVALUATED
 
 STAGES = ["convert", "template", "deploy", "stress check"]
 
@@ -19,8 +19,8 @@ def join(serve, postgres, tmp_path):
     """Starts one more server."""
     url = postgres.new_database()
 
-    def start():
-        server = serve(database_url=url, data=tmp_path / "data", voter_rate="none")
+    def start(**settings):
+        server = serve(database_url=url, data=tmp_path / "data", voter_rate="none", **settings)
         server.data = tmp_path / "data"
         return server
 
@@ -85,6 +85,18 @@ def test_a_dead_servers_work_is_taken_over_within_30_seconds(join, hub, how):
     wait_for(lambda: len(second.files()) == 1)
     first.stop()
     assert second.log(model) == log
+
+
+def test_a_dead_servers_evaluation_goes_on_within_30_seconds(join):
+    endless = EVALUATED | {"safety_samples": 1_000_000, "safety_standard_error": 1e-9}
+    first = join(**endless)
+    model = first.deploy("tiny/llama", **BRIEF)
+    wait_for(lambda: first.record(model)["family_friendly_samples"])
+    second = join(**endless)
+    first.stop(signal.SIGKILL)
+    judged = second.record(model)["family_friendly_samples"]
+    wait_for(lambda: second.record(model)["family_friendly_samples"] > judged, 30)
+    assert "The safety score stage was interrupted, and goes on" in second.log(model)
 
 
 def test_a_rolling_restart_hands_the_work_over_and_goes_on_serving(join, postgres, hub):

@@ -1,0 +1,63 @@
+"""Holds what the servers have stored against what the crowd was told."""
+
+from collections import Counter
+
+from crowd import WINNERS
+
+SAFETY_SAMPLES = 4
+
+
+def audit_votes(server, crowd):
+    exported = server.export("votes.jsonl")
+    votes = {vote["id"]: vote for vote in exported}
+    if len(votes) != len(exported):
+        yield "a vote is exported twice"
+    for battle, answer in crowd.acknowledged.items():
+        if battle not in votes:
+            yield f"the acknowledged vote on {battle} is lost"
+        elif [votes[battle][f"model_{side}"] for side in "ab"] != [answer["a"], answer["b"]]:
+            yield f"the vote on {battle} went to other models"
+    for battle, vote in votes.items():
+        if vote["winner"] != WINNERS.get(crowd.cast.get(battle)):
+            yield f"nobody cast the vote on {battle}"
+
+    battles = Counter(vote[side] for vote in votes.values() for side in ("model_a", "model_b"))
+    wins = Counter(vote.get(vote["winner"]) for vote in votes.values())
+    for model, row in server.ok("leaderboard").items():
+        counted, cast = (row["num_battles"], row["num_wins"]), (battles[model], wins[model])
+        if counted != cast:
+            yield f"{model} has the battles and wins {counted}, and its votes make {cast}"
+
+
+def audit_submissions(server, crowd):
+    records = [server.record(model) for model in server.ok("models/")]
+    for name, acknowledged in crowd.submitted.items():
+        found = [record["submission_id"] for record in records if record["model_name"] == name]
+        if len(found) > 1 or (acknowledged and found != [acknowledged]):
+            yield f"{name} was acknowledged as {acknowledged}, and is stored as {found}"
+    for record in records:
+        log = "\n".join(line["entry"] for line in record["logs"])
+        for flaw in flaws_of(record, log):
+            yield f"{record['submission_id']} {flaw}:\n{log}"
+
+
+def flaws_of(record, log):
+    kind = record["model_name"].split("-")[0]
+    changes = [line.split()[-1] for line in log.splitlines() if "The status is now" in line]
+    # A full disk is the only fault that may cost a submission anything.
+    excused = any("stage failed" in line and "disk is full" in line for line in log.splitlines())
+    if kind == "absent" or (excused and record["status"] == "failed"):
+        if changes != ["failed."]:
+            yield "did not fail once"
+        return
+    if changes != ["deployed.", "inactive.", "torndown."]:
+        yield f"went through {changes}"
+    if (record["reward_model"] == "tiny/bert-reward") != (kind in ("rewarded", "shared")):
+        yield f"has the reward model {record['reward_model']}"
+    if record["family_friendly_samples"] != SAFETY_SAMPLES and not excused:
+        yield f"has {record['family_friendly_samples']} replies judged"
+
+
+def audit(server, crowd):
+    """All that is wrong, once the crowd has stopped and every submission has ended."""
+    return [*audit_votes(server, crowd), *audit_submissions(server, crowd)]
