@@ -108,6 +108,7 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
 }
 
 Result<> DiscoverGpus(ServerConfig& config) {
+  if (config.deployer == DeployerChoice::kKubernetes) return {};  // Each pod looks for its own.
   ProcessOptions& workers = config.workers;
   if (workers.backend == BackendChoice::kCpu) workers.gpus = kNoGpus;
   const std::vector<Gpu> gpus = JOUST_TRY(ProbeGpus(workers.program, workers.gpus));

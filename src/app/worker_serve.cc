@@ -21,6 +21,11 @@ Result<BackendChoice> CheckServeOptions(const WorkerOptions& options) {
     return Fail(Code::kInvalid,
                 "MODEL is missing. Give a GGUF file, or only a --guard or an --upstream.");
   }
+  if (options.in_pod && options.token.empty()) {
+    return Fail(Code::kInvalid,
+                "The worker has no token, so anyone could call it. Keep the envFrom of its "
+                "container in kubernetes_templates.");
+  }
   if (!IsAlphanumericOr(options.name, "_-.")) {
     return Fail(Code::kInvalid, "'{}' cannot stand in a path. Use letters, digits, _, - and '.'.",
                 Excerpt(options.name));

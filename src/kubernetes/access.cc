@@ -68,22 +68,32 @@ class Kubeconfig {
   std::vector<Entry> files_;
 };
 
+// To pass over one of these would be to call another server, or as someone else.
+Result<> RefuseAny(const Entry& entry, std::initializer_list<std::string_view> keys,
+                   std::string_view remedy) {
+  for (const std::string_view key : keys) {
+    if (Member(entry.fields, key).is_null()) continue;
+    return Fail(Code::kUnsupported,
+                "The kubeconfig has '{}', which Joust does not support. {}, or run the server in "
+                "the cluster.",
+                key, remedy);
+  }
+  return {};
+}
+
 Result<Access> FromKubeconfig(const Kubeconfig& config, const std::string& chosen) {
   const Json context =
       JOUST_TRY(config.Find("context", chosen.empty() ? config.CurrentContext() : chosen)).fields;
   const Entry cluster = JOUST_TRY(config.Find("cluster", StringOr(context, "cluster")));
   const std::string user_name = StringOr(context, "user");
   const Entry user = user_name.empty() ? Entry() : JOUST_TRY(config.Find("user", user_name));
-  for (const char* key : {"exec", "auth-provider", "username", "as"}) {
-    if (Member(user.fields, key).is_null()) continue;
-    return Fail(Code::kUnsupported,
-                "The kubeconfig's user has '{}', which Joust does not support. Give it a token or "
-                "a client certificate, or run the server in the cluster.",
-                key);
-  }
+  JOUST_TRY(RefuseAny(user, {"exec", "auth-provider", "username", "as"},
+                      "Give its user a token or a client certificate"));
+  JOUST_TRY(RefuseAny(cluster, {"proxy-url", "tls-server-name"},
+                      "Give the server's own name, with any proxy in HTTPS_PROXY"));
   Access access{.server = std::string(TrimEnd(StringOr(cluster.fields, "server"), "/")),
                 .name_space = StringOr(context, "namespace", "default"),
-                .token = StringOr(user.fields, "token")};
+                .token = std::string(Trim(StringOr(user.fields, "token")))};
   if (!access.server.starts_with("https://") && !access.server.starts_with("http://")) {
     return Fail(Code::kInvalid, "The kubeconfig's cluster has no server. Write https://HOST:PORT.");
   }

@@ -12,7 +12,11 @@ clusters:
     certificate-authority-data: UEVNMQ==
     server: https://127.0.0.1:6443/
   name: lab
+- cluster: {server: "https://127.0.0.1:6443", proxy-url: "socks5://127.0.0.1:1080"}
+  name: far
 contexts:
+- context: {cluster: far}
+  name: tunnel
 - context: {cluster: lab, user: me, namespace: arena}
   name: lab
 - context: {cluster: lab, user: plugin}
@@ -51,6 +55,7 @@ TEST(KubernetesAccess, KubeconfigsMergeAndTheirPathsStartAtEach) {
   EXPECT_EQ(Must(with({.name_space = "other"})).name_space, "other");
   EXPECT_TRUE(Fails(with({.name_space = "a/../b"}), Code::kInvalid, "not a namespace"));
   EXPECT_TRUE(Fails(with({.context = "cloud"}), Code::kUnsupported, "'exec'"));
+  EXPECT_TRUE(Fails(with({.context = "tunnel"}), Code::kUnsupported, "'proxy-url'"));
   EXPECT_TRUE(Fails(with({.context = "labs"}), Code::kInvalid, "no context 'labs'"));
   EXPECT_TRUE(Fails(with({.kubeconfig = first / "config"}), Code::kInvalid, "no user 'me'"));
 }

@@ -37,6 +37,8 @@ void Overlay(Json& base, const Json& over) {
     for (const auto& [key, value] : over.items()) {
       if (value.is_null()) {
         base.erase(key);
+      } else if (key == "envFrom" && value.is_array() && Member(base, key).is_array()) {
+        base[key].insert(base[key].end(), value.begin(), value.end());
       } else {
         Overlay(base[key], value);
       }

@@ -9,7 +9,8 @@
 
 namespace joust::kubernetes {
 
-// Maps are merged, and so are lists of things with a name. Null removes. All else replaces.
+// Maps are merged, and so are lists of things with a name. An envFrom is added to ours, which holds
+// the pod's secrets. Null removes. All else replaces.
 void Overlay(Json& base, const Json& over);
 
 // "${key}" by itself becomes that value, and a list within a list is spliced into it. Inside a

@@ -21,6 +21,17 @@ TEST(Templates, AnOverlayMergesByNameAndRemovesByNull) {
       Json::parse(R"({"list": [{"name": "a", "x": 1, "y": [2]}, {"name": "b"}, {"name": "c"}]})"));
 }
 
+TEST(Templates, AnOperatorsVariablesJoinThePodsSecret) {
+  const TempFolder folder;
+  Must(WriteFile(folder / "t.yaml",
+                 "workerPod:\n  containers:\n"
+                 "    - {name: worker, envFrom: [configMapRef: {name: proxy}]}\n"));
+  const Json pod = Must(Templates::Load(folder / "t.yaml")).Render("workerPod", {{"secrets", "w"}});
+  EXPECT_EQ(
+      pod["containers"][0]["envFrom"],
+      Json::parse(R"([{"secretRef": {"name": "w-env"}}, {"configMapRef": {"name": "proxy"}}])"));
+}
+
 TEST(Templates, AnOperatorsLabelsJoinOursAndATypoIsRefused) {
   const TempFolder folder;
   Must(WriteFile(folder / "t.yaml", "service:\n  metadata:\n    labels: {team: chat}\n"));

@@ -21,7 +21,7 @@ GROUPS = {
     "jobs": "apis/batch/v1",
     "inferenceservices": "apis/serving.kserve.io/v1beta1",
 }
-# Without KServe's own definition, the tests run with one that checks nothing.
+# Without KServe's own definition, the tests run with one that knows only the predictor's fields.
 LENIENT_CRD = """
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -36,7 +36,27 @@ spec:
       storage: true
       subresources: {status: {}}
       schema:
-        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+        openAPIV3Schema:
+          type: object
+          properties:
+            status: &anything {x-kubernetes-preserve-unknown-fields: true}
+            spec:
+              type: object
+              properties:
+                predictor:
+                  type: object
+                  properties:
+                    automountServiceAccountToken: *anything
+                    containers: *anything
+                    enableServiceLinks: *anything
+                    imagePullSecrets: *anything
+                    initContainers: *anything
+                    labels: *anything
+                    maxReplicas: *anything
+                    minReplicas: *anything
+                    nodeSelector: *anything
+                    securityContext: *anything
+                    volumes: *anything
 """
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import CHAT, JOUST, call, scrape, wait_for
-from kube import KSERVE_CRD
 from minio import SECRET_KEY
 from rig import refusal_to_start, run_suite
+from upstreams import KEY, FakeUpstream, piece
 
 QUICK = {"best_of": 2, "max_output_tokens": 8}
 
@@ -147,6 +147,7 @@ def test_a_job_ends_with_its_server_and_the_next_one_runs_it_again(serve, namesp
         ),
         ({"workerPod": {"nodeSelector": {"gpu": "h100"}}}, "No node takes the pod (Unschedulable"),
         ({"workerPod": {"hostNetwork": True}}, "violates PodSecurity"),
+        ({"workerPod": {"containers": [{"name": "worker", "envFrom": None}]}}, "has no token"),
     ],
 )
 def test_why_a_pod_fails_is_in_the_log(serve, namespace, minio, templates, forms, reason):
@@ -176,8 +177,7 @@ def test_what_the_cluster_would_refuse_stops_the_start(kube, namespace, minio, t
     assert 'User "test" cannot list' in refusal(kubeconfig=kube.write_kubeconfig("test", user))
 
 
-@pytest.mark.skipif(not KSERVE_CRD.exists(), reason="KServe's definition is not on this machine")
-def test_kserves_own_schema_is_enforced(kube, minio, templates, tmp_path):
+def test_an_inference_services_schema_is_enforced(kube, minio, templates, tmp_path):
     settings = minio.settings() | kube.new_namespace("workers.serving=kserve").settings()
     typo = templates(inferenceService={"spec": {"predictor": {"minReplica": 1}}})
     message = refusal_to_start(tmp_path / "data", settings | {"kubernetes_templates": typo})
@@ -215,6 +215,29 @@ def test_an_inference_service_runs_our_worker_beside_vllm(
     assert pod.spec["initContainers"][1]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
     assert sorted(worker["resources"]["limits"]) == ["cpu", "memory"]
     assert worker["readinessProbe"]["httpGet"]["path"] == "/health"
+
+
+def test_a_hosted_model_gets_a_pod_without_a_gpu_and_its_key_in_a_secret(
+    serve, namespace, node, minio
+):
+    cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 1}
+    server = serve(**minio.settings(), **namespace.settings(), **cluster)
+    with FakeUpstream() as host:
+        host.models = (403, {})  # A key may be good for chats alone.
+        host.reply = lambda body: [piece("Aye.", reason="stop")]
+        repo = f"http://localhost:{host.server_port}#$(JOUST_UPSTREAM_KEY)"
+        model = server.deploy(repo, upstream_key=KEY, reward_model="none", generation_params=QUICK)
+        assert server.ok(f"models/{model}/chat", CHAT)["model_output"] == "Aye."
+    assert {key for _, key in host.calls} == {f"Bearer {KEY}"}
+    assert {body["model"] for body in host.streams} == {"$(JOUST_UPSTREAM_KEY)"}
+
+    (pod,) = node.workers(namespace)
+    assert [each["name"] for each in pod.spec["initContainers"]] == ["fetch"]
+    assert pod.spec["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "0"
+    public = [namespace.list("deployments"), node.commands, server.record(model), server.output()]
+    assert KEY not in json.dumps(public)
+    server.ok(f"models/{model}/deactivate", {})
+    wait_for(lambda: namespace.leftovers() == [])
 
 
 def test_a_real_model_goes_from_submit_to_teardown_on_two_servers(
