@@ -39,4 +39,6 @@ foreach(folder base stats domain rating http metrics protocol hub convert engine
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(tests)
+
+include(cmake/install.cmake)
 add_subdirectory(bench)

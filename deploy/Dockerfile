@@ -13,7 +13,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends curl
 ENV JOUST_CACHE=/opt/joust JOUST_LLAMA_BUILD=vulkan
 WORKDIR /source
 COPY . .
-RUN ./run build
+RUN DESTDIR=/staged ./run install /usr/local
 # The programs find their libraries by the environment's path, so it stays where it is.
 RUN rm -rf /opt/joust/ccache /opt/joust/mamba /opt/joust/micromamba-* \
            /opt/joust/env-*/include /opt/joust/env-*/libexec /opt/joust/env-*/*-conda-linux-gnu
@@ -25,7 +25,7 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends libegl1 libxext6 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/joust /opt/joust
-COPY --from=build /source/build/bin/joust /source/build/bin/joust-worker /usr/local/bin/
+COPY --from=build /staged/usr/local /usr/local
 RUN useradd --uid 65532 --home-dir /data --create-home joust
 USER 65532
 ENV JOUST_DATA=/data/joust JOUST_LISTEN=0.0.0.0:8700

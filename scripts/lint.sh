@@ -17,7 +17,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 clang-format --dry-run --Werror "${cxx[@]}"
-shellcheck --external-sources run .ci/run scripts/*.sh
+shellcheck --external-sources run .ci/run scripts/*.sh packaging/conda/build.sh
 ruff check --quiet
 ruff format --check --quiet
 mypy --no-error-summary

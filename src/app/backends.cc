@@ -10,9 +10,13 @@
 
 namespace joust {
 
+std::string InstallationOf(const std::string& salt) {
+  return Sha256(salt + "/installation").substr(0, 12);
+}
+
 Result<Backends> OpenBackends(const ServerConfig& config, const std::string& salt,
                               const Environment& env) {
-  const std::string installation = Sha256(salt + "/installation").substr(0, 12);
+  const std::string installation = InstallationOf(salt);
   Backends backends;
   s3::Config bucket;
   if (config.s3.url.empty()) {

@@ -14,6 +14,9 @@ struct Backends {
   std::unique_ptr<RemoteJobs> remote_jobs;  // Null if all runs on this machine.
 };
 
+// What marks the bucket and the cluster's objects of the database that has this salt.
+std::string InstallationOf(const std::string& salt);
+
 // Servers with the same `salt`, which is their database's, share a bucket and a cluster's workers.
 Result<Backends> OpenBackends(const ServerConfig& config, const std::string& salt,
                               const Environment& env);

@@ -81,7 +81,8 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
   const Json file = path.empty() ? Json() : JOUST_TRY(ReadSettingsFile(path));
   Fields fields(file);
 
-  ServerConfig config{.data = UserFolder(env, "XDG_DATA_HOME", ".local/share") / "joust",
+  ServerConfig config{.file = path,
+                      .data = UserFolder(env, "XDG_DATA_HOME", ".local/share") / "joust",
                       .workers = {SiblingProgram("joust-worker"), UsableProcessors()}};
   for (const Setting& setting : ServerSettings()) {
     const std::string key = ReplaceAll(setting.name, "-", "_");

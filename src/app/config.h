@@ -25,6 +25,7 @@ enum class DeployerChoice : uint8_t { kProcesses, kKubernetes };
 inline constexpr Names<DeployerChoice, 2> kDeployerNames{{"processes", "kubernetes"}};
 
 struct ServerConfig {
+  Path file;  // That which the settings were read from, if any.
   http::Address listen;
   Path data;
   postgres::Options postgres;

@@ -33,29 +33,42 @@ Result<> RemoveUnlocked(const Path& folder) {
   return {};
 }
 
+// The salt identifies a database, and goes with its backups.
+std::string DigestOfSalt(const std::string& salt) { return Sha256("folder/" + salt); }
+
+// Whether the folder's `claim` is that of another database. A folder with no claim had SQLite. To
+// remove joust.db is a way to start afresh.
+bool IsForeign(const ServerConfig& config, const std::string& claim, const std::string& salt,
+               bool has_submissions) {
+  if (claim.empty()) return config.uses_postgres() && !has_submissions;
+  return !claim.ends_with(DigestOfSalt(salt)) &&
+         (config.uses_postgres() || claim.starts_with(kSharedMark));
+}
+
 // A server removes the converted models that its database does not name, so a forgotten or a wrong
-// database_url would cost them all. The salt identifies a database, and goes with its backups.
+// database_url would cost them all.
+Result<> RequireNoModels(const Path& data) {
+  const Path artifacts = data / "artifacts";
+  std::error_code absent;
+  if (!Exists(artifacts) || is_empty(artifacts, absent)) return {};
+  return Fail(Code::kConflict,
+              "{} holds the models of another database, which this server would remove. Check "
+              "JOUST_DATABASE_URL, bring the data over with `joust move` or `joust restore`, or "
+              "choose another folder with JOUST_DATA. If they are this one's, remove {}.",
+              artifacts.string(), (data / kPresenceFile).string());
+}
+
 Result<> ClaimForDatabase(const ServerConfig& config, Store& store, bool alone) {
   const Path path = config.data / kPresenceFile;
-  const std::string digest = Sha256("folder/" + JOUST_TRY(store.Salt()));
-  const std::string claim = std::string(config.uses_postgres() ? kSharedMark : "") + digest;
+  const std::string salt = JOUST_TRY(store.Salt());
+  const std::string claim =
+      std::string(config.uses_postgres() ? kSharedMark : "") + DigestOfSalt(salt);
   const std::string earlier = JOUST_TRY(ReadFile(path));
   if (earlier == claim) return {};
 
-  // A folder with no claim had SQLite. To remove joust.db is a way to start afresh.
-  const bool foreign = earlier.empty()
-                           ? config.uses_postgres() && JOUST_TRY(store.ListSubmissions({})).empty()
-                           : !earlier.ends_with(digest) &&
-                                 (config.uses_postgres() || earlier.starts_with(kSharedMark));
-  const Path artifacts = config.data / "artifacts";
-  std::error_code absent;
-  if (foreign && !alone) return FolderInUse(config.data);
-  if (foreign && Exists(artifacts) && !is_empty(artifacts, absent)) {
-    return Fail(Code::kConflict,
-                "{} holds the models of another database, which this server would remove. Check "
-                "JOUST_DATABASE_URL, bring the data over with `joust move` or `joust restore`, or "
-                "choose another folder with JOUST_DATA. If they are this one's, remove {}.",
-                artifacts.string(), path.string());
+  if (IsForeign(config, earlier, salt, !JOUST_TRY(store.ListSubmissions({})).empty())) {
+    if (!alone) return FolderInUse(config.data);
+    JOUST_TRY(RequireNoModels(config.data));
   }
   // In place, as the locks are on this very file.
   return JOUST_TRY(File::Open(path, O_WRONLY | O_TRUNC)).Write(claim);
@@ -76,6 +89,13 @@ Result<File> KeepServersOut(const Path& data) {
   File lock = JOUST_TRY(File::Open(data / kPresenceFile, O_CREAT | O_RDWR));
   if (lock.TryLock()) return lock;
   return Fail(Code::kConflict, "A server is using {}. Stop it first.", data.string());
+}
+
+Result<> CheckFolderIsFor(const ServerConfig& config, const std::string& salt,
+                          bool has_submissions) {
+  const std::string claim = ReadFile(config.data / kPresenceFile).value_or("");
+  if (IsForeign(config, claim, salt, has_submissions)) return RequireNoModels(config.data);
+  return {};
 }
 
 Result<std::unique_ptr<Tenancy>> Tenancy::Begin(const ServerConfig& config, Store& store) {

@@ -14,6 +14,10 @@ Result<> CreateDataFolder(const Path& data);
 // Fails while a server is using the folder. None can start while the result is kept.
 Result<File> KeepServersOut(const Path& data);
 
+// Fails if it holds the models of another database than the one with this salt. It only reads.
+Result<> CheckFolderIsFor(const ServerConfig& config, const std::string& salt,
+                          bool has_submissions);
+
 // A server's place in the folder, with a scratch folder of its own. Both rest on locks that the
 // kernel drops when the server dies.
 class Tenancy {

@@ -32,6 +32,11 @@ Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config) {
   return OpenDatabase(config).transform(MakeSqlStore);
 }
 
+Result<sql::Survey> SurveyDatabase(const ServerConfig& config) {
+  return config.uses_postgres() ? sql::SurveyPostgres(config.postgres)
+                                : sql::SurveySqlite(SqliteFile(config));
+}
+
 Result<> BackUp(const ServerConfig& config, const Path& file) {
   if (!config.uses_postgres()) JOUST_TRY(RequireSqliteFile(config));
   const std::unique_ptr<sql::Database> db = JOUST_TRY(OpenDatabase(config));

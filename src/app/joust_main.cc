@@ -7,6 +7,7 @@
 
 #include "app/database.h"
 #include "app/demo.h"
+#include "app/doctor.h"
 #include "app/key_commands.h"
 #include "app/server.h"
 #include "app/signals.h"
@@ -108,6 +109,10 @@ class Program {
                 false);
     AddSettings(Add(app_, "serve", "Run the server", [this] { return Serve(flags_, false); }),
                 false);
+    CLI::App* doctor = Add(app_, "doctor", "Check that a server with these settings would work",
+                           [this] { return RunDoctor(flags_, options_.json); });
+    doctor->add_flag("--json", options_.json, "Print JSON");
+    AddSettings(doctor, false);
     CLI::App* keys = app_.add_subcommand("keys", "Manage keys")->require_subcommand(1);
     CLI::App* create = AddOnStore(*keys, "create", "Print a new key", [this](Store& store) {
       return PrintNewKey(store, name_, role_);

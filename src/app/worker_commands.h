@@ -61,6 +61,7 @@ class WorkerCommands {
   Result<> Publish();
   Result<> Tokenize();
   Result<> ListGpus();
+  Result<> DescribeMachine();
   Result<> Serve();
   Result<> CheckGuard();
   Result<> TrainReward();

@@ -104,6 +104,7 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
     });
   };
   app.require_subcommand(1);
+  app.set_version_flag("--version", "joust " JOUST_VERSION);
   app.failure_message(UsageError);
   app.option_defaults()->always_capture_default();
   app.add_flag("--supervised", options.supervised)->group("");
@@ -151,6 +152,9 @@ void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
                            &WorkerCommands::Tokenize);
   tokenize->add_option("MODEL", options.model, "A GGUF file")->required();
   tokenize->add_flag("--lines", options.lines, "Each line is a text of its own, as a JSON string");
+
+  add("machine", "Print this program's version and instruction set, as JSON",
+      &WorkerCommands::DescribeMachine);
 
   CLI::App* gpus = add("gpus", "List the GPUs that workers would use", &WorkerCommands::ListGpus);
   AddGpus(gpus, options);

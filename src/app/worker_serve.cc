@@ -1,4 +1,4 @@
-// `joust worker`, and `joust gpus`, which shows where it would run.
+// `joust worker`, and the commands that show where it would run.
 #include <nlohmann/json.hpp>
 
 #include "app/signals.h"
@@ -6,10 +6,12 @@
 #include "base/env.h"
 #include "base/text.h"
 #include "deploy/gpu_ledger.h"
+#include "engine/cpu/kernels.h"
 #include "engine/llama/devices.h"
 #include "protocol/envelope.h"
 #include "protocol/gpus.h"
 #include "upstream/connect.h"
+#include "worker/machine.h"
 #include "worker/metrics_route.h"
 
 namespace joust {
@@ -75,6 +77,14 @@ Result<> WorkerCommands::ListGpus() {
     }
     PrintTable(rows);
   }
+  return {};
+}
+
+Result<> WorkerCommands::DescribeMachine() {
+  const Machine machine = JOUST_TRY(ReadMachine(options_.threads));
+  PrintJson({{"version", JOUST_VERSION},
+             {"processor", machine.hardware.processor},
+             {"instruction_set", cpu::BestKernels().instruction_set}});
   return {};
 }
 

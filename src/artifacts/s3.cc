@@ -20,16 +20,7 @@ constexpr const char* kUploadMark = ".upload";
 
 Result<> Claim(const s3::Config& config, const std::string& owner) {
   const s3::Bucket bucket(config, {}, {3, Seconds(20)});
-  const Result<std::string> present = bucket.ReadSmall(kOwnerObject);
-  if (present) {
-    if (Trim(*present) == owner) return {};
-    return Fail(Code::kConflict,
-                "s3://{}/{} holds the models of another Joust database. Choose another prefix in "
-                "artifacts_url. Or delete the object {} there, and this server will remove every "
-                "model that it does not use.",
-                config.bucket, config.prefix, kOwnerObject);
-  }
-  if (present.error().code != Code::kNotFound) return std::unexpected(present.error());
+  if (JOUST_TRY(HasS3Claim(bucket, owner))) return {};
   Result<> written = bucket.Write(kOwnerObject, owner);
   if (written || written.error().code != Code::kNotFound) return written;
   Log(Level::kInfo, fmt::format("Creating the bucket {}.", config.bucket));
@@ -217,6 +208,18 @@ class S3Artifacts final : public Artifacts {
 };
 
 }  // namespace
+
+Result<bool> HasS3Claim(const s3::Bucket& bucket, const std::string& owner) {
+  const Result<std::string> present = bucket.ReadSmall(kOwnerObject);
+  if (!present && present.error().code == Code::kNotFound) return false;
+  if (!present) return std::unexpected(present.error());
+  if (Trim(*present) == owner) return true;
+  return Fail(Code::kConflict,
+              "s3://{}/{} holds the models of another Joust database. Choose another prefix in "
+              "artifacts_url. Or delete the object {} there, and this server will remove every "
+              "model that it does not use.",
+              bucket.config().bucket, bucket.config().prefix, kOwnerObject);
+}
 
 Result<std::unique_ptr<Artifacts>> OpenS3Artifacts(S3ArtifactOptions options) {
   auto artifacts = std::make_unique<S3Artifacts>(std::move(options));

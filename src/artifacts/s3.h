@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "artifacts/artifacts.h"
-#include "artifacts/s3_config.h"
+#include "artifacts/s3_bucket.h"
 
 namespace joust {
 
@@ -19,5 +19,8 @@ struct S3ArtifactOptions {
 
 // Artifacts as the objects under a prefix of a bucket, which is created if it is not there.
 Result<std::unique_ptr<Artifacts>> OpenS3Artifacts(S3ArtifactOptions options);
+
+// Whether `owner` has claimed the prefix yet. kConflict if another has. It only reads.
+Result<bool> HasS3Claim(const s3::Bucket& bucket, const std::string& owner);
 
 }  // namespace joust

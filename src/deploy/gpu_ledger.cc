@@ -8,7 +8,6 @@
 #include "protocol/job.h"
 
 namespace joust {
-namespace {
 
 Result<std::vector<Gpu>> AskForGpus(const Path& program, std::string_view choice) {
   constexpr Seconds kDriverPatience{60};
@@ -27,8 +26,6 @@ Result<std::vector<Gpu>> AskForGpus(const Path& program, std::string_view choice
   }
   return Fail(Code::kCrashed, "The GPUs could not be listed. `joust gpus` may show why.");
 }
-
-}  // namespace
 
 Result<std::vector<Gpu>> ProbeGpus(const Path& program, std::string_view choice) {
   if (choice == kNoGpus) return std::vector<Gpu>();

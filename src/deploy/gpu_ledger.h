@@ -10,8 +10,9 @@
 
 namespace joust {
 
-// Asks `program`, which is joust-worker, so that no driver is loaded into this process. If drivers
-// hang or crash under kAllGpus, that is logged and there are no GPUs.
+// Asks `program`, which is joust-worker, so that no driver is loaded into this process.
+Result<std::vector<Gpu>> AskForGpus(const Path& program, std::string_view choice);
+// Likewise, but if drivers hang or crash under kAllGpus, that is logged and there are no GPUs.
 Result<std::vector<Gpu>> ProbeGpus(const Path& program, std::string_view choice);
 
 // Thread-safe.

@@ -35,8 +35,9 @@ Error Refusal(const http::Response& response) {
 }  // namespace
 
 Result<std::string> Api::Send(const Resource& resource, http::Call call) const {
-  call.url = fmt::format("{}/{}/namespaces/{}/{}{}", access_.server, resource.group,
-                         access_.name_space, resource.plural, call.url);
+  const std::string scope = resource.global ? "" : "/namespaces/" + access_.name_space;
+  call.url =
+      fmt::format("{}/{}{}/{}{}", access_.server, resource.group, scope, resource.plural, call.url);
   call.bearer = access_.token;
   if (!access_.token_file.empty()) call.bearer = Trim(JOUST_TRY(ReadFile(access_.token_file)));
   call.tls = access_.tls;

@@ -13,6 +13,7 @@ namespace joust::kubernetes {
 struct Resource {
   std::string_view group;
   std::string_view plural;
+  bool global = false;  // It belongs to no namespace.
 };
 
 inline constexpr Resource kPods{"api/v1", "pods"};

@@ -31,6 +31,7 @@ class WorkerObjects {
                                     Artifacts& artifacts);
 
   const Cluster& cluster() const { return *cluster_; }
+  bool uses_kserve() const { return uses_kserve_; }
   std::string TokenOf(const std::string& worker) const;
   std::string_view container() const;
 

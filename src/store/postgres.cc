@@ -168,10 +168,14 @@ Result<> CheckUrl(const std::string& url) {
               "SQLite.");
 }
 
-Result<std::unique_ptr<sql::Database>> Open(const Options& options) {
+Result<std::unique_ptr<sql::Database>> Connect(const Options& options) {
   JOUST_TRY(CheckUrl(options.url));
   std::unique_ptr<Connection> first = JOUST_TRY(Connection::Open(options.url));
-  auto db = std::make_unique<PostgresDatabase>(options, std::move(first));
+  return std::make_unique<PostgresDatabase>(options, std::move(first));
+}
+
+Result<std::unique_ptr<sql::Database>> Open(const Options& options) {
+  std::unique_ptr<sql::Database> db = JOUST_TRY(Connect(options));
   JOUST_TRY(sql::Migrate(*db, kMigrations, "The PostgreSQL database"));
   return db;
 }

@@ -21,4 +21,7 @@ Result<> CheckUrl(const std::string& url);
 // Creates or migrates the tables. Those of a newer Joust are refused, untouched.
 Result<std::unique_ptr<sql::Database>> Open(const Options& options);
 
+// The database as it is.
+Result<std::unique_ptr<sql::Database>> Connect(const Options& options);
+
 }  // namespace joust::postgres

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "http/address.h"
 #include "store/outage.h"
 #include "store/sqlite_schema.h"
 
@@ -172,15 +173,28 @@ class SqliteDatabase final : public sql::Database {
   bool scrub_ = false;
 };
 
-}  // namespace
-
-Result<std::unique_ptr<sql::Database>> Connect(const Path& path) {
+Result<std::unique_ptr<sql::Database>> ConnectAs(const Path& path, const std::string& name,
+                                                 int flags) {
   sqlite3* handle = nullptr;
-  const int outcome = sqlite3_open(path.c_str(), &handle);
+  const int outcome = sqlite3_open_v2(name.c_str(), &handle, flags, nullptr);
   auto db = std::make_unique<SqliteDatabase>(handle, path);
   if (outcome != SQLITE_OK) return db->LastError();
   sqlite3_busy_timeout(handle, kBusyMilliseconds);
   return db;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<sql::Database>> Connect(const Path& path) {
+  return ConnectAs(path, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+}
+
+Result<std::unique_ptr<sql::Database>> ConnectToRead(const Path& path) {
+  // Even a reader would create the log and its index, unless it takes the file for immutable.
+  const bool has_log = Exists(path.native() + "-wal");
+  const std::string uri =
+      fmt::format("file:{}{}", http::EscapeUrl(path.native()), has_log ? "" : "?immutable=1");
+  return ConnectAs(path, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
 }
 
 Result<std::unique_ptr<sql::Database>> Open(const Path& path) {

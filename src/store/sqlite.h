@@ -14,5 +14,7 @@ Result<std::unique_ptr<sql::Database>> Open(const Path& path);
 
 // The file as it is.
 Result<std::unique_ptr<sql::Database>> Connect(const Path& path);
+// For a brief look at one that exists. It leaves no file behind, and applies no log.
+Result<std::unique_ptr<sql::Database>> ConnectToRead(const Path& path);
 
 }  // namespace joust::sqlite

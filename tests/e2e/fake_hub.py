@@ -79,6 +79,9 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         hub.requests.append((self.path, self.headers))
         url = urlsplit(self.path)
+        if url.path == "/api/whoami-v2":
+            self.send_user()
+            return
         name, kind, revision, file = map(unquote, ROUTE.fullmatch(url.path).groups())
         repo = hub.repos.get(name)
         if hub.refusals:
@@ -123,6 +126,15 @@ class Handler(BaseHTTPRequestHandler):
             reader = token if private else ""
             hub.repos[target] = replace(hub.repos[name], token=reader, private=private)
             self.answer_json({"url": f"{hub.url}/{target}"})
+
+    def send_user(self):
+        names = [name for token, name in self.server.users.items() if self.bears(token)]
+        if self.server.bare:
+            self.answer(404)
+        elif names:
+            self.answer_json({"type": "user", "name": names[0]})
+        else:
+            self.answer(401)
 
     def send_tree(self, repo, query):
         names = [name for name in sorted(repo.files) if "recursive" in query or "/" not in name]
@@ -179,6 +191,7 @@ class FakeHub(ThreadingHTTPServer):
         self.refusal_headers = {"Retry-After": 1}
         self.bare = False  # Like a poor mirror, it gives no lengths and ignores ranges.
         self.writers = {}  # The token that may create repos in each organisation.
+        self.users = {}  # By their tokens.
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

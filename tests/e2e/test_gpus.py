@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from doctor import doctor
 from harness import CHAT, JOUST, TINY, Daemon, call, environment, joust, reading
 
 GREEDY = {"prompt": [1, 50, 60], "max_tokens": 8, "temperature": 0, "ignore_eos": True}
@@ -92,3 +93,13 @@ def test_the_server_places_workers_and_counts_the_gpus_memory(serve, monkeypatch
     model = server.deploy("tiny/qwen2", **settings)
     assert "The model runs on libllama, on Vulkan0" in server.log(model)
     assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 2
+
+
+def test_the_doctor_lists_the_gpus_that_a_server_would_use(hub, tmp_path, installed, offered, gpu):
+    env = hub.env | {"JOUST_DATA": tmp_path}
+    assert doctor(env | installed)["gpu"].startswith("ok: There is no GPU")
+    checks = doctor(env | offered)
+    assert checks["gpu"].startswith(f"ok: Vulkan0 ({gpu['description']}) has ")
+    assert "with the GPUs'" in checks["memory"]
+    refused = doctor(env | offered, "--gpus", "CUDA7")["gpu"]
+    assert refused.startswith("failed: There is no GPU 'CUDA7'. Choose Vulkan0")

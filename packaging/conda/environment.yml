@@ -1,0 +1,5 @@
+# What ./run package needs.
+channels:
+  - conda-forge
+dependencies:
+  - rattler-build
