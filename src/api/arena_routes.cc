@@ -20,12 +20,12 @@ Result<Json> Vote(Services& services, const std::string& owner, const http::Requ
   fields.Read("winner", verdict, kVerdictNames);
   if (!owner.empty()) ReadId(fields, "user_id", user_id);
   JOUST_TRY(fields.Check());
-  const Battle battle =
+  const Sides sides =
       JOUST_TRY(services.store.battles().Vote(request.parameter, owner, verdict, user_id));
-  return Json{{"battle_id", battle.id},
+  return Json{{"battle_id", request.parameter},
               {"winner", kVerdictNames[verdict]},
-              {"a", battle.a.submission_id},
-              {"b", battle.b.submission_id}};
+              {"a", sides.a},
+              {"b", sides.b}};
 }
 
 namespace {

@@ -729,7 +729,7 @@ components:
         The message gives the cause and the remedy. 413 is a body over 8 MiB, 422 a request beyond
         another limit, and 429 a full generation queue or too many requests.
       headers:
-        Retry-After: {description: With 429. The seconds to wait., schema: {type: integer}}
+        Retry-After: {description: With 429 and 503. The seconds to wait., schema: {type: integer}}
       content:
         application/json:
           schema:

@@ -8,6 +8,7 @@
 
 #include "base/env.h"
 #include "base/text.h"
+#include "http/session_pool.h"
 
 namespace joust::http {
 namespace {
@@ -50,9 +51,8 @@ size_t OnBody(const char* data, size_t /*one*/, size_t size, void* context) {
 
 // As curl_easy_perform(), which on a silent connection would notice a cancellation only each
 // second.
-CURLcode Perform(CURL* curl, const Cancelled& cancelled) {
+CURLcode Perform(const Session& multi, CURL* curl, const Cancelled& cancelled) {
   constexpr int kPollMilliseconds = 50;
-  const std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi(curl_multi_init(), curl_multi_cleanup);
   CURLcode outcome = CURLE_FAILED_INIT;
   CURLMcode health = curl_multi_add_handle(multi.get(), curl);
   while (health == CURLM_OK) {
@@ -70,6 +70,16 @@ CURLcode Perform(CURL* curl, const Cancelled& cancelled) {
       health = curl_multi_poll(multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
   }
   curl_multi_remove_handle(multi.get(), curl);
+  return outcome;
+}
+
+CURLcode Perform(CURL* curl, const Call& call) {
+  if (!call.reuses_connection) return Perform(Session(curl_multi_init()), curl, call.cancelled);
+  static SessionPool pool;
+  const std::string origin = call.url.substr(0, call.url.find('/', call.url.find("//") + 2));
+  Session session = pool.Take(origin);
+  const CURLcode outcome = Perform(session, curl, call.cancelled);
+  if (outcome == CURLE_OK) pool.Keep(origin, std::move(session));
   return outcome;
 }
 
@@ -156,7 +166,7 @@ Result<Response> Send(const Call& call) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnBody);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
 
-  const CURLcode outcome = Perform(curl, call.cancelled);
+  const CURLcode outcome = Perform(curl, call);
   JOUST_TRY(transfer.sunk);
   if (outcome == CURLE_ABORTED_BY_CALLBACK) return Fail(Code::kCancelled, "cancelled");
   if (outcome != CURLE_OK) {

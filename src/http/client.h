@@ -43,6 +43,9 @@ struct Call {
   bool follow_redirects = true;
   Tls tls;
   std::optional<S3Signer> signer;
+  // It may use the connection of an earlier such call. If that turns out to be dead the request is
+  // sent again, so it must be safe to repeat.
+  bool reuses_connection = false;
 };
 
 // Any status is a success; the errors are kUnavailable, kTimeout and kCancelled,

@@ -8,17 +8,24 @@ namespace joust::http {
 Crew::~Crew() {
   std::unique_lock lock(mutex_);
   ending_ = true;
-  changed_.notify_all();
-  changed_.wait(lock, [this] { return threads_.empty(); });
+  for (const auto& sleeper : sleepers_) sleeper->bell.notify_one();
+  emptied_.wait(lock, [this] { return threads_.empty(); });
 }
 
 void Crew::Run(std::function<void()> job) {
   Threads retired;  // They are joined once the lock is released.
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   retired.swap(retired_);
   jobs_.push_back(std::move(job));
-  if (threads_.size() < std::min(busy_ + jobs_.size(), max_threads_)) Hire();
-  changed_.notify_one();
+  if (sleepers_.empty()) {
+    if (threads_.size() < max_threads_) Hire();
+    return;
+  }
+  const std::shared_ptr<Sleeper> sleeper = std::move(sleepers_.back());
+  sleepers_.pop_back();
+  sleeper->called = true;
+  lock.unlock();  // Or it would wake only to wait for the lock.
+  sleeper->bell.notify_one();
 }
 
 void Crew::Hire() {
@@ -34,21 +41,28 @@ void Crew::Hire() {
 }
 
 void Crew::Work(Threads::iterator self) {
-  constexpr Seconds kLongestRest{10};
+  const auto sleeper = std::make_shared<Sleeper>();
   std::unique_lock lock(mutex_);
-  while (true) {
-    changed_.wait_for(lock, kLongestRest, [this] { return ending_ || !jobs_.empty(); });
-    if (jobs_.empty()) break;
+  while (!jobs_.empty() || Rest(sleeper, lock)) {
+    if (jobs_.empty()) continue;  // A thread that came free has taken it.
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
-    ++busy_;
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();
-    --busy_;
   }
   retired_.splice(retired_.end(), threads_, self);
-  if (ending_) changed_.notify_all();
+  if (threads_.empty()) emptied_.notify_all();
+}
+
+// Returns whether it was called to a job.
+bool Crew::Rest(const std::shared_ptr<Sleeper>& sleeper, std::unique_lock<std::mutex>& lock) {
+  constexpr Seconds kLongestRest{10};
+  sleeper->called = false;
+  sleepers_.push_back(sleeper);
+  sleeper->bell.wait_for(lock, kLongestRest, [&] { return sleeper->called || ending_; });
+  if (!sleeper->called) std::erase(sleepers_, sleeper);
+  return sleeper->called;
 }
 
 }  // namespace joust::http

@@ -121,6 +121,7 @@ void Reception::TakeBack() {
     const std::scoped_lock lock(mutex_);
     answered.swap(answered_);
   }
+  with_crew_ -= answered.size();
   for (Visit* visit : answered) {
     Enter(*visit, Phase::kWriting);
     Write(*visit);
@@ -203,6 +204,11 @@ void Reception::Write(Visit& visit) {
 }
 
 void Reception::Dispatch(Visit& visit, size_t bytes) {
+  if (with_crew_ >= limits_.threads + limits_.backlog) {
+    Refuse(visit, {503, "The server has too many requests in hand. Try again in a moment."});
+    return;
+  }
+  ++with_crew_;
   visit.phase = Phase::kAnswering;
   visit.framer = Framer(host_.max_body_bytes);
   Count(visit, 0);

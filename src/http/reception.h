@@ -89,6 +89,7 @@ class Reception {
   std::map<std::string, size_t> peers_;  // How many connections each address has.
   uint64_t last_id_ = kBellId;
   size_t buffered_ = 0;
+  size_t with_crew_ = 0;  // Requests that are being answered, or wait for it.
 
   std::mutex mutex_;
   std::vector<Visit*> answered_;  // Guarded by mutex_.

@@ -116,6 +116,30 @@ TEST(Reception, ABurstOfSlowRequestsRunsAllAtOnce) {
   for (Wire& wire : wires) EXPECT_THAT(wire.Hear("met"), StartsWith("HTTP/1.1 200"));
 }
 
+TEST(Reception, ARequestBeyondTheBacklogGets503UntilThereIsRoom) {
+  std::latch entered(1);
+  std::latch released(1);
+  const auto server = ServeWithin({.threads = 1, .backlog = 1},
+                                  {{"GET", "/hold", [&](const Request&) {
+                                      entered.count_down();
+                                      released.wait();
+                                      return Response{.body = "<held>"};
+                                    }}});
+  Wire holder(*server);
+  holder.Say("GET /hold HTTP/1.1\r\n\r\n");
+  entered.wait();
+  std::array rivals{Wire(*server), Wire(*server)};
+  for (Wire& wire : rivals) wire.Say("POST /echo HTTP/1.1\r\nConnection: close\r\n\r\n");
+  const Stopwatch waited;
+  while (!rivals[0].HasNews(5) && !rivals[1].HasNews(5) && waited.Elapsed() < Seconds(60)) {
+  }
+  released.count_down();
+  EXPECT_THAT((std::array{rivals[0].Hear(), rivals[1].Hear()}),
+              testing::UnorderedElementsAre(StartsWith("HTTP/1.1 200"), testing::MatchesRegex("HTTP/1.1 503.*retry-after: 1.*")));
+  EXPECT_THAT(holder.Hear(">"), testing::EndsWith("<held>"));
+  EXPECT_EQ(EchoOf(*server, "again"), "<again>");
+}
+
 TEST(Reception, DrippingDoesNotKeepARequestAlive) {
   const auto server = ServeWithin({.idle = kForEver, .patience = Seconds(0.2)});
   for (const char* start :

@@ -31,10 +31,15 @@ std::optional<std::string_view> Match(std::string_view pattern, std::string_view
   return parameter;
 }
 
+void AddStandardHeaders(Response& response) {
+  response.headers["x-content-type-options"] = "nosniff";
+  if (response.status == 429 || response.status == 503) response.headers.emplace("retry-after", "1");
+}
+
 void Write(Response response, httplib::Response& out) {
+  AddStandardHeaders(response);
   out.status = response.status;
   for (const auto& [name, value] : response.headers) out.set_header(name, value);
-  out.set_header("x-content-type-options", "nosniff");
   out.body = std::move(response.body);
   if (!response.stream) return;
   out.headers.erase("content-type");  // The library sets it again.
@@ -192,8 +197,8 @@ class Server::State {
   Response Refuse(const Refusal& refusal, const Request& request) const {
     const auto& [status, message] = refusal;
     Tell(&Observer::Refused, status);
-    Response response =
-        render_({status == 404 ? Code::kNotFound : Code::kInvalid, message}, request);
+    const Code code = status == 404 || status == 503 ? CodeOfHttpStatus(status) : Code::kInvalid;
+    Response response = render_({code, message}, request);
     response.status = status;
     return response;
   }
@@ -201,11 +206,11 @@ class Server::State {
   // For a request that the library never sees.
   std::string LastWords(const Refusal& refusal, std::string_view received) const {
     const std::string_view target = received.substr(received.find(' ') + 1);
-    const Response response =
+    Response response =
         Refuse(refusal, {.path = std::string(target.substr(0, target.find_first_of(" ?")))});
+    AddStandardHeaders(response);
     std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nconnection: close\r\ncontent-length: {}\r\n"
-        "x-content-type-options: nosniff\r\n",
+        "HTTP/1.1 {} {}\r\nconnection: close\r\ncontent-length: {}\r\n",
         response.status, httplib::status_message(response.status), response.body.size());
     for (const auto& [name, value] : response.headers) {
       head += fmt::format("{}: {}\r\n", name, value);

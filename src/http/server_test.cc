@@ -1,5 +1,6 @@
 #include "http/server.h"
 
+#include <atomic>
 #include <future>
 
 #include "http/client.h"
@@ -53,6 +54,44 @@ TEST(HttpServer, AHandlerLearnsThatItsClientHasGone) {
                               }}});
   EXPECT_TRUE(Fails(Send({.url = server->url(), .timeout = Seconds(0.5)}), Code::kTimeout));
   EXPECT_TRUE(noticed.get_future().get());
+}
+
+struct ConnectionCounter final : Observer {
+  void Offered(const Route&) override {}
+  void Opened() override { ++opened; }
+  void Closed(Parting) override { ++closed; }
+  void Began(const Route&) override {}
+  void Answered(const Route&, int, Seconds) override {}
+  void Refused(int) override {}
+
+  std::atomic<int> opened = 0;
+  std::atomic<int> closed = 0;
+};
+
+TEST(HttpClient, ReusesAConnectionOnlyIfAskedAndCarriesNothingOver) {
+  ConnectionCounter counter;
+  const auto server = Must(Server::Start({"127.0.0.1", 0}, {{"POST", "/", Echo}}, Render, &counter,
+                                         {.idle = Seconds(3600)}));
+  const auto send = [&](const std::string& bearer, bool reuses) {
+    const Call call{
+        .url = server->url() + "/", .json = "{}", .bearer = bearer, .reuses_connection = reuses};
+    return Must(Send(call)).body;
+  };
+  EXPECT_EQ(send("secret", true), "|secret|2");
+  EXPECT_EQ(send("", true), "||2");
+  EXPECT_EQ(counter.opened, 1);
+  send("", false);
+  EXPECT_EQ(counter.opened, 2);
+}
+
+TEST(HttpClient, ReplacesAKeptConnectionThatTheServerHasClosed) {
+  ConnectionCounter counter;
+  const auto server = Must(Server::Start({"127.0.0.1", 0}, {{"POST", "/", Echo}}, Render, &counter,
+                                         {.idle = Seconds(0.3)}));
+  const Call call{.url = server->url() + "/", .json = "{}", .reuses_connection = true};
+  Must(Send(call));
+  while (counter.closed == 0) SleepFor(Seconds(0.01));
+  EXPECT_EQ(Must(Send(call)).body, "||2");
 }
 
 TEST(HttpClient, ATokenFollowsARedirectOnlyWithinItsOrigin) {

@@ -9,7 +9,6 @@ http::Response Failure(Code code, const Json& error) {
   http::Response response = JsonResponse({{"error", error}});
   response.status = TraitsOf(code).http_status;
   if (code == Code::kUnauthenticated) response.headers["www-authenticate"] = "Bearer";
-  if (code == Code::kBusy) response.headers["retry-after"] = "1";
   return response;
 }
 

@@ -108,7 +108,8 @@ Result<Prediction> Predict(const Endpoint& worker, const PredictRequest& request
                         .json = DumpJson(ToJson(request)),
                         .bearer = worker.token,
                         .timeout = timeout,
-                        .cancelled = cancelled};
+                        .cancelled = cancelled,
+                        .reuses_connection = true};
   const Result<Json> body =
       sink ? FollowStream(call, sink) : CallJson(call, kModelWorker, kTryAgain);
   if (!body && body.error().code == Code::kTimeout) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 
 #include "base/hash.h"
 
@@ -16,6 +17,24 @@ bool IsOwnFault(const Error& error, const Result<Answer>& rival) {
   if (error.code == Code::kInvalid) return rival.has_value();
   return error.code != Code::kCancelled && error.code != Code::kConflict &&
          error.code != Code::kBusy;
+}
+
+std::set<std::string> ReadyWorkers(Deployer& deployer) {
+  std::set<std::string> names;
+  for (WorkerState& worker : deployer.Observe()) {
+    if (worker.phase == WorkerState::Phase::kReady) names.insert(std::move(worker.name));
+  }
+  return names;
+}
+
+// Whether its reply would not wait for a worker to start.
+Result<bool> IsReady(Store& store, const Submission& submission,
+                     const std::set<std::string>& ready_workers) {
+  const auto has_worker = [&](const Submission& member) {
+    return ready_workers.contains(SpecFor(member.findings.weights).name);
+  };
+  if (!submission.settings.is_blend()) return has_worker(submission);
+  return std::ranges::all_of(JOUST_TRY(MembersOf(store, submission)), has_worker);
 }
 
 }  // namespace
@@ -36,25 +55,25 @@ Result<> Arena::CheckRate(const std::string& owner, const std::string& user_id) 
 }
 
 Result<std::vector<Submission>> Arena::Entrants() {
-  std::vector<Submission> serving =
-      JOUST_TRY(shop_.store.ListSubmissions({Status::kDeployed, Status::kProtected}));
+  std::vector<Submission> serving = *JOUST_TRY(shop_.store.Serving());
   std::erase_if(serving, [&](const Submission& each) {
     return !IsInRotation(each) || !shop_.options.evaluation.MayBattle(each);
   });
   return serving;
 }
 
-Result<std::vector<Submission>> Arena::Contenders() {
-  std::vector<Submission> deployed =
-      JOUST_TRY(shop_.store.ListSubmissions({Status::kDeployed, Status::kProtected}));
-  std::erase_if(deployed, std::not_fn(IsInRotation));
+Result<std::vector<const Submission*>> Arena::Contenders(std::span<const Submission> serving) {
+  std::vector<const Submission*> deployed;
+  for (const Submission& submission : serving) {
+    if (IsInRotation(submission)) deployed.push_back(&submission);
+  }
   if (deployed.size() < 2) {
     return Fail(Code::kConflict,
                 "A battle needs two deployed models, and there {}. Submit or redeploy another.",
                 deployed.empty() ? "are none" : "is one");
   }
   std::erase_if(deployed,
-                [&](const auto& each) { return !shop_.options.evaluation.MayBattle(each); });
+                [&](const auto* each) { return !shop_.options.evaluation.MayBattle(*each); });
   if (deployed.size() < 2) {
     return Fail(Code::kConflict,
                 "A battle needs two models that have passed the safety threshold, and {} has. Wait "
@@ -63,16 +82,18 @@ Result<std::vector<Submission>> Arena::Contenders() {
   }
   // Nobody waits for a worker to start, or for a model that keeps failing, while there are two
   // others.
-  std::vector<Submission> ready;
-  for (const Submission& submission : deployed) {
-    if (sidelines_.Holds(submission.id, Now())) continue;
-    if (JOUST_TRY(IsReady(shop_, submission))) ready.push_back(submission);
+  const std::set<std::string> ready_workers = ReadyWorkers(shop_.deployer);
+  std::vector<const Submission*> ready;
+  for (const Submission* submission : deployed) {
+    if (sidelines_.Holds(submission->id, Now())) continue;
+    if (JOUST_TRY(IsReady(shop_.store, *submission, ready_workers))) ready.push_back(submission);
   }
   return ready.size() >= 2 ? ready : deployed;
 }
 
-Result<std::pair<Submission, Submission>> Arena::PickSides() {
-  const std::vector<Submission> contenders = JOUST_TRY(Contenders());
+Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(
+    std::span<const Submission> serving) {
+  const std::vector<const Submission*> contenders = JOUST_TRY(Contenders(serving));
   const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
   const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
   const auto [a, b] = Matchmaker(board->plain, ids, options_.matching).Pick(RandomSeed());
@@ -94,29 +115,31 @@ Result<> Arena::Count(const std::string& id, const Result<Answer>& own,
 
 Result<Battle> Arena::StartBattle(const std::string& owner, const ChatRequest& request) {
   JOUST_TRY(CheckRate(owner, request.user_id));
-  const std::pair sides = JOUST_TRY(PickSides());
-  const Submission& a = sides.first;
-  const Submission& b = sides.second;
-  const std::pair answers = JOUST_TRY(RespondWithBoth(shop_, a, b, request));
+  const auto serving = JOUST_TRY(shop_.store.Serving());
+  const std::pair sides = JOUST_TRY(PickSides(*serving));
+  const Submission& a = *sides.first;
+  const Submission& b = *sides.second;
+  const std::pair answers = JOUST_TRY(RespondWithBoth(shop_, seconds_, a, b, request));
   const Result<Answer>& from_a = answers.first;
   const Result<Answer>& from_b = answers.second;
+  if (!from_a || !from_b) {
+    const auto count_a = [&] { return Count(a.id, from_a, from_b); };
+    const auto count_b = [&] { return Count(b.id, from_b, from_a); };
+    JOUST_TRY(shop_.store.Together(
+        [&] { return a.id < b.id ? count_a().and_then(count_b) : count_b().and_then(count_a); }));
+    return std::unexpected(from_a ? from_b.error() : from_a.error());
+  }
 
   Battle battle{.id = RandomHex(16),
                 .created = Now(),
                 .owner = owner,
                 .user_id = request.user_id,
                 .conversation = Abridged(request.conversation),
-                .a = {a.id, from_a.value_or(Answer()).prediction.model_output},
-                .b = {b.id, from_b.value_or(Answer()).prediction.model_output},
+                .a = {a.id, from_a->prediction.model_output},
+                .b = {b.id, from_b->prediction.model_output},
                 .conversation_id = ConversationIdOf(request)};
-  JOUST_TRY(shop_.store.Together([&]() -> Result<> {
-    if (from_a && from_b) JOUST_TRY(shop_.store.battles().Add(battle));
-    const auto count_a = [&] { return Count(a.id, from_a, from_b); };
-    const auto count_b = [&] { return Count(b.id, from_b, from_a); };
-    return a.id < b.id ? count_a().and_then(count_b) : count_b().and_then(count_a);
-  }));
-  JOUST_TRY(from_a);
-  JOUST_TRY(from_b);
+  JOUST_TRY(shop_.store.battles().Add(battle));
+  for (const std::string& id : {a.id, b.id}) sidelines_.Note(id, false, Now());
   ++battles_held_;
   return battle;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/limits.h"
 #include "service/arena_options.h"
 #include "service/leaderboard.h"
 #include "service/rate_limiter.h"
@@ -25,8 +26,10 @@ class Arena {
 
  private:
   Result<> CheckRate(const std::string& owner, const std::string& user_id);
-  Result<std::vector<Submission>> Contenders();
-  Result<std::pair<Submission, Submission>> PickSides();
+  // These two point into `serving`.
+  Result<std::vector<const Submission*>> Contenders(std::span<const Submission> serving);
+  Result<std::pair<const Submission*, const Submission*>> PickSides(
+      std::span<const Submission> serving);
   Result<> Count(const std::string& id, const Result<Answer>& own, const Result<Answer>& rival);
 
   const Workshop& shop_;
@@ -35,6 +38,7 @@ class Arena {
   std::optional<RateLimiter> limiter_;
   Sidelines sidelines_;
   std::atomic<uint64_t> battles_held_ = 0;
+  http::Crew seconds_{http::Limits().threads};  // Each waits for one battle's side b.
 };
 
 }  // namespace joust

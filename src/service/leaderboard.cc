@@ -8,6 +8,10 @@ namespace {
 constexpr size_t kMostCellsFittedOnDemand = 5000;
 constexpr size_t kMostModelsFittedOnDemand = 100;
 
+// The share of time that pairing may spend on fits, and for how long it can save that up.
+constexpr double kPairingShare = 0.01;
+constexpr Seconds kLongestSaving{60};
+
 // A history gets a point whenever the battles have changed by this share, so it stays short.
 constexpr double kHistoryStep = 0.05;
 
@@ -83,7 +87,12 @@ Result<std::shared_ptr<const Board>> Leaderboard::Recent() {
   std::shared_ptr<const Board> last = board_.load();
   if (!last || large_) return Current();
   const std::unique_lock lock(fitting_, std::try_to_lock);
-  return lock ? Refit() : last;
+  const Seconds began = age_.Elapsed();
+  if (!lock || paid_until_ > began) return last;
+  Result<std::shared_ptr<const Board>> board = Refit();
+  paid_until_ =
+      std::max(paid_until_, began - kLongestSaving) + (age_.Elapsed() - began) / kPairingShare;
+  return board;
 }
 
 Result<> Leaderboard::ExtendHistories(const Board& board) {

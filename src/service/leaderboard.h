@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <memory>
 #include <mutex>
 
@@ -39,7 +40,8 @@ class Leaderboard {
   // The same while a fit is a matter of milliseconds. In a larger arena it is the board of the
   // last Refresh(), so that no request waits for a fit.
   Result<std::shared_ptr<const Board>> Current();
-  // The same, but that it takes the last board rather than queue behind another thread's fit.
+  // For pairing, which can do with a board that lacks the last votes. It takes the last one rather
+  // than queue behind another thread's fit, or spend over a hundredth of the time on fitting.
   Result<std::shared_ptr<const Board>> Recent();
 
   Result<std::vector<Standing>> All();
@@ -59,6 +61,8 @@ class Leaderboard {
 
   std::mutex fitting_;  // It guards the rest.
   VoteBook book_;
+  Stopwatch age_;
+  Seconds paid_until_{-HUGE_VAL};  // The age by which Recent() will have earned its fits so far.
   bool behind_ = true;  // The board lacks something that the book has.
   std::optional<std::map<std::string, int64_t>> charted_;  // Battles at each latest point.
 };

@@ -17,6 +17,12 @@ Result<> RequireServing(const Submission& submission) {
               submission.id, kStatusNames[submission.status]);
 }
 
+Result<> RequireStillServing(Store& store, const std::string& id) {
+  const auto serving = JOUST_TRY(store.Serving());
+  if (std::ranges::contains(*serving, id, &Submission::id)) return {};
+  return store.GetSubmission(id).and_then(RequireServing);
+}
+
 }  // namespace
 
 std::string ConversationIdOf(const ChatRequest& request) {
@@ -58,7 +64,7 @@ Result<Answer> AskWorker(const Workshop& shop, const Submission& submission,
   const Submission& member = PickMember(
       members, request.seed.value_or(RandomSeed()) + request.conversation.history.size());
   const auto worker = shop.reconciler.HoldWorker(shop.options.capacity.WorkerOf(member));
-  JOUST_TRY(shop.store.GetSubmission(submission.id).and_then(RequireServing));
+  JOUST_TRY(RequireStillServing(shop.store, submission.id));
 
   PredictRequest predict = RequestFor(member.settings, request.conversation);
   predict.seed = request.seed;
@@ -114,21 +120,20 @@ Result<Answer> Respond(const Workshop& shop, const Submission& submission,
 }
 
 Result<std::pair<Result<Answer>, Result<Answer>>> RespondWithBoth(const Workshop& shop,
+    http::Crew& crew,
                                                                   const Submission& a,
                                                                   const Submission& b,
                                                                   const ChatRequest& request) {
   const GenerationQueue::Ticket ticket = JOUST_TRY(shop.generation_queue.Enter(2));
-  auto from_b = std::async(std::launch::async, [&] { return AskAndMeter(shop, b, request); });
-  Result<Answer> from_a = AskAndMeter(shop, a, request);
-  return std::pair(std::move(from_a), from_b.get());
-}
-
-Result<bool> IsReady(const Workshop& shop, const Submission& submission) {
-  return std::ranges::all_of(
-      JOUST_TRY(MembersOf(shop.store, submission)), [&](const Submission& member) {
-        const auto worker = shop.deployer.Find(SpecFor(member.findings.weights).name);
-        return worker && worker->phase == WorkerState::Phase::kReady;
-      });
+  using Task = std::packaged_task<Result<Answer>()>;
+  Task ask_a([&] { return AskAndMeter(shop, a, request); });
+  const auto ask_b = std::make_shared<Task>([&] { return AskAndMeter(shop, b, request); });
+  std::future<Result<Answer>> from_b = ask_b->get_future();
+  crew.Run([ask_b] { (*ask_b)(); });
+  // A task keeps its exception, so this frame outlasts the other thread's use of it.
+  ask_a();
+  from_b.wait();
+  return std::pair(ask_a.get_future().get(), from_b.get());
 }
 
 }  // namespace joust

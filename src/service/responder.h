@@ -1,6 +1,7 @@
 #pragma once
 
 #include "domain/overrides.h"
+#include "http/crew.h"
 #include "pipeline/stage.h"
 
 namespace joust {
@@ -33,13 +34,12 @@ struct Answer {
 Result<Answer> Respond(const Workshop& shop, const Submission& submission,
                        const ChatRequest& request);
 
-// Has two reply at the same time. Unless the queue has room for both, neither is asked.
+// Has two reply at the same time, `b` on a thread of `crew`. Unless the queue has room for both,
+// neither is asked.
 Result<std::pair<Result<Answer>, Result<Answer>>> RespondWithBoth(const Workshop& shop,
+                                                                  http::Crew& crew,
                                                                   const Submission& a,
                                                                   const Submission& b,
                                                                   const ChatRequest& request);
-
-// Whether its reply would not wait for a worker to start.
-Result<bool> IsReady(const Workshop& shop, const Submission& submission);
 
 }  // namespace joust

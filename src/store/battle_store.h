@@ -36,16 +36,24 @@ struct RatingPoint {
   double se = 0;
 };
 
-// The part of the Store that holds battles and their votes.
+// The submissions that met in a battle.
+struct Sides {
+  std::string a;
+  std::string b;
+};
+
+// The part of the Store that holds battles and their votes. Battles that are added at the same time
+// share a commit, and so do votes.
 class BattleStore {
  public:
   virtual ~BattleStore() = default;
 
+  // It also counts an attempt of each side.
   virtual Result<> Add(const Battle& battle) = 0;
-  // Returns the battle. The same vote again changes nothing, and a different one is a kConflict.
-  // Another owner's battle is kNotFound, as is another user's if `user_id` is given.
-  virtual Result<Battle> Vote(const std::string& battle_id, const std::string& owner,
-                              Verdict verdict, const std::string& user_id) = 0;
+  // The same vote again changes nothing, and a different one is a kConflict. Another owner's battle
+  // is kNotFound, as is another user's if `user_id` is given.
+  virtual Result<Sides> Vote(const std::string& battle_id, const std::string& owner,
+                             Verdict verdict, const std::string& user_id) = 0;
 
   // The counts of votes that have changed since `cursor`, each with its whole new value. From zero
   // that is all of them, so a reader can keep a copy up to date at the cost of the changes alone.
@@ -59,7 +67,8 @@ class BattleStore {
   virtual Result<int64_t> Include(const std::string& voter) = 0;
   virtual Result<std::vector<Exclusion>> Exclusions() = 0;
 
-  // Within one transaction, count in the order of the ids, or two of them can deadlock.
+  // For an attempt that gave no battle. Within one transaction, count in the order of the ids, or
+  // two of them can deadlock.
   virtual Result<> CountAttempt(const std::string& submission_id, bool failed) = 0;
   virtual Result<std::map<std::string, Reliability>> Reliabilities() = 0;
 

@@ -62,7 +62,7 @@ class PostgresDatabase final : public sql::Database {
   }
 
   Result<> Transact(sql::Access access, const sql::Work& work) override {
-    if (InTransaction() != nullptr) return Nest(access, work);
+    if (InTransaction()) return Nest(access, work);
     const Pool::Loan connection = JOUST_TRY(Begin(access));
     Result<> outcome = Within(*connection, work);
     // The work may have ignored an error, after which COMMIT would roll back and call it a success.
@@ -75,6 +75,8 @@ class PostgresDatabase final : public sql::Database {
     if (committed) return {};
     return connection->lost() ? OutageInCommit() : std::unexpected(committed.error());
   }
+
+  bool InTransaction() override { return OwnConnection() != nullptr; }
 
   // An old version of a row stays until PostgreSQL vacuums it and reuses its log.
   std::string Erasable(std::string_view secret) const override { return std::string(secret); }
@@ -100,7 +102,7 @@ class PostgresDatabase final : public sql::Database {
   }
 
   Result<std::vector<sql::Row>> Send(bool only_reads, const Call& call) {
-    if (Connection* connection = InTransaction()) return call(*connection);
+    if (Connection* connection = OwnConnection()) return call(*connection);
     for (int attempt = 1;; ++attempt) {
       const Pool::Loan connection = JOUST_TRY(pool_.Borrow());
       Result<std::vector<sql::Row>> rows = call(*connection);
@@ -140,7 +142,7 @@ class PostgresDatabase final : public sql::Database {
     return work();
   }
 
-  Connection* InTransaction() {
+  Connection* OwnConnection() {
     const std::scoped_lock lock(mutex_);
     const auto found = transactions_.find(std::this_thread::get_id());
     return found == transactions_.end() ? nullptr : found->second;

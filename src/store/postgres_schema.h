@@ -185,6 +185,26 @@ inline constexpr std::array kMigrations{R"sql(
     report  TEXT NOT NULL,
     head    TEXT NOT NULL
   );
+)sql",
+                                        R"sql(
+  CREATE TABLE revisions (
+    subject  TEXT PRIMARY KEY,
+    revision BIGINT NOT NULL DEFAULT (random() * 1e18)::bigint
+  );
+  INSERT INTO revisions VALUES ('keys'), ('serving');
+  CREATE FUNCTION revise() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    UPDATE revisions SET revision = DEFAULT WHERE subject = TG_ARGV[0];
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER keys_changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON keys
+    EXECUTE FUNCTION revise('keys');
+  CREATE TRIGGER submission_added AFTER INSERT ON submissions
+    FOR EACH ROW WHEN (NEW.status != 'pending') EXECUTE FUNCTION revise('serving');
+  -- Not for a lease, whose renewal runs beside other changes and could deadlock with them.
+  CREATE TRIGGER submission_changed
+    AFTER UPDATE OF developer, settings, hub_token, status, stage, progress, findings, reserved
+    ON submissions FOR EACH ROW WHEN (OLD.status != 'pending' OR NEW.status != 'pending')
+    EXECUTE FUNCTION revise('serving');
 )sql"};
 
 }  // namespace joust::postgres

@@ -61,6 +61,7 @@ class Database {
   // Commits if `work` succeeds, and rolls back otherwise. `work` runs at most once. Transactions
   // may nest, and an inner one's access then lasts until the outer one ends.
   virtual Result<> Transact(Access access, const Work& work) = 0;
+  virtual bool InTransaction() = 0;  // This thread. It never waits for another's.
 
   // A secret in the form to store, from which Trim() gives it back.
   virtual std::string Erasable(std::string_view secret) const = 0;

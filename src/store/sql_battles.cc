@@ -1,3 +1,6 @@
+#include <ranges>
+
+#include "store/batcher.h"
 #include "store/sql_parts.h"
 #include "store/sql_values.h"
 
@@ -7,11 +10,13 @@ namespace {
 // Short enough that a page never keeps a vote waiting for long.
 constexpr int64_t kPageRows = 1000;
 
+// Under load, 200 commits a second for battles and as many for votes.
+constexpr Seconds kCommitPace{0.005};
+
 constexpr std::string_view kBattleColumns =
     "id, created, owner, user_id, conversation, a, a_reply, b, b_reply, verdict, conversation_id";
 
 // The conditions on a battle. PostgreSQL has an index of only the start of a voter's name.
-constexpr std::string_view kIsCallers = "id = ?1 AND owner = ?2 AND ?3 IN ('', user_id)";
 constexpr std::string_view kIsVoters = "voter = ?1 AND substr(voter, 1, 200) = substr(?1, 1, 200)";
 constexpr std::string_view kCounts =
     "NOT EXISTS (SELECT 1 FROM exclusions WHERE exclusions.voter = battles.voter)";
@@ -43,6 +48,34 @@ Result<Page<T>> PageOf(const Result<std::vector<Row>>& rows, Result<T> (*read)(c
   return Page<T>{std::move(items), rows->empty() ? cursor : rows->back().Integer(cursor_column)};
 }
 
+// `each` so many times, with commas between.
+std::string Repeated(std::string_view each, size_t times) {
+  return fmt::format("{}", fmt::join(std::views::repeat(each, times), ", "));
+}
+
+// A battle, with what its own thread can work out before it joins a batch.
+struct NewBattle {
+  const Battle* battle;
+  std::string conversation;
+  std::string voter;
+  int64_t length;
+};
+
+struct Ballot {
+  std::string_view battle_id;
+  std::string_view owner;
+  std::string_view user_id;  // Or empty for any.
+  Verdict verdict;
+  std::optional<Row> decided;  // The battle's kDecisionColumns, if this batch has decided it.
+
+  bool IsFor(const Row& row) const {
+    return row.Text(0) == battle_id && row.Text(1) == owner &&
+           (user_id.empty() || row.Text(2) == user_id);
+  }
+};
+
+constexpr std::string_view kDecisionColumns = "id, owner, user_id, a, b, verdict";
+
 class SqlBattleStore final : public BattleStore {
  public:
   explicit SqlBattleStore(Database& db) : db_(db) {}
@@ -50,31 +83,19 @@ class SqlBattleStore final : public BattleStore {
   Result<> Add(const Battle& battle) override {
     const int64_t length =
         LengthBucket(DecodeUtf8(battle.a.reply).size(), DecodeUtf8(battle.b.reply).size());
-    return db_.Execute(
-        "INSERT INTO battles (id, created, owner, user_id, conversation, a, a_reply, b, b_reply, "
-        "conversation_id, voter, length) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        {battle.id, Stored(battle.created), battle.owner, battle.user_id,
-         DumpJson(ToJson(battle.conversation)), battle.a.submission_id, battle.a.reply,
-         battle.b.submission_id, battle.b.reply, battle.conversation_id, battle.voter(), length});
+    NewBattle added{&battle, DumpJson(ToJson(battle.conversation)), battle.voter(), length};
+    return new_battles_.Submit(added);
   }
 
-  Result<Battle> Vote(const std::string& battle_id, const std::string& owner, Verdict verdict,
-                      const std::string& user_id) override {
-    Battle battle;
-    JOUST_TRY(db_.Transact(Access::kVote, [&]() -> Result<> {
-      const auto voted =
-          JOUST_TRY(db_.Query(fmt::format("UPDATE battles SET verdict = ?4, voted = ?5 "
-                                          "WHERE {} AND verdict IS NULL RETURNING {}",
-                                          kIsCallers, kBattleColumns),
-                              {battle_id, owner, user_id, kVerdictNames[verdict], Stored(Now())}));
-      battle = JOUST_TRY(voted.empty() ? Get(battle_id, owner, user_id) : BattleFrom(voted[0]));
-      return voted.empty() ? Result<>()
-                           : Tally(fmt::format("id = ?1 AND {}", kCounts), battle_id, 1);
-    }));
-    if (battle.verdict == verdict) return battle;
+  Result<Sides> Vote(const std::string& battle_id, const std::string& owner, Verdict verdict,
+                     const std::string& user_id) override {
+    Ballot ballot{battle_id, owner, user_id, verdict};
+    JOUST_TRY(ballots_.Submit(ballot));
+    const Row battle = ballot.decided ? *ballot.decided : JOUST_TRY(EarlierDecision(ballot));
+    if (battle.Text(5) == kVerdictNames[verdict]) return Sides{battle.Text(3), battle.Text(4)};
     return Fail(Code::kConflict,
                 "This battle already has the vote '{}', which is final. Start another battle.",
-                kVerdictNames[battle.verdict.value_or(verdict)]);
+                battle.Text(5));
   }
 
   // Votes commit in another order than that of their versions. A cursor may pass a version only
@@ -131,12 +152,7 @@ class SqlBattleStore final : public BattleStore {
   }
 
   Result<> CountAttempt(const std::string& submission_id, bool failed) override {
-    return db_.Execute(
-        fmt::format("INSERT INTO reliability (submission, attempts, failures) VALUES (?1, 1, ?2) "
-                    "ON CONFLICT ({}) DO UPDATE SET attempts = reliability.attempts + 1, "
-                    "failures = reliability.failures + ?2",
-                    ByDialect(db_, "submission", "submission, stripe")),
-        {submission_id, Stored(failed)});
+    return CountAttempts({{submission_id, {1, Stored(failed)}}});
   }
 
   Result<std::map<std::string, Reliability>> Reliabilities() override {
@@ -175,40 +191,110 @@ class SqlBattleStore final : public BattleStore {
   }
 
  private:
-  Result<Battle> Get(const std::string& id, const std::string& owner, const std::string& user_id) {
-    const auto rows = JOUST_TRY(
-        db_.Query(fmt::format("SELECT {} FROM battles WHERE {}", kBattleColumns, kIsCallers),
-                  {id, owner, user_id}));
-    if (!rows.empty()) return BattleFrom(rows[0]);
+  Result<> AddAll(std::span<NewBattle* const> batch) {
+    std::vector<Parameter> values;
+    std::map<std::string_view, Reliability> attempts;
+    for (const NewBattle* each : batch) {
+      const Battle& battle = *each->battle;
+      values.insert(values.end(),
+                    {battle.id, Stored(battle.created), battle.owner, battle.user_id,
+                     each->conversation, battle.a.submission_id, battle.a.reply,
+                     battle.b.submission_id, battle.b.reply, battle.conversation_id, each->voter,
+                     each->length});
+      ++attempts[battle.a.submission_id].attempts;
+      ++attempts[battle.b.submission_id].attempts;
+    }
+    const std::string insert = fmt::format(
+        "INSERT INTO battles (id, created, owner, user_id, conversation, a, a_reply, b, b_reply, "
+        "conversation_id, voter, length) VALUES {}",
+        Repeated("(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.size()));
+    return db_.Transact(Access::kOpen, [&]() -> Result<> {
+      JOUST_TRY(db_.Run(insert, values));
+      return CountAttempts(attempts);
+    });
+  }
+
+  // The map's order is that in which every server locks the rows.
+  Result<> CountAttempts(const std::map<std::string_view, Reliability>& counts) {
+    std::vector<Parameter> values;
+    for (const auto& [id, count] : counts) {
+      values.insert(values.end(), {id, count.attempts, count.failures});
+    }
+    JOUST_TRY(db_.Run(
+        fmt::format("INSERT INTO reliability (submission, attempts, failures) VALUES {} "
+                    "ON CONFLICT ({}) DO UPDATE SET "
+                    "attempts = reliability.attempts + excluded.attempts, "
+                    "failures = reliability.failures + excluded.failures",
+                    Repeated("(?, ?, ?)", counts.size()),
+                    ByDialect(db_, "submission", "submission, stripe")),
+        values));
+    return {};
+  }
+
+  // Of several ballots for one battle, the database takes any one.
+  Result<> CastAll(std::span<Ballot* const> batch) {
+    std::vector<Parameter> values{Stored(Now())};
+    for (const Ballot* each : batch) {
+      values.insert(values.end(),
+                    {each->battle_id, each->owner, each->user_id, kVerdictNames[each->verdict]});
+    }
+    const std::string update = fmt::format(
+        "UPDATE battles SET voted = ?, verdict = column4 FROM (VALUES {}) AS ballots "
+        "WHERE id = column1 AND owner = column2 AND column3 IN ('', user_id) AND verdict IS NULL "
+        "RETURNING {}",
+        Repeated("(?, ?, ?, ?)", batch.size()), kDecisionColumns);
+    std::vector<Row> decided;
+    JOUST_TRY(db_.Transact(Access::kVote, [&]() -> Result<> {
+      decided = JOUST_TRY(db_.Run(update, values));
+      if (decided.empty()) return {};
+      std::vector<Parameter> ids;
+      ids.reserve(decided.size());
+      for (const Row& row : decided) ids.emplace_back(row.Text(0));
+      return Tally(fmt::format("id IN ({}) AND {}", Repeated("?", ids.size()), kCounts), ids, 1);
+    }));
+    for (Ballot* ballot : batch) {
+      const auto own = std::ranges::find_if(decided, std::bind_front(&Ballot::IsFor, ballot));
+      if (own != decided.end()) ballot->decided = *own;
+    }
+    return {};
+  }
+
+  Result<Row> EarlierDecision(const Ballot& ballot) {
+    std::vector<Row> rows = JOUST_TRY(db_.Query(
+        fmt::format("SELECT {} FROM battles WHERE id = ? AND verdict IS NOT NULL", kDecisionColumns),
+        {ballot.battle_id}));
+    if (!rows.empty() && ballot.IsFor(rows[0])) return std::move(rows[0]);
     return Fail(Code::kNotFound,
                 "You have no battle '{}'. Vote with the id, the key and the user of the call that "
                 "began it.",
-                Excerpt(id));
+                Excerpt(ballot.battle_id));
   }
 
-  // Adds the votes of the battles that `where` selects, in which ?1 is `value`, `sign` times.
-  Result<> Tally(std::string_view where, const std::string& value, int64_t sign) {
+  // Adds the votes of the battles that `where` selects, `sign` times. Every server locks the rows
+  // in the same order.
+  Result<> Tally(std::string_view where, std::span<const Parameter> parameters, int sign) {
     const std::string_view next_version =
         ByDialect(db_, "(SELECT coalesce(max(version), 0) FROM tallies) + row_number() OVER ()",
                   "nextval('tallies_version_seq')");
-    return db_.Execute(fmt::format(R"sql(
+    const std::string upsert = fmt::format(R"sql(
       INSERT INTO tallies
       SELECT a, b, length,
-             ?2 * count(*) FILTER (WHERE verdict = 'a'),
-             ?2 * count(*) FILTER (WHERE verdict = 'b'),
-             ?2 * count(*) FILTER (WHERE verdict = 'tie'),
-             ?2 * count(*) FILTER (WHERE verdict = 'both_bad'), {}
-      FROM battles WHERE verdict IS NOT NULL AND {} GROUP BY a, b, length
+             {0} * count(*) FILTER (WHERE verdict = 'a'),
+             {0} * count(*) FILTER (WHERE verdict = 'b'),
+             {0} * count(*) FILTER (WHERE verdict = 'tie'),
+             {0} * count(*) FILTER (WHERE verdict = 'both_bad'), {1}
+      FROM battles WHERE verdict IS NOT NULL AND {2} GROUP BY a, b, length ORDER BY a, b, length
       ON CONFLICT (a, b, length) DO UPDATE SET
         a_wins = tallies.a_wins + excluded.a_wins, b_wins = tallies.b_wins + excluded.b_wins,
         ties = tallies.ties + excluded.ties, both_bad = tallies.both_bad + excluded.both_bad,
         version = excluded.version)sql",
-                                   next_version, where),
-                       {value, sign});
+                                   sign, next_version, where);
+    JOUST_TRY(db_.Run(upsert, parameters));
+    return {};
   }
 
   // The votes move only if `change` returns a row.
-  Result<int64_t> MoveVotes(const std::string& voter, int64_t sign,
+  Result<int64_t> MoveVotes(const std::string& voter, int sign,
                             const std::function<Result<std::vector<Row>>()>& change) {
     int64_t moved = 0;
     JOUST_TRY(db_.Transact(Access::kRecount, [&]() -> Result<> {
@@ -216,12 +302,14 @@ class SqlBattleStore final : public BattleStore {
       const std::string count =
           fmt::format("SELECT count(verdict) FROM battles WHERE {}", kIsVoters);
       moved = JOUST_TRY(db_.Query(count, {voter}))[0].Integer(0);
-      return Tally(kIsVoters, voter, sign);
+      return Tally(kIsVoters, std::array{Parameter(voter)}, sign);
     }));
     return moved;
   }
 
   Database& db_;
+  Batcher<NewBattle> new_battles_{db_, kCommitPace, std::bind_front(&SqlBattleStore::AddAll, this)};
+  Batcher<Ballot> ballots_{db_, kCommitPace, std::bind_front(&SqlBattleStore::CastAll, this)};
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <unordered_map>
+
 #include "store/sql_parts.h"
 #include "store/sql_values.h"
 
@@ -16,7 +18,8 @@ Result<std::optional<Principal>> HolderIn(const std::vector<Row>& keys) {
 
 class SqlKeyStore final : public KeyStore {
  public:
-  explicit SqlKeyStore(Database& db) : db_(db) {}
+  SqlKeyStore(Database& db, Revisions& revisions)
+      : db_(db), holders_(revisions, "keys", [this] { return ReadHolders(); }) {}
 
   Result<> Add(const std::string& hash, const Principal& principal) override {
     return db_.Execute("INSERT INTO keys VALUES (?, ?, ?, ?)",
@@ -24,8 +27,9 @@ class SqlKeyStore final : public KeyStore {
   }
 
   Result<std::optional<Principal>> Find(const std::string& hash) override {
-    return db_.Query("SELECT hash, name, role, created FROM keys WHERE hash = ?", {hash})
-        .and_then(HolderIn);
+    const std::shared_ptr<const Holders> holders = JOUST_TRY(holders_.Get());
+    const auto found = holders->find(hash);
+    return found == holders->end() ? std::nullopt : std::optional(found->second);
   }
 
   Result<std::vector<StoredKey>> List() override {
@@ -59,11 +63,22 @@ class SqlKeyStore final : public KeyStore {
   }
 
  private:
+  using Holders = std::unordered_map<std::string, Principal>;  // By their keys' hashes.
+
+  Result<Holders> ReadHolders() {
+    Holders holders;
+    for (const StoredKey& key : JOUST_TRY(List())) holders[key.hash] = key.principal;
+    return holders;
+  }
+
   Database& db_;
+  Replica<Holders> holders_;
 };
 
 }  // namespace
 
-std::unique_ptr<KeyStore> MakeKeyStore(Database& db) { return std::make_unique<SqlKeyStore>(db); }
+std::unique_ptr<KeyStore> MakeKeyStore(Database& db, Revisions& revisions) {
+  return std::make_unique<SqlKeyStore>(db, revisions);
+}
 
 }  // namespace joust::sql

@@ -104,6 +104,10 @@ class SqlStore final : public Store {
         SubmissionFrom);
   }
 
+  Result<std::shared_ptr<const std::vector<Submission>>> Serving() override {
+    return serving_.Get();
+  }
+
   Result<std::vector<Submission>> InactiveSince(Time time) override {
     return ReadAll(db_->Query(fmt::format("SELECT {} FROM submissions WHERE status = 'inactive' "
                                           "AND status_changed <= ? ORDER BY number",
@@ -259,6 +263,10 @@ class SqlStore final : public Store {
   }
 
  private:
+  Result<std::vector<Submission>> ReadServing() {
+    return ListSubmissions({Status::kDeployed, Status::kProtected});
+  }
+
   // Call these two within Atomically().
   Result<> ForgetFindings(const std::string& id, std::initializer_list<std::string_view> keys) {
     const auto rows = JOUST_TRY(db_->Query("SELECT findings FROM submissions WHERE id = ?", {id}));
@@ -280,7 +288,11 @@ class SqlStore final : public Store {
 
   std::mutex artifacts_;
   std::unique_ptr<Database> db_;
-  std::unique_ptr<KeyStore> keys_ = MakeKeyStore(*db_);
+  Revisions revisions_{*db_};
+  Replica<std::vector<Submission>> serving_{
+      revisions_, "serving",
+      std::bind_front(&SqlStore::ReadServing, this)};
+  std::unique_ptr<KeyStore> keys_ = MakeKeyStore(*db_, revisions_);
   std::unique_ptr<BattleStore> battles_ = MakeBattleStore(*db_);
   std::unique_ptr<ReplyStore> replies_ = MakeReplyStore(*db_);
   std::unique_ptr<ExperimentStore> experiments_ = MakeExperimentStore(*db_);

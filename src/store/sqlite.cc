@@ -2,8 +2,10 @@
 
 #include <sqlite3.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "http/address.h"
 #include "store/outage.h"
@@ -77,14 +79,18 @@ class SqliteDatabase final : public sql::Database {
     const bool nested = sqlite3_get_autocommit(handle_.get()) == 0;
     const char* begin = access == sql::Access::kSnapshot ? "BEGIN" : "BEGIN IMMEDIATE";
     JOUST_TRY(Execute(nested ? "SAVEPOINT inner" : begin));
+    const std::thread::id outer = transactor_.exchange(std::this_thread::get_id());
     Result<> outcome =
         work().and_then([&] { return Execute(nested ? "RELEASE inner" : "COMMIT"); });
+    transactor_ = outer;
     // After some errors SQLite has rolled back already, and this fails harmlessly.
     if (!outcome) std::ignore = RunScript(nested ? "ROLLBACK TO inner; RELEASE inner" : "ROLLBACK");
     // If another connection is in the way, each later transaction tries again.
     if (!nested && scrub_) scrub_ = !EmptyLog();
     return outcome;
   }
+
+  bool InTransaction() override { return transactor_ == std::this_thread::get_id(); }
 
   // When SQLite moves a row between pages it can leave a copy behind, whatever secure_delete says.
   // A page of spaces pushes the secret out to an overflow page, which never moves, and is zeroed
@@ -169,6 +175,7 @@ class SqliteDatabase final : public sql::Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   Path path_;
   std::recursive_mutex mutex_;  // A transaction keeps the turn.
+  std::atomic<std::thread::id> transactor_;
   std::map<std::string, Statement, std::less<>> statements_;
   bool scrub_ = false;
 };

@@ -197,6 +197,28 @@ inline constexpr std::array kMigrations{R"sql(
     key_hash TEXT NOT NULL REFERENCES keys (hash) ON DELETE CASCADE,
     expires  INTEGER NOT NULL
   ) STRICT;
+)sql",
+                                        R"sql(
+  -- See revisions.h. It is no data, so a backup leaves it out.
+  CREATE TABLE revisions (subject TEXT PRIMARY KEY, revision INTEGER NOT NULL) STRICT;
+  INSERT INTO revisions VALUES ('keys', random()), ('serving', random());
+  CREATE TRIGGER key_added AFTER INSERT ON keys BEGIN
+    UPDATE revisions SET revision = random() WHERE subject = 'keys';
+  END;
+  CREATE TRIGGER key_changed AFTER UPDATE ON keys BEGIN
+    UPDATE revisions SET revision = random() WHERE subject = 'keys';
+  END;
+  CREATE TRIGGER key_removed AFTER DELETE ON keys BEGIN
+    UPDATE revisions SET revision = random() WHERE subject = 'keys';
+  END;
+  CREATE TRIGGER submission_added AFTER INSERT ON submissions WHEN NEW.status != 'pending' BEGIN
+    UPDATE revisions SET revision = random() WHERE subject = 'serving';
+  END;
+  CREATE TRIGGER submission_changed
+    AFTER UPDATE OF developer, settings, hub_token, status, stage, progress, findings, reserved
+    ON submissions WHEN OLD.status != 'pending' OR NEW.status != 'pending' BEGIN
+    UPDATE revisions SET revision = random() WHERE subject = 'serving';
+  END;
 )sql"};
 
 }  // namespace joust::sqlite

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -43,8 +44,8 @@ struct StatusChange {
   Stage stage = Stage::kDone;    // What is left to do, unless it becomes pending.
 };
 
-// Thread-safe, and other servers may be using the same one. Each call is one transaction, and is
-// durable once it has returned. Any call can fail with an outage.
+// Thread-safe, and other servers may be using the same one. Each call takes effect whole or not at
+// all, and is durable once it has returned. Any call can fail with an outage.
 class Store {
  public:
   virtual ~Store() = default;
@@ -74,6 +75,8 @@ class Store {
   // Oldest first. No statuses means all.
   virtual Result<std::vector<Submission>> ListSubmissions(
       std::initializer_list<Status> statuses) = 0;
+  // The deployed and the protected, likewise. It is cheap enough to call in every request.
+  virtual Result<std::shared_ptr<const std::vector<Submission>>> Serving() = 0;
   virtual Result<std::vector<Submission>> InactiveSince(Time time) = 0;  // Or since earlier.
   // Those that submissions name, but for the failed and the torn down.
   virtual Result<std::set<std::string>> ArtifactsInUse() = 0;

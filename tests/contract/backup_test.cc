@@ -83,9 +83,10 @@ TEST_P(Backup, NamesEveryColumnOfTheDatabase) {
   const std::string_view select =
       db->dialect() == sql::Dialect::kSqlite
           ? "SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-            "WHERE t.type = 'table'"
+            "WHERE t.type = 'table' AND t.name != 'revisions'"
           : "SELECT table_name || '.' || column_name FROM information_schema.columns "
-            "WHERE table_schema = current_schema AND table_name != 'joust_schema' "
+            "WHERE table_schema = current_schema "
+            "AND table_name NOT IN ('joust_schema', 'revisions') "
             "AND column_name NOT IN ('rowid', 'stripe')";
   std::set<std::string> found;
   for (const sql::Row& row : Must(db->Query(select))) found.insert(row.Text(0));

@@ -117,7 +117,8 @@ TEST_P(SharedStore, AFollowerEndsWithEveryVoteWhileAVoterIsExcludedAndIncluded) 
   Must(book.CatchUp(store->battles()));
   EXPECT_EQ(VotesIn(book), 4 * kEach);
   const Reliability counted = Must(other->battles().Reliabilities()).at(models[0]);
-  EXPECT_EQ(counted.attempts, 4 * kEach);
+  // It was also a side in the first battle, and in 27 of each thread's 40.
+  EXPECT_EQ(counted.attempts, 4 * kEach + 1 + 4 * 27);
   EXPECT_EQ(counted.failures, 4);
 }
 
@@ -134,6 +135,84 @@ TEST_P(SharedStore, TwoLeaderboardsWriteOneHistory) {
   }
   EXPECT_EQ(Must(store->battles().RatingHistory(a)).size(), 3);
   EXPECT_EQ(Must(store->battles().BattlesAtLatestPoint()).at(a), 3);
+}
+
+TEST_P(SharedStore, EachOfACrowdOfBallotsGetsItsOwnAnswer) {
+  constexpr int kBattles = 30;
+  const std::string a = Add();
+  const std::string b = Add();
+  std::atomic<int> accepted = 0;
+  const auto battle_and_votes = [&](int number) {
+    Store& server = number % 2 == 0 ? *store : *other;
+    const std::string id = std::to_string(number);
+    const bool swapped = number % 3 == 0;
+    const Battle battle{.id = id,
+                        .owner = "app",
+                        .user_id = "user " + id,
+                        .a = {swapped ? b : a},
+                        .b = {swapped ? a : b}};
+    ASSERT_TRUE(server.battles().Add(battle));
+    const auto vote = [&](const std::string& owner, Verdict verdict, const std::string& user) {
+      return server.battles().Vote(id, owner, verdict, user);
+    };
+    const auto compete = [&](Verdict verdict) {
+      const Result<Sides> sides = vote("app", verdict, battle.user_id);
+      accepted += sides ? 1 : 0;
+      EXPECT_TRUE(sides ? sides->a == battle.a.submission_id : bool(Fails(sides, Code::kConflict)));
+    };
+    const std::jthread tie(compete, Verdict::kTie);
+    const std::jthread both_bad(compete, Verdict::kBothBad);
+    const std::jthread stranger(
+        [&] { EXPECT_TRUE(Fails(vote("stranger", Verdict::kTie, ""), Code::kNotFound)); });
+    EXPECT_TRUE(Fails(vote("app", Verdict::kA, "another user"), Code::kNotFound));
+    EXPECT_FALSE(server.battles().Add(battle));  // Its id is taken, which must harm nobody else.
+  };
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(kBattles);
+    for (int i = 0; i < kBattles; ++i) threads.emplace_back(battle_and_votes, i);
+  }
+  EXPECT_EQ(accepted, kBattles);
+  std::map<std::string, int64_t> draws;
+  for (const PairTally& tally : Tallies(*store)) draws[tally.a] += tally.ties + tally.both_bad;
+  EXPECT_THAT(draws, testing::ElementsAre(std::pair(a, 20), std::pair(b, 10)));
+  EXPECT_EQ(Must(store->battles().Reliabilities()).at(a).attempts, kBattles);
+}
+
+TEST_P(SharedStore, TheNextReadSeesAKeyThatAnotherServerHasAddedOrRevoked) {
+  EXPECT_FALSE(Must(store->keys().Find("hash")));
+  Must(other->keys().Add("hash", {"ann", Role::kApp}));
+  EXPECT_EQ(Must(Must(store->keys().Find("hash"))).name, "ann");
+  Must(other->keys().Remove("hash"));
+  EXPECT_FALSE(Must(store->keys().Find("hash")));
+}
+
+TEST_P(SharedStore, TheServingAreReadAgainOnlyOnceTheyHaveChanged) {
+  const std::string id = Add();
+  EXPECT_THAT(*Must(store->Serving()), testing::IsEmpty());
+  Must(other->ChangeStatus(
+      {id, Status::kPending, Status::kDeployed, "Up.", std::nullopt, Stage::kSafetyScore}));
+  const auto first = Must(store->Serving());
+  ASSERT_EQ(first->size(), 1);
+
+  Add();
+  auto [submission, lease] = Must(Must(other->ClaimWork(Queue::kEvaluation, At(0), At(9))));
+  Must(other->Renew(lease, At(10)));
+  EXPECT_EQ(Must(store->Serving()), first);
+
+  submission.findings.safety.samples = 7;
+  Must(other->SaveWork(lease, submission));
+  EXPECT_EQ(Must(store->Serving())->at(0).findings.safety.samples, 7);
+
+  const StatusChange retirement{id, Status::kDeployed, Status::kInactive, "Down."};
+  EXPECT_FALSE(store->Atomically([&]() -> Result<> {
+    Must(store->ChangeStatus(retirement));
+    EXPECT_THAT(*Must(store->Serving()), testing::IsEmpty());
+    return Fail(Code::kConflict, "On second thoughts, no.");
+  }));
+  EXPECT_EQ(Must(store->Serving())->size(), 1);
+  Must(other->ChangeStatus(retirement));
+  EXPECT_THAT(*Must(store->Serving()), testing::IsEmpty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, SharedStore, testing::ValuesIn(DatabaseKinds()), KindName);

@@ -277,7 +277,7 @@ TEST_P(StoreContract, AVoteCountsOnce) {
   const std::string b = Add();
   for (const char* id : {"1", "2", "3"}) AddBattle(id, a, b);
   EXPECT_TRUE(Fails(store->battles().Vote("1", "stranger", Verdict::kA, ""), Code::kNotFound));
-  EXPECT_EQ(Must(store->battles().Vote("1", "app", Verdict::kA, "")).b.submission_id, b);
+  EXPECT_EQ(Must(store->battles().Vote("1", "app", Verdict::kA, "")).b, b);
   Must(store->battles().Vote("1", "app", Verdict::kA, ""));
   EXPECT_TRUE(Fails(store->battles().Vote("1", "app", Verdict::kB, ""), Code::kConflict,
                     "already has the vote 'a'"));
