@@ -20,7 +20,7 @@ from load import usage
 from load.arena import Arena, open_arena
 from load.databases import Database, Sqlite, given_postgres, own_postgres
 from load.generator import Outcome
-from reference_request import BUILD
+from programs import BUILD
 
 SLOWEST_P99 = 1.0  # Seconds. A server that falls behind for long cannot stay under it.
 STALLED_RATE, FLOOD_RATE, OVERLOAD_SECONDS = 1000, 10_000, 4
@@ -105,7 +105,10 @@ def hold(arena: Arena, report: Report, rate: float, seconds: float, sync: float)
 
 def overload(arena: Arena, report: Report, usual_rate: float) -> None:
     """First the workers are too slow, and then the server itself."""
-    for name, rate, stall in (("Stalled workers", STALLED_RATE, True), ("Flood", FLOOD_RATE, False)):
+    for name, rate, stall in (
+        ("Stalled workers", STALLED_RATE, True),
+        ("Flood", FLOOD_RATE, False),
+    ):
         outcome = arena.generator.offer(rate, OVERLOAD_SECONDS, stall)
         recovery = arena.generator.offer(usual_rate, OVERLOAD_SECONDS)
         report.figures[f"{name}: acknowledged"] = f"{outcome.completed:,}"
@@ -163,7 +166,9 @@ def measure(kind: str, options: argparse.Namespace, sync: float) -> Report:
         report = Report(arena.database.name)
         if kind == "postgres":
             durable = "SELECT current_setting('fsync'), current_setting('synchronous_commit')"
-            report.require("off" not in arena.database.rows(durable)[0], "it does not sync commits.")
+            report.require(
+                "off" not in arena.database.rows(durable)[0], "it does not sync commits."
+            )
         print(f"Offering battles to {report.name}.", file=sys.stderr)
         if options.soak:
             soak(arena, report, options.rate, options.seconds)

@@ -7,6 +7,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
@@ -88,10 +89,14 @@ def llama_server(program: str, flags: str, model: Path, threads: int) -> Iterato
 
 def time_batched_bench(program: str, flags: str, model: Path, threads: int) -> float:
     """The time that llama-batched-bench reports. It leaves out loading, and does not sample."""
-    command = [program, "-m", str(model), "-t", str(threads), "-c", "2048", "-pps", *flags.split()]
+    command = [str(Path(program).resolve()), "-m", str(model.resolve()), *flags.split()]
+    command += ["-t", str(threads), "-c", "2048", "-pps"]
     command += ["-npp", str(REFERENCE.prompt_tokens), "-ntg", str(REFERENCE.new_tokens)]
     command += ["-npl", str(REFERENCE.candidates)]
-    output = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    with tempfile.TemporaryDirectory() as log_folder:
+        output = subprocess.run(
+            command, cwd=log_folder, capture_output=True, text=True, errors="replace"
+        )
     printed = output.stdout + output.stderr
     row = re.search(rf"^\| +{REFERENCE.prompt_tokens} \|.*\| +([\d.]+) \|[^|]+\|$", printed, re.M)
     if not row:

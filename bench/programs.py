@@ -1,6 +1,7 @@
 """The programs of this build, and running a server for as long as a benchmark needs it."""
 
 import contextlib
+import os
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-JOUST = BUILD / "bin" / "joust"
+JOUST = BUILD / os.environ.get("JOUST_SANITIZER", "") / "bin" / "joust"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from reference_request import JOUST, free_port
+from programs import JOUST, free_port
 from server import Api, wait_for
 
 from load import stub_worker
@@ -54,7 +54,10 @@ class Arena:
                 rows(f"SELECT {counts} FROM tallies")[0],
                 [str(votes[winner]) for winner in ("a", "b", "tie", "both_bad")],
             ),
-            "attempts": (rows("SELECT sum(attempts) FROM reliability")[0], [str(2 * len(promised))]),
+            "attempts": (
+                rows("SELECT sum(attempts) FROM reliability")[0],
+                [str(2 * len(promised))],
+            ),
         }
         return [
             f"{what}: {found}, not {due}"

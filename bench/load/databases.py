@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from reference_request import BUILD, free_port
+from programs import BUILD, free_port
 from server import wait_for
 
 

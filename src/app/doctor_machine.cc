@@ -79,8 +79,8 @@ Finding CheckMemory(const ServerConfig& config, std::span<const Gpu> gpus) {
   Finding found{fmt::format("The machine has {}. Workers may take {}{}.", FormatBytes(machine),
                             FormatBytes(budget), cards > 0 ? ", with the GPUs'" : "")};
   if (budget > machine + cards) {
-    found.warning = fmt::format("They can run out of memory. Set memory_mb below {}.",
-                                (machine + cards) >> 20);
+    found.warning =
+        fmt::format("They can run out of memory. Set memory_mb below {}.", (machine + cards) >> 20);
   }
   return found;
 }

@@ -92,9 +92,8 @@ Result<http::Response> Bucket::SendOnce(const Request& request) const {
 
   Result<http::Response> response = http::Send(call);
   if (!response && TraitsOf(response.error().code).transient) {
-    return Fail(Code::kUnavailable,
-                "{} ({}). Check the network and s3_endpoint, then try again.", kS3Outage,
-                response.error().message);
+    return Fail(Code::kUnavailable, "{} ({}). Check the network and s3_endpoint, then try again.",
+                kS3Outage, response.error().message);
   }
   if (response &&
       (!response->ok() || (request.answer && !XmlOf(*response).child(request.answer)))) {

@@ -32,7 +32,8 @@ using MakeCommand = std::function<Result<Command>(const std::stop_token&)>;
 // One run of a worker, and the thread that watches it.
 class WorkerProcess {
  public:
-  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger, Seconds freeze_timeout, int failures)
+  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger,
+                Seconds freeze_timeout, int failures)
       : memory_(spec.memory),
         hosted_(!spec.weights.hosted.empty()),
         freeze_timeout_(freeze_timeout),
@@ -84,9 +85,10 @@ class WorkerProcess {
           Now(), Level::kWarning,
           fmt::format("The GPUs have no room for the {} that it may need.", FormatBytes(memory_))});
     }
-    return RunJob(command, freeze_timeout_, stop, on_event).transform_error([&](const Error& error) {
-      return Error{error.code, WithoutPaths(error.message, command)};
-    });
+    return RunJob(command, freeze_timeout_, stop, on_event)
+        .transform_error([&](const Error& error) {
+          return Error{error.code, WithoutPaths(error.message, command)};
+        });
   }
 
   void OnEvent(const JobEvent& event, const Command& command, const std::string& token) {
@@ -123,8 +125,8 @@ class ProcessDeployer final : public Deployer {
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
     auto worker = std::make_unique<WorkerProcess>(
-        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_, options_.freeze_timeout,
-        old ? old->state().failures : 0);
+        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_,
+        options_.freeze_timeout, old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
   }

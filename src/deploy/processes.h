@@ -27,7 +27,8 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
                               const std::function<Result<Path>(const std::string&)>& locate);
 
 // Workers as child processes on loopback, each with a token of its own. They end with the deployer,
-// or with this process, and one that is frozen or hung is killed. `artifacts` must outlive the deployer.
+// or with this process, and one that is frozen or hung is killed. `artifacts` must outlive the
+// deployer.
 std::unique_ptr<Deployer> MakeProcessDeployer(ProcessOptions options, Artifacts& artifacts);
 
 }  // namespace joust

@@ -119,12 +119,12 @@ TEST(Reception, ABurstOfSlowRequestsRunsAllAtOnce) {
 TEST(Reception, ARequestBeyondTheBacklogGets503UntilThereIsRoom) {
   std::latch entered(1);
   std::latch released(1);
-  const auto server = ServeWithin({.threads = 1, .backlog = 1},
-                                  {{"GET", "/hold", [&](const Request&) {
-                                      entered.count_down();
-                                      released.wait();
-                                      return Response{.body = "<held>"};
-                                    }}});
+  const auto server =
+      ServeWithin({.threads = 1, .backlog = 1}, {{"GET", "/hold", [&](const Request&) {
+                                                    entered.count_down();
+                                                    released.wait();
+                                                    return Response{.body = "<held>"};
+                                                  }}});
   Wire holder(*server);
   holder.Say("GET /hold HTTP/1.1\r\n\r\n");
   entered.wait();
@@ -134,8 +134,10 @@ TEST(Reception, ARequestBeyondTheBacklogGets503UntilThereIsRoom) {
   while (!rivals[0].HasNews(5) && !rivals[1].HasNews(5) && waited.Elapsed() < Seconds(60)) {
   }
   released.count_down();
-  EXPECT_THAT((std::array{rivals[0].Hear(), rivals[1].Hear()}),
-              testing::UnorderedElementsAre(StartsWith("HTTP/1.1 200"), testing::MatchesRegex("HTTP/1.1 503.*retry-after: 1.*")));
+  EXPECT_THAT(
+      (std::array{rivals[0].Hear(), rivals[1].Hear()}),
+      testing::UnorderedElementsAre(StartsWith("HTTP/1.1 200"),
+                                    testing::MatchesRegex("HTTP/1.1 503.*retry-after: 1.*")));
   EXPECT_THAT(holder.Hear(">"), testing::EndsWith("<held>"));
   EXPECT_EQ(EchoOf(*server, "again"), "<again>");
 }

@@ -33,7 +33,8 @@ std::optional<std::string_view> Match(std::string_view pattern, std::string_view
 
 void AddStandardHeaders(Response& response) {
   response.headers["x-content-type-options"] = "nosniff";
-  if (response.status == 429 || response.status == 503) response.headers.emplace("retry-after", "1");
+  if (response.status == 429 || response.status == 503)
+    response.headers.emplace("retry-after", "1");
 }
 
 void Write(Response response, httplib::Response& out) {
@@ -209,9 +210,9 @@ class Server::State {
     Response response =
         Refuse(refusal, {.path = std::string(target.substr(0, target.find_first_of(" ?")))});
     AddStandardHeaders(response);
-    std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nconnection: close\r\ncontent-length: {}\r\n",
-        response.status, httplib::status_message(response.status), response.body.size());
+    std::string head = fmt::format("HTTP/1.1 {} {}\r\nconnection: close\r\ncontent-length: {}\r\n",
+                                   response.status, httplib::status_message(response.status),
+                                   response.body.size());
     for (const auto& [name, value] : response.headers) {
       head += fmt::format("{}: {}\r\n", name, value);
     }

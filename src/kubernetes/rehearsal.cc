@@ -45,8 +45,9 @@ std::vector<Right> LaterRights(bool uses_kserve) {
 
 // The API server answers a review, and does not store it.
 Result<bool> HasRight(const Api& api, const Right& right) {
-  constexpr Resource kReviews{
-      .group = "apis/authorization.k8s.io/v1", .plural = "selfsubjectaccessreviews", .global = true};
+  constexpr Resource kReviews{.group = "apis/authorization.k8s.io/v1",
+                              .plural = "selfsubjectaccessreviews",
+                              .global = true};
   const std::vector<std::string_view> path = Split(right.resource.group, '/');
   Json review;
   review["spec"]["resourceAttributes"] = {{"namespace", api.name_space()},

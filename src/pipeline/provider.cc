@@ -77,7 +77,8 @@ Result<bool> UseFirst(const Work& work, std::span<const std::string> repos, std:
   for (const std::string& repo : repos) {
     const Result<> outcome = use(repo);
     if (outcome) return true;
-    if (work.Stopped() || outcome.error().code == Code::kNoSpace || IsStorageOutage(outcome.error())) {
+    if (work.Stopped() || outcome.error().code == Code::kNoSpace ||
+        IsStorageOutage(outcome.error())) {
       return std::unexpected(outcome.error());
     }
     work.Say(fmt::format("The {} {} is passed over. {}", kind, repo,

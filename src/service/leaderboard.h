@@ -63,7 +63,7 @@ class Leaderboard {
   VoteBook book_;
   Stopwatch age_;
   Seconds paid_until_{-HUGE_VAL};  // The age by which Recent() will have earned its fits so far.
-  bool behind_ = true;  // The board lacks something that the book has.
+  bool behind_ = true;             // The board lacks something that the book has.
   std::optional<std::map<std::string, int64_t>> charted_;  // Battles at each latest point.
 };
 

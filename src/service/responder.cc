@@ -120,7 +120,7 @@ Result<Answer> Respond(const Workshop& shop, const Submission& submission,
 }
 
 Result<std::pair<Result<Answer>, Result<Answer>>> RespondWithBoth(const Workshop& shop,
-    http::Crew& crew,
+                                                                  http::Crew& crew,
                                                                   const Submission& a,
                                                                   const Submission& b,
                                                                   const ChatRequest& request) {

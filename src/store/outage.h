@@ -22,8 +22,9 @@ inline std::unexpected<Error> OutageInCommit() {
 }
 
 inline std::unexpected<Error> OutageOfDisk(std::string_view reason) {
-  return Fail(Code::kNoSpace, "{} ({}), so nothing was changed. Free some disk space and try again.",
-              kUnwritable, reason);
+  return Fail(Code::kNoSpace,
+              "{} ({}), so nothing was changed. Free some disk space and try again.", kUnwritable,
+              reason);
 }
 
 inline bool IsOutage(const Error& error) {

@@ -196,11 +196,10 @@ class SqlBattleStore final : public BattleStore {
     std::map<std::string_view, Reliability> attempts;
     for (const NewBattle* each : batch) {
       const Battle& battle = *each->battle;
-      values.insert(values.end(),
-                    {battle.id, Stored(battle.created), battle.owner, battle.user_id,
-                     each->conversation, battle.a.submission_id, battle.a.reply,
-                     battle.b.submission_id, battle.b.reply, battle.conversation_id, each->voter,
-                     each->length});
+      values.insert(values.end(), {battle.id, Stored(battle.created), battle.owner, battle.user_id,
+                                   each->conversation, battle.a.submission_id, battle.a.reply,
+                                   battle.b.submission_id, battle.b.reply, battle.conversation_id,
+                                   each->voter, each->length});
       ++attempts[battle.a.submission_id].attempts;
       ++attempts[battle.b.submission_id].attempts;
     }
@@ -220,14 +219,14 @@ class SqlBattleStore final : public BattleStore {
     for (const auto& [id, count] : counts) {
       values.insert(values.end(), {id, count.attempts, count.failures});
     }
-    JOUST_TRY(db_.Run(
-        fmt::format("INSERT INTO reliability (submission, attempts, failures) VALUES {} "
-                    "ON CONFLICT ({}) DO UPDATE SET "
-                    "attempts = reliability.attempts + excluded.attempts, "
-                    "failures = reliability.failures + excluded.failures",
-                    Repeated("(?, ?, ?)", counts.size()),
-                    ByDialect(db_, "submission", "submission, stripe")),
-        values));
+    JOUST_TRY(
+        db_.Run(fmt::format("INSERT INTO reliability (submission, attempts, failures) VALUES {} "
+                            "ON CONFLICT ({}) DO UPDATE SET "
+                            "attempts = reliability.attempts + excluded.attempts, "
+                            "failures = reliability.failures + excluded.failures",
+                            Repeated("(?, ?, ?)", counts.size()),
+                            ByDialect(db_, "submission", "submission, stripe")),
+                values));
     return {};
   }
 
@@ -260,9 +259,10 @@ class SqlBattleStore final : public BattleStore {
   }
 
   Result<Row> EarlierDecision(const Ballot& ballot) {
-    std::vector<Row> rows = JOUST_TRY(db_.Query(
-        fmt::format("SELECT {} FROM battles WHERE id = ? AND verdict IS NOT NULL", kDecisionColumns),
-        {ballot.battle_id}));
+    std::vector<Row> rows = JOUST_TRY(
+        db_.Query(fmt::format("SELECT {} FROM battles WHERE id = ? AND verdict IS NOT NULL",
+                              kDecisionColumns),
+                  {ballot.battle_id}));
     if (!rows.empty() && ballot.IsFor(rows[0])) return std::move(rows[0]);
     return Fail(Code::kNotFound,
                 "You have no battle '{}'. Vote with the id, the key and the user of the call that "
@@ -288,7 +288,7 @@ class SqlBattleStore final : public BattleStore {
         a_wins = tallies.a_wins + excluded.a_wins, b_wins = tallies.b_wins + excluded.b_wins,
         ties = tallies.ties + excluded.ties, both_bad = tallies.both_bad + excluded.both_bad,
         version = excluded.version)sql",
-                                   sign, next_version, where);
+                                           sign, next_version, where);
     JOUST_TRY(db_.Run(upsert, parameters));
     return {};
   }

@@ -289,9 +289,8 @@ class SqlStore final : public Store {
   std::mutex artifacts_;
   std::unique_ptr<Database> db_;
   Revisions revisions_{*db_};
-  Replica<std::vector<Submission>> serving_{
-      revisions_, "serving",
-      std::bind_front(&SqlStore::ReadServing, this)};
+  Replica<std::vector<Submission>> serving_{revisions_, "serving",
+                                            std::bind_front(&SqlStore::ReadServing, this)};
   std::unique_ptr<KeyStore> keys_ = MakeKeyStore(*db_, revisions_);
   std::unique_ptr<BattleStore> battles_ = MakeBattleStore(*db_);
   std::unique_ptr<ReplyStore> replies_ = MakeReplyStore(*db_);

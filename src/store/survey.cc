@@ -57,16 +57,15 @@ Result<Survey> SurveySqlite(const Path& path) {
 Result<Survey> SurveyPostgres(const postgres::Options& options) {
   const std::unique_ptr<Database> db = JOUST_TRY(postgres::Connect(options));
   // A limit of -1 is none, and least() passes over NULL.
-  const Row about = JOUST_TRY(db->Query(
-      "SELECT split_part(current_setting('server_version'), ' ', 1), datname, rolname, "
-      "least(current_setting('max_connections')::integer, nullif(datconnlimit, -1), "
-      "nullif(rolconnlimit, -1)) FROM pg_database, pg_roles "
-      "WHERE datname = current_database() AND rolname = current_user"))[0];
-  Survey survey{
-      .name = fmt::format("PostgreSQL {}, in the database {} as {}", about.Text(0), about.Text(1),
-                          about.Text(2)),
-      .latest = postgres::kMigrations.size(),
-      .connections = static_cast<size_t>(about.Integer(3))};
+  const Row about = JOUST_TRY(
+      db->Query("SELECT split_part(current_setting('server_version'), ' ', 1), datname, rolname, "
+                "least(current_setting('max_connections')::integer, nullif(datconnlimit, -1), "
+                "nullif(rolconnlimit, -1)) FROM pg_database, pg_roles "
+                "WHERE datname = current_database() AND rolname = current_user"))[0];
+  Survey survey{.name = fmt::format("PostgreSQL {}, in the database {} as {}", about.Text(0),
+                                    about.Text(1), about.Text(2)),
+                .latest = postgres::kMigrations.size(),
+                .connections = static_cast<size_t>(about.Integer(3))};
   survey.version = JOUST_TRY(KnownVersion(*db, postgres::kMigrations, "The PostgreSQL database"));
   JOUST_TRY(SurveyTables(*db, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema",
                          survey));

@@ -94,7 +94,9 @@ class Crowd:
         repo, settings = f"crowd/{name}", dict(BRIEF)
         if kind == "large":  # The same download each time, and a new upload.
             commit = hashlib.sha1(name.encode()).hexdigest()
-            self.large.revisions = self.large.revisions | {name: Repo(self.large.files, commit=commit)}
+            self.large.revisions = self.large.revisions | {
+                name: Repo(self.large.files, commit=commit)
+            }
             repo, settings["profile"] = f"crowd/large@{name}", "f16"
         elif kind == "shared":
             repo = "tiny/gpt2"
@@ -105,7 +107,9 @@ class Crowd:
         if kind in ("rewarded", "shared"):
             settings["reward_model"] = "default"
         self.submitted[name] = None
-        answer = self.ask("submit", "models/submit", {"model_repo": repo, "model_name": name, **settings})
+        answer = self.ask(
+            "submit", "models/submit", {"model_repo": repo, "model_name": name, **settings}
+        )
         self.submitted[name] = answer and answer["submission_id"]
         return self.submitted[name], repo
 

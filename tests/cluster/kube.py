@@ -10,8 +10,8 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, fetch, wait_for
-from rig import PROGRAMS, free_port, running
+from harness import ROOT, fetch, free_port, wait_for
+from rig import PROGRAMS, running
 
 CHART = ROOT / "deploy" / "helm" / "joust"
 IMAGE = "joust:test"

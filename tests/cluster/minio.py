@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import fetch
-from rig import PROGRAMS, free_port, running
+from harness import fetch, free_port
+from rig import PROGRAMS, running
 
 ACCESS_KEY = "tester"
 SECRET_KEY = "se:cr/et+" + secrets.token_hex(8)

@@ -10,8 +10,8 @@ import socketserver
 import subprocess
 import threading
 
-from harness import wait_for
-from rig import PROGRAMS, free_port
+from harness import free_port, wait_for
+from rig import PROGRAMS
 
 PASSWORD = "sesame@1"
 # PostgreSQL refuses to run as root. In a user namespace it has another id, and still owns and reads

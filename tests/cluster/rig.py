@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import socket
 import subprocess
 from pathlib import Path
 
@@ -11,11 +10,6 @@ from harness import JOUST, environment, joust, wait_for
 
 # The programs of environment-cluster.yml. ./run test cluster says where they are.
 PROGRAMS = Path(os.environ["JOUST_CLUSTER_PREFIX"]) / "bin"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextlib.contextmanager

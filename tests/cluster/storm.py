@@ -39,7 +39,9 @@ class Storm:
         """Every other fault comes once for each ten kills, or part of ten."""
         points = [*MILESTONES, *REQUESTS, "download", "start", *(["upload"] if self.proxy else [])]
         self.dice.shuffle(points)
-        plan = [(self.kill_server, each) for each in itertools.islice(itertools.cycle(points), kills)]
+        plan = [
+            (self.kill_server, each) for each in itertools.islice(itertools.cycle(points), kills)
+        ]
         for turn in range(-(-kills // 10)):
             plan += [(self.kill_child, "worker"), (self.kill_child, "converter")]
             frozen = ["converter", "worker"][(turn + bool(self.postgres)) % 2]

@@ -5,9 +5,8 @@ import re
 
 import pytest
 from doctor import doctor, troubles
-from harness import joust
+from harness import free_port, joust
 from minio import SECRET_KEY
-from rig import free_port
 
 
 @pytest.fixture
@@ -68,7 +67,7 @@ def test_a_bucket_is_read_and_neither_made_nor_claimed(examine, serve, minio):
     said = examine(**settings | {"s3_secret_key": "hunter22"})["s3"]
     assert re.match("failed: .*SignatureDoesNotMatch.* Check the keys", said)
     said = examine(**settings | {"s3_endpoint": f"http://127.0.0.1:{free_port()}"})["s3"]
-    assert re.match("failed: S3 cannot be reached.* s3_endpoint", said)
+    assert re.match("failed: S3 is unavailable.* s3_endpoint", said)
 
     server = serve(**settings)
     server.deploy("tiny/llama")

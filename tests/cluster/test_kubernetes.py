@@ -4,16 +4,18 @@ import base64
 import itertools
 import json
 import os
+import shutil
 import signal
 import sys
 import threading
 from pathlib import Path
 
 import pytest
-from harness import CHAT, JOUST, call, scrape, wait_for
+from fake_hub import Repo, files_in
+from harness import CHAT, call, reading, scrape, wait_for
 from minio import SECRET_KEY
 from rig import refusal_to_start, run_suite
-from upstreams import KEY, FakeUpstream, piece
+from upstreams import KEY, FakeUpstream, piece, write_ascii_llama
 
 QUICK = {"best_of": 2, "max_output_tokens": 8}
 
@@ -184,33 +186,38 @@ def test_an_inference_services_schema_is_enforced(kube, minio, templates, tmp_pa
     assert 'unknown field "spec.predictor.minReplica"' in message
 
 
-# Our own worker speaks enough of OpenAI's API to play vLLM.
+# llama-server plays vLLM, with the file, the address and the name that vLLM is given.
 VLLM = """#!{python}
 import os, sys
 flags = dict(word.split("=") for word in sys.argv[3:])
-address = flags["--host"] + ":" + flags["--port"]
-os.execv("{joust}", ["joust", "worker", sys.argv[2], "--listen", address])
+os.execv("{program}", [
+    "llama-server", "--model", sys.argv[2], "--host", flags["--host"], "--port", flags["--port"],
+    "--alias", flags["--served-model-name"], "--metrics", "--threads", "1", "--device", "none",
+])
 """
 
 
 def test_an_inference_service_runs_our_worker_beside_vllm(
-    serve, kube, node, minio, templates, tmp_path
+    serve, hub, kube, node, minio, templates, tmp_path
 ):
+    hub.repos["tiny/ascii"] = Repo(files_in(write_ascii_llama(tmp_path)))
     image = tmp_path / "image"
     image.mkdir()
     (image / "python3").symlink_to(sys.executable)
-    (image / "vllm").write_text(VLLM.format(python=sys.executable, joust=JOUST))
+    (image / "vllm").write_text(
+        VLLM.format(python=sys.executable, program=shutil.which("llama-server"))
+    )
     (image / "vllm").chmod(0o755)
     node.images["vllm:test"] = str(image)
     namespace = kube.new_namespace("workers.serving=kserve")
     forms = templates(vllmPod={"initContainers": [{"name": "vllm", "image": "vllm:test"}]})
     cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 2, "kubernetes_templates": forms}
     server = serve(**minio.settings(), **namespace.settings(), **cluster)
-    model = server.deploy("tiny/llama", generation_params=QUICK)
+    model = server.deploy("tiny/ascii", generation_params=QUICK)
     assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 2
 
     (pod,) = node.workers(namespace)
-    assert output_tokens(f"http://{pod.address}:8000") > 0
+    assert reading(f"http://{pod.address}:8000", "llamacpp:tokens_predicted_total") > 0
     (worker,) = pod.spec["containers"]
     assert pod.spec["initContainers"][1]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
     assert sorted(worker["resources"]["limits"]) == ["cpu", "memory"]

@@ -3,10 +3,10 @@
 import signal
 import threading
 
-from harness import CHAT, joust, wait_for
+from harness import CHAT, free_port, joust, wait_for
 from history import BRIEF, EVALUATED, assert_holds, make_history, read_history, vote
 from postgres import Relay
-from rig import free_port, run_suite
+from rig import run_suite
 
 
 def test_the_store_contract(postgres):

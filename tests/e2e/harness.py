@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import time
 import urllib.error
@@ -16,7 +17,8 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).resolve().parents[2]
-JOUST = ROOT / "build" / os.environ.get("JOUST_SANITIZER", "") / "bin" / "joust"
+BUILD = ROOT / "build" / os.environ.get("JOUST_SANITIZER", "")
+JOUST = BUILD / "bin" / "joust"
 TINY = ROOT / "tests" / "fixtures" / "tiny"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 CHAT = {
@@ -34,6 +36,11 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class Response(NamedTuple):

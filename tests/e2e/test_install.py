@@ -9,7 +9,7 @@ from pathlib import Path
 import harness
 import pytest
 from doctor import doctor, troubles
-from harness import CHAT, ROOT, joust
+from harness import BUILD, CHAT, ROOT, joust
 
 FILES = {
     "bin/joust",
@@ -22,7 +22,7 @@ FILES = {
 
 
 def install(prefix, cwd=None, **variables):
-    command = ["cmake", "--install", ROOT / "build", "--prefix", prefix]
+    command = ["cmake", "--install", BUILD, "--prefix", prefix]
     env = harness.environment(**variables)
     subprocess.run(command, cwd=cwd, env=env, check=True, capture_output=True)
 
@@ -82,8 +82,9 @@ def test_the_image_stages_the_same_files_from_what_its_context_holds(tmp_path):
     assert command_of_unit(staged)[0] == f"{prefix}/bin/joust"
 
     ignored = (ROOT / "deploy" / "Dockerfile.dockerignore").read_text()
-    rules = (ROOT / "build" / "cmake_install.cmake").read_text()
+    rules = (BUILD / "cmake_install.cmake").read_text()
     sources = set(re.findall(re.escape(f"{ROOT}/") + r"([\w.]+)", rules)) - {"build"}
+    sources |= set(re.findall(r"add_subdirectory\((\w+)", (ROOT / "CMakeLists.txt").read_text()))
     kept = re.findall("^!(.*)", ignored, re.M)
     assert "LICENSE" in sources
     assert [each for each in sources if not any(fnmatch(each, name) for name in kept)] == []

@@ -4,23 +4,17 @@ import contextlib
 import http.server
 import json
 import shutil
-import socket
 import struct
 import subprocess
 import threading
 import time
 
-from harness import TINY, environment, fetch, joust, wait_for
+from harness import TINY, environment, fetch, free_port, joust, wait_for
 
 KEY = "sk-" + "hUsH" * 8
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def convert_ascii_llama(folder):
+def write_ascii_llama(folder):
     """The tiny Llama, which never writes padding or broken UTF-8: llama-server fails at that."""
     source = shutil.copytree(TINY / "llama", folder / "ascii")
     vocabulary = json.loads((source / "tokenizer.json").read_text())["model"]["vocab"]
@@ -34,6 +28,11 @@ def convert_ascii_llama(folder):
     for token in set(range(tensor["shape"][0])) - kept:
         weights[first + token * row : first + (token + 1) * row] = bytes(row)
     (source / "model.safetensors").write_bytes(weights)
+    return source
+
+
+def convert_ascii_llama(folder):
+    source = write_ascii_llama(folder)
     joust("convert", source, folder / "ascii.gguf", "--profile", "f16", check=True)
     return folder / "ascii.gguf"
 

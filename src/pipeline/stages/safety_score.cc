@@ -32,7 +32,8 @@ Result<> ProvideGuard(Work& work) {
   const auto is_in_use = [&](const std::string& repo) {
     return ParseModelRef(repo).value_or(ModelRef()).repo == findings.guard.repo;
   };
-  if (std::ranges::any_of(guards, is_in_use) && JOUST_TRY(IsStored(work, findings.guard_artifact))) {
+  if (std::ranges::any_of(guards, is_in_use) &&
+      JOUST_TRY(IsStored(work, findings.guard_artifact))) {
     return {};
   }
 
