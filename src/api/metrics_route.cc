@@ -38,22 +38,14 @@ Result<> ScrapeSubmissions(Store& store, Scrape& scrape) {
 }
 
 Result<> ScrapeWorkers(const Workshop& shop, Scrape& scrape) {
-  constexpr Names<WorkerState::Phase, 3> kPhases{{"starting", "ready", "down"}};
-  Scrape::Series counts = Zeros("phase", kPhases);
+  Scrape::Series counts = Zeros("phase", kPhaseNames);
   for (const WorkerState& worker : shop.deployer.Observe()) {
-    ++counts.values[std::string(kPhases[worker.phase])];
+    ++counts.values[std::string(kPhaseNames[worker.phase])];
   }
   scrape.Gauge("joust_workers", "Workers.", counts);
 
   const Capacity& capacity = shop.options.capacity;
-  std::map<std::string, uint64_t> estimates;  // A shared worker counts once.
-  for (const Holding& holding : JOUST_TRY(AllHoldings(shop.store, capacity))) {
-    for (const WorkerSpec& worker : holding.workers) {
-      estimates[worker.name] = std::max(estimates[worker.name], worker.memory);
-    }
-  }
-  double reserved = 0;
-  for (const auto& [name, bytes] : estimates) reserved += static_cast<double>(bytes);
+  const auto reserved = static_cast<double>(MemoryOf(JOUST_TRY(AllHoldings(shop.store, capacity))));
   scrape.Gauge("joust_worker_memory_reserved_bytes", "The estimates of all workers.", reserved);
   if (capacity.memory) {
     scrape.Gauge("joust_worker_memory_budget_bytes", "What workers may reserve.",

@@ -8,12 +8,13 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "hub/safetensors_start.h"
 
 namespace joust::convert {
 namespace {
 
-constexpr uint64_t kMaxHeaderBytes = 100'000'000;
-constexpr uint64_t kLengthBytes = 8;
+using hub::HeaderLength;
+using hub::kLengthBytes;
 
 uint64_t WidthOf(const StoredTensor& tensor) { return tensor.dtype == "F32" ? 4 : 2; }
 
@@ -34,16 +35,6 @@ bool Fills(const StoredTensor& tensor, uint64_t bytes) {
     if (__builtin_mul_overflow(needed, extent, &needed)) return false;
   }
   return needed == bytes;
-}
-
-// The length of the header that a file's first bytes announce, if the file has room for it.
-std::optional<uint64_t> HeaderLength(std::string_view start, uint64_t file_size) {
-  uint64_t length = 0;
-  start.copy(reinterpret_cast<char*>(&length), kLengthBytes);
-  if (file_size < kLengthBytes || length > std::min(kMaxHeaderBytes, file_size - kLengthBytes)) {
-    return std::nullopt;
-  }
-  return length;
 }
 
 }  // namespace

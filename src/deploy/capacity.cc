@@ -48,6 +48,10 @@ bool Exceeds(uint64_t before, uint64_t after, std::optional<uint64_t> limit) {
 
 }  // namespace
 
+uint64_t MemoryOf(std::span<const Holding> holdings) {
+  return UsageOf(holdings, std::nullopt).memory;
+}
+
 WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
   const Findings& findings = submission.findings;
   const GenerationParams& params = submission.settings.generation;
@@ -78,12 +82,12 @@ WorkerSpec Capacity::GuardWorker(const ModelFacts& guard, const std::string& art
 }
 
 std::optional<uint64_t> Capacity::Spare(std::span<const Holding> held) const {
-  const uint64_t used = UsageOf(held, std::nullopt).memory;
+  const uint64_t used = MemoryOf(held);
   return memory.transform([used](uint64_t budget) { return budget - std::min(budget, used); });
 }
 
 Result<> Capacity::CheckAlone(const Holding& wanted) const {
-  const uint64_t needed = UsageOf({&wanted, 1}, std::nullopt).memory;
+  const uint64_t needed = MemoryOf({&wanted, 1});
   const auto check = [&](std::optional<uint64_t> limit, std::string_view name,
                          std::string_view setting) -> Result<> {
     if (!Exceeds(0, needed, limit)) return {};
@@ -116,8 +120,8 @@ std::optional<std::string> Capacity::Obstacle(std::span<const Holding> held,
                          FormatBytes(developer_memory.value_or(0)));
     }
   }
-  const uint64_t before = UsageOf(held, std::nullopt).memory;
-  const uint64_t after = UsageOf(both, std::nullopt).memory;
+  const uint64_t before = MemoryOf(held);
+  const uint64_t after = MemoryOf(both);
   if (!Exceeds(before, after, memory)) return std::nullopt;
   return fmt::format("It needs about {} more, and the memory budget of {} has too little left.",
                      FormatBytes(after - before), FormatBytes(memory.value_or(0)));

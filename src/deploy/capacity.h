@@ -15,6 +15,9 @@ struct Holding {
   std::vector<WorkerSpec> workers;
 };
 
+// The estimates of all their workers. A shared worker counts once.
+uint64_t MemoryOf(std::span<const Holding> holdings);
+
 struct Capacity {
   std::optional<uint64_t> memory;  // In bytes, for all workers together.
   std::optional<uint64_t> developer_memory;

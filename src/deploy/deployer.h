@@ -27,6 +27,8 @@ struct WorkerState {
   Endpoint EndpointFor(std::string_view conversation) const;
 };
 
+inline constexpr Names<WorkerState::Phase, 3> kPhaseNames{{"starting", "ready", "down"}};
+
 // Runs workers. It restarts nothing by itself: PlanDeployment() decides that. Thread-safe.
 class Deployer {
  public:

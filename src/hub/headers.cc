@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "base/text.h"
 
@@ -57,11 +56,8 @@ struct HeaderStream {
 
 Result<SafetensorsHeader> ReadSafetensorsHeader(const ModelFiles& files, const std::string& name) {
   SafetensorsHeader header{JOUST_TRY(files.Read(name, 0, kFirstRead)), JOUST_TRY(files.Size(name))};
-  uint64_t length = 0;
-  if (header.start.size() < sizeof(length)) return header;
-  std::memcpy(&length, header.start.data(), sizeof(length));
-  const bool possible = length <= std::min(kMaxHeaderBytes, header.file_size - sizeof(length));
-  const uint64_t end = sizeof(length) + (possible ? length : 0);
+  if (header.start.size() < kLengthBytes) return header;
+  const uint64_t end = kLengthBytes + HeaderLength(header.start, header.file_size).value_or(0);
   if (const uint64_t have = header.start.size(); have < end) {
     header.start += JOUST_TRY(files.Read(name, have, end - have));
   }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "hub/model_files.h"
+#include "hub/safetensors_start.h"
 
 namespace joust::hub {
 
@@ -22,7 +23,5 @@ Result<SafetensorsHeader> ReadSafetensorsHeader(const ModelFiles& files, const s
 // seekable stream that fetches what is read, up to kMaxHeaderBytes. The error is that of the fetch.
 Result<> StreamHeader(const ModelFiles& files, const std::string& name,
                       const std::function<void(std::FILE*)>& parse);
-
-inline constexpr uint64_t kMaxHeaderBytes = 100'000'000;
 
 }  // namespace joust::hub

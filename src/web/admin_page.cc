@@ -13,10 +13,9 @@ Result<> RequireAdmin(const Visit& visit) {
 
 // Those that should run, each with what the deployer says of it.
 Result<Json> WorkersView(const Workshop& shop) {
-  constexpr Names<WorkerState::Phase, 3> kPhaseNames{{"starting", "ready", "down"}};
   Json workers = Json::object();
-  uint64_t memory = 0;
-  for (const Holding& holding : JOUST_TRY(AllHoldings(shop.store, shop.options.capacity))) {
+  const std::vector<Holding> holdings = JOUST_TRY(AllHoldings(shop.store, shop.options.capacity));
+  for (const Holding& holding : holdings) {
     for (const WorkerSpec& spec : holding.workers) {
       if (!workers.contains(spec.name)) {
         const WorkerState state =
@@ -26,13 +25,12 @@ Result<Json> WorkersView(const Workshop& shop) {
                               {"since", FormatTime(state.since)},
                               {"failure", down ? state.failure.message : ""},
                               {"memory", spec.memory}};
-        memory += spec.memory;
       }
       workers[spec.name]["submissions"].push_back(holding.submission_id);
     }
   }
   return Json{{"each", std::move(workers)},
-              {"memory", memory},
+              {"memory", MemoryOf(holdings)},
               {"budget", OrNull(shop.options.capacity.memory)}};
 }
 
