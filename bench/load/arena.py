@@ -86,9 +86,9 @@ def deploy_stubs(api: Api, models: int) -> None:
     """Each is submitted as a hosted model, which needs no files. No stub calls its host."""
     for number in range(models):
         api("models/submit", {"model_repo": f"{api.url}/v1#stub-{number}", "reward_model": "none"})
-    wait_for(lambda: all(each["status"] != "pending" for each in api("models/").values()), 300)
-    for model, record in api("models/").items():
-        if record["status"] != "deployed":
+    wait_for(lambda: "pending" not in api("models/").values(), 300)
+    for model, status in api("models/").items():
+        if status != "deployed":
             sys.exit(api(f"models/{model}")["logs"][-1]["entry"])
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import select
 import signal
 import socket
@@ -10,13 +9,10 @@ import socketserver
 import subprocess
 import threading
 
-from harness import free_port, wait_for
+from harness import AS_A_USER, free_port, wait_for
 from rig import PROGRAMS
 
 PASSWORD = "sesame@1"
-# PostgreSQL refuses to run as root. In a user namespace it has another id, and still owns and reads
-# what root does, so no permissions need to change.
-AS_A_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
 
 class Postgres:

@@ -193,6 +193,7 @@ flags = dict(word.split("=") for word in sys.argv[3:])
 os.execv("{program}", [
     "llama-server", "--model", sys.argv[2], "--host", flags["--host"], "--port", flags["--port"],
     "--alias", flags["--served-model-name"], "--metrics", "--threads", "1", "--device", "none",
+    "--parallel", "4", "--ctx-size", "1024",
 ])
 """
 

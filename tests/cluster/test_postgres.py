@@ -4,7 +4,16 @@ import signal
 import threading
 
 from harness import CHAT, free_port, joust, wait_for
-from history import BRIEF, EVALUATED, assert_holds, make_history, read_history, vote
+from history import (
+    BRIEF,
+    DATABASES,
+    EVALUATED,
+    assert_holds,
+    assert_holds_the_recorded_history,
+    make_history,
+    read_history,
+    vote,
+)
 from postgres import Relay
 from rig import run_suite
 
@@ -43,6 +52,12 @@ def test_a_move_from_sqlite_and_a_backup_of_postgres_lose_nothing(serve, postgre
     server.env = on_sqlite
     joust("restore", tmp_path / "backup", env=server.env, check=True)
     assert_holds(read_history(server.start()), history)
+
+
+def test_a_database_of_version_2_opens_whole(serve, postgres):
+    url = postgres.new_database()
+    postgres.sql((DATABASES / "postgres_2.sql").read_text(), url)
+    assert_holds_the_recorded_history(serve(database_url=url, teardown_after="never"))
 
 
 def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres, tmp_path):

@@ -21,6 +21,9 @@ BUILD = ROOT / "build" / os.environ.get("JOUST_SANITIZER", "")
 JOUST = BUILD / "bin" / "joust"
 TINY = ROOT / "tests" / "fixtures" / "tiny"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# Under another id in a user namespace, root keeps its files, but is bound by permissions as anyone
+# is, and may run PostgreSQL.
+AS_A_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 CHAT = {
     "memory": "Pip is a cook.",
     "prompt": "",

@@ -1,9 +1,12 @@
 """Gives a server some of everything that it stores, and reads all of that back."""
 
+import json
+
 import pytest
-from harness import CHAT, fetch
+from harness import CHAT, ROOT, fetch
 from visitor import Visitor
 
+DATABASES = ROOT / "tests" / "fixtures" / "databases"
 BRIEF = {"generation_params": {"best_of": 1, "max_output_tokens": 4}, "reward_model": "none"}
 EVALUATED = {
     "evaluations": "safety_score",
@@ -65,3 +68,10 @@ def assert_holds(found, expected, where=""):
         assert found == (pytest.approx(expected) if isinstance(expected, float) else expected), (
             where
         )
+
+
+def assert_holds_the_recorded_history(server):
+    """Each file in DATABASES holds one make_history(), whose answers were recorded with it."""
+    recorded = json.loads((DATABASES / "answers.json").read_text())
+    server.key = recorded["key"]
+    assert_holds(read_history(server), recorded["answers"])

@@ -1,13 +1,19 @@
 """Backups of SQLite, and databases that earlier versions wrote."""
 
-import json
 import shutil
 
-from harness import ROOT, Server, joust
-from history import EVALUATED, assert_holds, make_history, read_history, vote
+import pytest
+from harness import Server, joust
+from history import (
+    DATABASES,
+    EVALUATED,
+    assert_holds,
+    assert_holds_the_recorded_history,
+    make_history,
+    read_history,
+    vote,
+)
 from visitor import Visitor
-
-DATABASES = ROOT / "tests" / "fixtures" / "databases"
 
 
 def test_a_backup_of_a_running_server_restores_whole(serve, tmp_path):
@@ -45,20 +51,15 @@ def test_a_mistaken_command_costs_no_file(server, tmp_path):
     assert server.ok("models/") == {}
 
 
-def test_a_database_of_version_5_opens_whole(tmp_path):
-    """The fixture is make_history()'s, and its answers are those of the Joust that wrote it."""
+@pytest.mark.parametrize("version", [5, 6])
+def test_a_database_of_each_release_opens_whole(tmp_path, version):
     (tmp_path / "data folder").mkdir()
-    shutil.copy(DATABASES / "version_5.db", tmp_path / "data folder" / "joust.db")
-    recorded = json.loads((DATABASES / "version_5.json").read_text())
+    shutil.copy(DATABASES / f"version_{version}.db", tmp_path / "data folder" / "joust.db")
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
-        server.key = recorded["key"]
-        assert_holds(read_history(server), recorded["answers"])
+        assert_holds_the_recorded_history(server)
 
 
 def test_a_backup_of_format_1_restores_whole(tmp_path):
-    data = tmp_path / "data folder"
-    joust("restore", DATABASES / "format_1.jsonl", "--data", data, check=True)
-    recorded = json.loads((DATABASES / "version_5.json").read_text())
+    joust("restore", DATABASES / "format_1.jsonl", "--data", tmp_path / "data folder", check=True)
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
-        server.key = recorded["key"]
-        assert_holds(read_history(server), recorded["answers"])
+        assert_holds_the_recorded_history(server)

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import shutil
 import signal
@@ -13,10 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 from doctor import contents, doctor, troubles
-from harness import JOUST, ROOT, joust, reading
-
-# In a user namespace with no mapping for it, root is bound by permissions as anyone is.
-AS_A_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+from harness import AS_A_USER, JOUST, joust, reading
+from history import DATABASES
 
 
 @pytest.fixture
@@ -93,7 +90,7 @@ def test_an_old_a_newer_and_a_damaged_database_are_not_touched(env, data):
         return said
 
     data.mkdir()
-    shutil.copy(ROOT / "tests" / "fixtures" / "databases" / "version_5.db", data / "joust.db")
+    shutil.copy(DATABASES / "version_5.db", data / "joust.db")
     assert re.match(r"ok: .* will migrate its tables from version 5 to", examine())
     for version, expected in [(1000, "newer Joust. Upgrade"), (0, "that is not Joust's")]:
         with contextlib.closing(sqlite3.connect(data / "joust.db")) as database:
