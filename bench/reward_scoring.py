@@ -88,7 +88,8 @@ def gain(runs: int) -> float:
             score(predict, "a" * CONTEXT_TOKENS)  # To warm up.
             pairs = [compare(predict) for _ in range(runs)]
 
-    together, apart = (statistics.median(times) for times in zip(*pairs, strict=True))
+    together = statistics.median(pair[0] for pair in pairs)
+    apart = statistics.median(pair[1] for pair in pairs)
     print(f"Together {together:.2f} s, one by one {apart:.2f} s: {apart / together:.2f} times.")
     print(f"These are medians of {runs}. All scores were the same to the last bit.")
     return apart / together

@@ -61,7 +61,7 @@ class WorkerCommands {
   Result<> Publish();
   Result<> Tokenize();
   Result<> ListGpus();
-  Result<> DescribeMachine();
+  Result<> DescribeMachine() const;
   Result<> Serve();
   Result<> CheckGuard();
   Result<> TrainReward();

@@ -13,7 +13,7 @@
 namespace joust {
 namespace {
 
-using Chosen = Result<> (WorkerCommands::*)();
+using Chosen = std::function<Result<>(WorkerCommands&&)>;
 
 void AddThreads(CLI::App* command, WorkerOptions& options) {
   command->add_option("--threads", options.threads)
@@ -97,7 +97,7 @@ void DescribeRewardTrain(CLI::App* train, WorkerOptions& options) {
 }
 
 void Describe(CLI::App& app, WorkerOptions& options, Chosen& chosen) {
-  const auto add = [&](const std::string& name, const std::string& help, Chosen command,
+  const auto add = [&](const std::string& name, const std::string& help, const Chosen& command,
                        CLI::App* group = nullptr) {
     return (group ? *group : app).add_subcommand(name, help)->callback([&chosen, command] {
       chosen = command;
@@ -199,7 +199,7 @@ int Run(int argc, char** argv) {
   WorkerOptions options{.profile = std::string(kProfileNames[Profile::kQ8]),
                         .memory_mb = UsableMemory() >> 20,
                         .threads = UsableProcessors()};
-  Chosen chosen = nullptr;
+  Chosen chosen;
   CLI::App app("Converts and serves models for Joust.", "joust");
   Describe(app, options, chosen);
   if (const auto words = WordsToComplete(argc, argv)) return PrintCompletions(app, *words);
@@ -210,7 +210,7 @@ int Run(int argc, char** argv) {
   }
   const std::unique_ptr<Periodic> pulse = options.supervised ? AcceptSupervision() : nullptr;
   options.supervised |= options.in_pod;
-  const Result<> outcome = std::invoke(chosen, WorkerCommands(options));
+  const Result<> outcome = chosen(WorkerCommands(options));
   if (outcome || !options.supervised) return Conclude(outcome);
   Emit(outcome.error());
   return TraitsOf(outcome.error().code).exit_status;

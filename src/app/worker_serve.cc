@@ -80,7 +80,7 @@ Result<> WorkerCommands::ListGpus() {
   return {};
 }
 
-Result<> WorkerCommands::DescribeMachine() {
+Result<> WorkerCommands::DescribeMachine() const {
   const Machine machine = JOUST_TRY(ReadMachine(options_.threads));
   PrintJson({{"version", JOUST_VERSION},
              {"processor", machine.hardware.processor},

@@ -98,7 +98,7 @@ class S3Artifacts final : public Artifacts {
 
   // A name stands for its content, so a copy needs no second look, and outlasts an outage of S3.
   Result<Path> Locate(const std::string& name, const std::stop_token& stop) override {
-    const Path copy = options_.cache / name;
+    Path copy = options_.cache / name;
     if (Exists(copy)) return copy;
     JOUST_TRY(Cache(name, [&](const Path& file) {
       return s3::DownloadFile(options_.bucket, file, CancelledBy(stop));

@@ -96,7 +96,7 @@ Result<http::Response> Bucket::SendOnce(const Request& request) const {
                 kS3Outage, response.error().message);
   }
   if (response &&
-      (!response->ok() || (request.answer && !XmlOf(*response).child(request.answer)))) {
+      (!response->ok() || (request.answer != nullptr && !XmlOf(*response).child(request.answer)))) {
     return std::unexpected(Refusal(*response, config_));
   }
   return response;

@@ -146,6 +146,7 @@ TEST(PrefixCacheOnLibllama, FindsPrefixesUnlessTheModelSlides) {
 // Conversations on three characters, of all lengths around the ends of blocks, and some twice.
 std::vector<GenerationRequest> Conversations() {
   std::vector<GenerationRequest> requests;
+  requests.reserve(18);
   for (uint64_t i = 0; i < 18; ++i) {
     requests.push_back({.prompt = Story(10 + i % 6, 127 + 16 * (i % 15) + i % 3, Story(i % 3, 100)),
                         .candidates = 1 + i % 4,

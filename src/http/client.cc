@@ -141,6 +141,7 @@ Result<Response> Send(const Call& call) {
   if (const std::optional<std::string_view> body =
           call.json ? std::string_view(*call.json) : call.bytes) {
     add_header("Expect", "");
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size follows.
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body->data());
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body->size()));
   }

@@ -137,7 +137,8 @@ class PodDeployer final : public Deployer {
     const Result<std::vector<WorkerObject>> objects = objects_.List();
     for (const auto& [name, order] : orders) {
       if (stop.stop_requested()) break;
-      const Result<> done = objects.and_then([&](auto& all) { return CarryOut(name, order, all); });
+      const Result<> done =
+          objects ? CarryOut(name, order, *objects) : std::unexpected(objects.error());
       if (!done) NoteFailure(name, order, done.error());
     }
     return objects.transform([](auto&) {});

@@ -13,9 +13,9 @@ using testing::IsEmpty;
 class Bucket : public testing::TestWithParam<bool> {
  protected:
   static std::string Noise() {
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): it has to repeat.
     std::vector<uint64_t> words((11 << 20) / sizeof(uint64_t));  // Three parts.
-    std::ranges::generate(words, random);
+    std::ranges::generate(words, [&] { return random(); });
     return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
   }
 

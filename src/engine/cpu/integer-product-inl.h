@@ -80,7 +80,7 @@ HWY_INLINE void IntegerTile(const UnpackedShorts& weights, const ShortGroup* in,
 // Whether a group's vectors fit in registers beside a tile.
 template <typename Unpacked>
 inline constexpr bool kFitsInRegisters =
-    HWY_REGISTERS == 32 && sizeof(Unpacked) <= 22 * HWY_MAX_BYTES;
+    HWY_REGISTERS == 32 && sizeof(Unpacked) <= size_t{22} * HWY_MAX_BYTES;
 
 template <size_t kRows, typename Unpacked, typename Group>
 HWY_INLINE void IntegerRows(const Unpacked& weights, const Group* in, size_t count,

@@ -63,11 +63,12 @@ template <size_t kBits>
 float DigitOf(const Digits<kBits>& digits, size_t output, size_t input) {
   const size_t quad = input % kGroup / kQuad;
   const size_t at = output * kQuad + input % kQuad;
-  unsigned digit = digits.planes[quad % 4][at] >> (quad / 4 * 4) & 15;
+  const unsigned nibble = digits.planes[quad % 4][at] >> (quad / 4 * 4) & 15;
   if constexpr (kBits > 4) {
-    digit |= digits.planes[digits.TopPlane(quad)][at] >> digits.TopShift(quad) << 4;
+    const unsigned top = digits.planes[digits.TopPlane(quad)][at] >> digits.TopShift(quad);
+    return static_cast<float>((top << 4 | nibble) % (1 << kBits));
   }
-  return static_cast<float>(digit % (1 << kBits));
+  return static_cast<float>(nibble);
 }
 
 // The digits of Q4_0, Q4_1, Q5_0 and Q5_1: a word of fifth bits if they have any, then nibbles.
