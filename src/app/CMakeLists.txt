@@ -17,6 +17,3 @@ target_link_libraries(joust-worker PRIVATE joust_worker joust_convert joust_rewa
 foreach(target joust_app joust joust-worker)
   target_compile_definitions(${target} PRIVATE JOUST_VERSION="${PROJECT_VERSION}")
 endforeach()
-
-# Parsing arguments needs no speed, and CLI11 takes long to optimize.
-set_source_files_properties(joust_main.cc worker_main.cc PROPERTIES COMPILE_OPTIONS -O0)

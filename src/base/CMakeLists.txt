@@ -6,4 +6,5 @@ joust_library(base
   DEPS fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog OpenSSL::Crypto Threads::Threads
        ${ICONV_LIBRARY} ${UTF8PROC_LIBRARY})
 
-set_source_files_properties(csv.cc PROPERTIES COMPILE_OPTIONS -O2)  # It reads millions of rows.
+# One reads millions of rows, and the other every request.
+set_source_files_properties(csv.cc json.cc PROPERTIES COMPILE_OPTIONS -O2)

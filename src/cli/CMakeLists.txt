@@ -3,5 +3,3 @@ joust_library(cli
           experiment_commands.cc follow.cc profile.cc rate.cc rating_flags.cc review_commands.cc
           simulate.cc submission_file.cc terminal.cc
   DEPS joust_profile joust_rating CLI11::CLI11)
-
-set_source_files_properties(rating_flags.cc PROPERTIES COMPILE_OPTIONS -O0)  # As joust_main.cc.

@@ -10,4 +10,3 @@ joust_library(convert FAST
 
 # Its loops over weights are worth vectorizing, whatever their length.
 target_compile_options(joust_convert PRIVATE -ftree-vectorize)
-set_source_files_properties(adapter_config.cc PROPERTIES COMPILE_OPTIONS -O0)  # For <regex>.

@@ -65,7 +65,9 @@ void ReadId(Fields& fields, std::string_view key, std::string& id) {
 Json ToJson(const Conversation& conversation) {
   Json history = Json::array();
   for (const Message& message : conversation.history) {
-    history.push_back({{"sender", message.sender}, {"message", message.text}});
+    Json& entry = history.emplace_back();  // A braced list would allocate three times as often.
+    entry["sender"] = message.sender;
+    entry["message"] = message.text;
   }
   return {{"memory", conversation.memory},
           {"prompt", conversation.prompt},
