@@ -62,7 +62,7 @@ TEST(FolderArtifacts, SweepsUpThePartsOfACrash) {
   File in_hand = Must(File::Open(folder / "c.gguf.34cd.part", O_CREAT | O_WRONLY));
   Must(in_hand.Lock());
   Must(RemoveArtifactParts(folder.path()));
-  EXPECT_THAT(folder.List(), ElementsAre("a.gguf", "c.gguf.34cd.part"));
+  EXPECT_THAT(folder.List(), testing::UnorderedElementsAre("a.gguf", "c.gguf.34cd.part"));
 }
 
 }  // namespace
