@@ -16,6 +16,11 @@ joust_library(engine FAST
   DEPS joust_protocol hwy::hwy ICU::i18n ICU::uc ${LLAMA_LIBRARY} ${GGML_LIBRARY}
        ${GGML_BASE_LIBRARY})
 
+# Races do not depend on the instruction set, and each set takes minutes to instrument.
+if(JOUST_SANITIZER STREQUAL thread)
+  set_source_files_properties(cpu/kernels.cc PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
+endif()
+
 # The CUDA build needs the driver's library, which is the machine's and out of the linker's sight.
 target_link_options(joust_engine INTERFACE LINKER:--allow-shlib-undefined)
 
