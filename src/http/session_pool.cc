@@ -9,7 +9,7 @@ Session SessionPool::Take(const std::string& origin) {
   // Well before a server of ours closes the connection, or a router forgets it.
   constexpr Seconds kLongestIdle{10};
   constexpr size_t kMostIdle = 512;  // As many as the longest generation queue has in use.
-  std::vector<Session> ended;  // They are closed once the lock is released.
+  std::vector<Session> ended;        // They are closed once the lock is released.
   {
     const std::scoped_lock lock(mutex_);
     while (!idle_.empty() &&
