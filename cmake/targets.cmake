@@ -9,7 +9,7 @@ include_directories("${PROJECT_SOURCE_DIR}/src")
 set(JOUST_SANITIZER "" CACHE STRING "address, which includes UBSan, or thread")
 if(JOUST_SANITIZER)
   string(REPLACE address address,undefined sanitizers ${JOUST_SANITIZER})
-  add_compile_options(-fsanitize=${sanitizers} -O0 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=${sanitizers} -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${sanitizers})
   # As shared libraries, only one of ASan and UBSan obeys its log_path.
   add_link_options(-static-libasan -static-libubsan)

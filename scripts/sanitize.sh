@@ -13,6 +13,7 @@ mkdir -p "build/$1"
 reports=$(mktemp -d "$PWD/build/$1/reports-XXXX")
 
 export ASAN_OPTIONS="log_path='$reports/asan'"
+export LSAN_OPTIONS="suppressions='$PWD/scripts/foreign_leaks.txt':print_suppressions=0"
 export UBSAN_OPTIONS="log_path='$reports/ubsan':print_stacktrace=1"
 # TSan cannot see the locks of libraries that were built without it, such as libllama's OpenMP.
 export TSAN_OPTIONS="log_path='$reports/tsan':ignore_noninstrumented_modules=1"

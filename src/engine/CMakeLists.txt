@@ -19,6 +19,10 @@ joust_library(engine FAST
 # Races do not depend on the instruction set, and each set takes minutes to instrument.
 if(JOUST_SANITIZER STREQUAL thread)
   set_source_files_properties(cpu/kernels.cc PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
+elseif(JOUST_SANITIZER STREQUAL address)
+  # These checks take the address of every vector, so that none could stay in a register.
+  set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
+               -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
 endif()
 
 # The CUDA build needs the driver's library, which is the machine's and out of the linker's sight.
