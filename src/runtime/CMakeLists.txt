@@ -1,2 +1,2 @@
 # From the bottom up: a folder may include only those before it.
-joust_folders(arch tokenizer backends engine convert guard reward upstream worker)
+joust_folders(arch tokenizer backends engine convert guard judge reward upstream worker)

@@ -1,7 +1,7 @@
 joust_library(wire
   SOURCES api_client.cc card_macros.cc character.cc character_file.cc chat.cc chat_completion.cc
-          chat_records.cc completion.cc envelope.cc events.cc fields.cc infer.cc machine.cc
-          messages.cc moderation.cc openai.cc png_text.cc predict.cc python_literals.cc reward.cc
+          chat_records.cc comparison.cc completion.cc envelope.cc events.cc fields.cc infer.cc
+          machine.cc messages.cc moderation.cc openai.cc png_text.cc predict.cc python_literals.cc reward.cc
           settings.cc settings_file.cc spelling.cc typed_values.cc worker_call.cc worker_event.cc
           yaml.cc yaml_pitfalls.cc
   TESTS character_test.cc chat_completion_test.cc chat_records_test.cc completion_test.cc

@@ -21,6 +21,7 @@ constexpr auto kWorkerCommands = std::to_array<std::pair<const char*, const char
     {"convert", "Convert a Hub repo or a folder to GGUF"},
     {"gpus", "List the GPUs that workers would use"},
     {"guard", "Check a guard model against labelled replies"},
+    {"judge", "Check a judge against people's preferences"},
     {"measure", "Measure what quantization cost a converted model"},
     {"reward", "Train reward models on votes, and list them"},
     {"tokenize", "Print the token ids of standard input"},

@@ -1,5 +1,7 @@
 #include "front/worker_cli/reward_trainer.h"
 
+#include "front/worker_cli/preference_source.h"
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -76,7 +78,8 @@ Result<> FollowChatTemplate(storage::hub::ModelFiles& base, model::RewardHead& h
 Result<RewardRun> RewardTrainer::Train() {
   JOUST_TRY(wire::CheckRewardName(options_.name));
   model::Formatter formatter = JOUST_TRY(ReadHeadFormatter(options_.formatter));
-  const std::vector<runtime::reward::Preference> preferences = JOUST_TRY(ReadPreferences());
+  const std::vector<runtime::reward::Preference> preferences =
+      JOUST_TRY(ReadPreferences(options_.file, options_.columns, client_, reporter_));
   JOUST_TRY(CheckDestination());
   RewardRun run{.counts = runtime::reward::Count(preferences), .seed = options_.seed};
   if (!run.counts.Reaches(options_.force ? runtime::reward::kEnoughToFit
@@ -123,21 +126,6 @@ Result<> RewardTrainer::CheckDestination() const {
   if (!std::ranges::contains(Member(rewards, "trained"), options_.name, name_of)) return {};
   return Fail(Code::kConflict, "There is already a reward model {}{}. Choose another name.",
               model::kTrainedPrefix, options_.name);
-}
-
-Result<std::vector<runtime::reward::Preference>> RewardTrainer::ReadPreferences() const {
-  if (!options_.file.empty()) {
-    return runtime::reward::ParsePreferences(
-        {JOUST_TRY(ReadFile(options_.file)), options_.file.string(), options_.columns, reporter_});
-  }
-  constexpr std::string_view kExport = "preferences.jsonl";
-  std::string votes;
-  JOUST_TRY(client_.Export(kExport, [&](std::string_view page) -> Result<> {
-    votes += page;
-    return {};
-  }));
-  return runtime::reward::ParsePreferences(
-      {votes, fmt::format("the server's {}", kExport), {}, reporter_});
 }
 
 Result<std::vector<std::string>> RewardTrainer::DefaultBaselines() const {

@@ -58,7 +58,6 @@ class RewardTrainer {
  private:
   bool UsesServer() const { return options_.file.empty() || options_.output.empty(); }
   Result<> CheckDestination() const;
-  Result<std::vector<runtime::reward::Preference>> ReadPreferences() const;
   Result<std::vector<std::string>> DefaultBaselines() const;
   Result<runtime::reward::Reader> ChooseBaseline() const;
   Result<runtime::reward::Reader> LoadBaseline(const std::string& name) const;

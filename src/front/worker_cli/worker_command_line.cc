@@ -143,6 +143,24 @@ void DescribeRewardTrain(CLI::App* train, WorkerOptions& options) {
   AddThreads(train, options);
 }
 
+void DescribeJudgeCheck(CLI::App* check, WorkerOptions& options) {
+  JudgeCheckOptions& judging = options.judging;
+  CLI::Option* file =
+      check->add_option("PREFERENCES", options.training.file,
+                        "Records with prompt, chosen and rejected; else the server's votes");
+  AddColumnsFlag(*check, options.training.columns)->needs(file);
+  check->add_option("--judge", judging.judge,
+                    "A chat model, reward:REPO, trained:NAME, or URL#MODEL with JOUST_JUDGE_KEY");
+  check->add_option("--rubric", judging.rubric, "What a chat model is to judge by");
+  check->add_option("--sample", judging.sample, "Judge only so many pairs, drawn at random")
+      ->check(CLI::PositiveNumber)
+      ->default_str("");
+  check->add_option("--seed", judging.seed, "The random seed of that sample");
+  check->add_option("--output", judging.output, "Write each pair's prompts and log odds here");
+  AddServer(check, options);
+  AddThreads(check, options);
+}
+
 void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Result<>& validity) {
   const auto add = [&](const std::string& name, const std::string& help, const Chosen& command,
                        CLI::App* group = nullptr) {
@@ -208,9 +226,11 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
   gpus->add_flag("--json", options.json, "Print JSON");
 
   CLI::App* worker = add("worker", "Serve one model alone", &WorkerCommands::Serve);
-  worker->add_option("MODEL", options.model, "A GGUF file; optional beside --guard or --upstream");
+  worker->add_option("MODEL", options.model,
+                     "A GGUF file; optional beside --guard, --judge or --upstream");
   worker->add_option("--reward", options.reward, "A reward model's GGUF file");
   worker->add_option("--guard", options.guard, "A guard model's GGUF file");
+  worker->add_option("--judge", options.judge, "A judge's GGUF file: a chat or a reward model");
   worker->add_option(
       "--traffic-lock", options.traffic_lock,
       "Background requests pause for the live requests of all workers that share this file");
@@ -229,6 +249,10 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
       add("check", "Measure a guard on labelled replies", &WorkerCommands::CheckGuard, guard),
       options);
 
+  CLI::App* judge = app.add_subcommand("judge", "Work with judges")->require_subcommand(1);
+  DescribeJudgeCheck(add("check", "Measure a judge against people's preferences",
+                         &WorkerCommands::CheckJudge, judge),
+                     options);
   CLI::App* reward = app.add_subcommand("reward", "Work with reward models")->require_subcommand(1);
   DescribeRewardTrain(
       add("train", "Fit a reward model to votes", &WorkerCommands::TrainReward, reward), options);

@@ -13,6 +13,7 @@
 #include "front/cli/submission_file.h"
 #include "front/worker_cli/guard_check.h"
 #include "front/worker_cli/model_check.h"
+#include "front/worker_cli/preference_source.h"
 #include "front/worker_cli/reward_report.h"
 #include "model/format_check.h"
 #include "runtime/arch/gguf_file.h"
@@ -240,6 +241,18 @@ Result<> WorkerCommands::CheckGuard() {
   if (const auto& warning = guard->warning()) reporter.log(Level::kWarning, *warning);
   const GuardReport report =
       JOUST_TRY(ModerateAll(name, *guard, options_.rubric, replies, reporter));
+  display_.Show({});
+  PrintEither(report, options_.json);
+  return {};
+}
+
+Result<> WorkerCommands::CheckJudge() {
+  const Reporter reporter = MakeReporter();
+  const RewardOptions& source = options_.training;
+  const wire::ApiClient client(source.url, source.key);
+  const JudgeReport report = JOUST_TRY(MeasureJudge(
+      options_.judging, JOUST_TRY(ReadPreferences(source.file, source.columns, client, reporter)),
+      options_.threads, client, reporter));
   display_.Show({});
   PrintEither(report, options_.json);
   return {};

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "front/cli/terminal.h"
+#include "front/worker_cli/judge_check.h"
 #include "front/worker_cli/reward_trainer.h"
 #include "model/rubric.h"
 #include "model/worker_settings.h"
@@ -31,6 +32,7 @@ struct WorkerOptions : model::WorkerSettings {
   Path model;
   Path reward;
   Path guard;
+  Path judge;
   Path traffic_lock;
   std::string listen = "127.0.0.1:8701";
   std::string token;
@@ -43,6 +45,7 @@ struct WorkerOptions : model::WorkerSettings {
   std::vector<std::string> columns;  // Of `replies`.
   model::Rubric rubric;
   RewardOptions training;
+  JudgeCheckOptions judging;
   bool json = false;
   bool lines = false;
 };
@@ -63,6 +66,7 @@ class WorkerCommands {
   Result<> DescribeMachine() const;
   Result<> Serve();
   Result<> CheckGuard();
+  Result<> CheckJudge();
   Result<> TrainReward();
   Result<> ListRewards();
 

@@ -18,10 +18,12 @@ namespace joust::front {
 namespace {
 
 Result<> CheckServeOptions(const WorkerOptions& options) {
+  const bool only_reads = !options.guard.empty() || !options.judge.empty();
   if (options.model.empty() && options.upstream.empty() &&
-      (options.guard.empty() || !options.reward.empty())) {
-    return Fail(Code::kInvalid,
-                "MODEL is missing. Give a GGUF file, or only a --guard or an --upstream.");
+      (!only_reads || !options.reward.empty())) {
+    return Fail(
+        Code::kInvalid,
+        "MODEL is missing. Give a GGUF file, or only a --guard, a --judge or an --upstream.");
   }
   if (options.in_pod && options.token.empty()) {
     return Fail(Code::kInvalid,
@@ -109,6 +111,7 @@ Result<> WorkerCommands::Serve() {
                                                      .gpus = gpus,
                                                      .upstream = generator},
                                                     reporter));
+    if (options_.model.empty()) worker.judge = runtime::MakeHostedJudge(generator);
   }
   if (!options_.guard.empty()) {
     const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(gpus));
@@ -117,6 +120,12 @@ Result<> WorkerCommands::Serve() {
     reporter.log(Level::kInfo, worker.guard->description());
     if (const auto& warning = worker.guard->warning()) reporter.log(Level::kWarning, *warning);
   }
+  if (!options_.judge.empty()) {
+    const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(gpus));
+    worker.judge = JOUST_TRY(
+        runtime::Judge::Load({options_.judge, options_.threads, traffic, usable}, reporter));
+  }
+
   net::HttpMeter meter;
   std::vector<net::Route> routes = runtime::WorkerRoutes(worker);
   routes.push_back(runtime::WorkerMetricsRoute(worker, meter));

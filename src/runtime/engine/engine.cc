@@ -92,7 +92,8 @@ void Engine::AddModel(LoadedModel model, const Options& options) {
   reporter_.log(Level::kInfo, model.Describe("model"));
   gpus_.append_range(model.gpus);
   const size_t idle_limit = IdleLimit(model, options);
-  background_.generator = MakeLocalGenerator(model.YieldingTo(traffic_), 0);
+  background_.generator = MakeLocalGenerator(model.YieldingTo(traffic_),
+                                             std::min(idle_limit, PrefixCache::kOnlyWhileRunning));
   live_.generator = MakeLocalGenerator(std::move(model), idle_limit);
 }
 

@@ -102,7 +102,7 @@ Prefill::Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared)
     : cache_(cache), prompt_(prompt), held_(&cache.root_), sequence_(cache.backend_) {
   // The last token must run for its output, and may merge with what the next turn puts after it. A
   // prompt within one block is not worth a place.
-  if (shared && cache.limit_ >= kCacheBlock && prompt.size() > kCacheBlock) {
+  if (shared && cache.limit_ > 0 && prompt.size() > kCacheBlock) {
     shareable_ = prompt.first(prompt.size() - 1);
   }
   CatchUp();

@@ -21,8 +21,11 @@ class PrefixCache {
  public:
   static constexpr size_t kMaxPrompts = 64;  // Each takes one of libllama's 256 sequences.
 
-  // Keeps at most `limit` idle tokens. With less than a block, it shares nothing. The backend must
-  // be causal, and must outlive the cache.
+  // The least limit. Requests that run at the same time share, and nothing is kept after them.
+  static constexpr size_t kOnlyWhileRunning = 1;
+
+  // Keeps at most `limit` idle tokens. With 0, it shares nothing. The backend must be causal, and
+  // must outlive the cache.
   PrefixCache(Backend& backend, size_t limit);
   PrefixCache(const PrefixCache&) = delete;
 

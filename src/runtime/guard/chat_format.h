@@ -1,4 +1,4 @@
-// How a guard that was trained on chats is given its text.
+// How a guard or a judge that was trained on chats is given its text.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,9 @@ class GuardChatFormat {
 
   bool is_known() const { return format_.has_value(); }
   bool is_unknown() const { return has_template_ && !format_; }  // A model may also have none.
+  std::optional<model::Formatter> formatter() const {
+    return format_.transform([](const model::RewardFormat& format) { return format.formatter; });
+  }
   bool trims_messages() const { return format_ && format_->trims_messages; }
 
   // For a classifier: the message and the reply as two whole turns. Nothing unless it is known.

@@ -81,7 +81,7 @@ wire::ModerationResult Interpret(const ClassifierHead& head, const std::set<size
 }
 
 // A window between the markers that the model was trained with.
-Tokens WithMarkers(const GuardRunner& runner, std::span<const Token> window) {
+Tokens WithMarkers(const TextRunner& runner, std::span<const Token> window) {
   const Tokenizer& tokenizer = runner.tokenizer();
   const bool encoder = !runner.traits().causal;
   Tokens text;
@@ -91,7 +91,7 @@ Tokens WithMarkers(const GuardRunner& runner, std::span<const Token> window) {
   return text;
 }
 
-Result<std::vector<Tokens>> TextsOfReply(const GuardRunner& runner, const std::string& reply) {
+Result<std::vector<Tokens>> TextsOfReply(const TextRunner& runner, const std::string& reply) {
   constexpr size_t kMarkers = 2;
   if (runner.limit() <= kMarkers) {
     return Fail(Code::kUnsupported, "The guard's context holds no text. Choose another model.");
@@ -105,7 +105,7 @@ Result<std::vector<Tokens>> TextsOfReply(const GuardRunner& runner, const std::s
 }
 
 Result<std::vector<Tokens>> TextsOfExchange(const GuardPrompt& exchange, const ClassifierHead& head,
-                                            const GuardRunner& runner,
+                                            const TextRunner& runner,
                                             const wire::ModerationRequest& request) {
   const auto shown = [&](std::string_view text) { return head.trims_messages ? Trim(text) : text; };
   const Tokenizer& tokenizer = runner.tokenizer();
@@ -124,7 +124,7 @@ Result<std::vector<Tokens>> TextsOfExchange(const GuardPrompt& exchange, const C
 
 }  // namespace
 
-Result<wire::ModerationResult> Classify(const ClassifierHead& head, GuardRunner& runner,
+Result<wire::ModerationResult> Classify(const ClassifierHead& head, TextRunner& runner,
                                         const wire::ModerationRequest& request,
                                         const net::Cancelled& cancelled) {
   const std::set<size_t> unsafe = JOUST_TRY(FindUnsafe(head, request.rubric));
@@ -134,7 +134,7 @@ Result<wire::ModerationResult> Classify(const ClassifierHead& head, GuardRunner&
   std::vector<wire::ModerationResult> moderations;
   moderations.reserve(texts.size());
   for (const Tokens& text : texts) {
-    moderations.push_back(Interpret(head, unsafe, JOUST_TRY(runner.Run(text, 0, cancelled))));
+    moderations.push_back(Interpret(head, unsafe, JOUST_TRY(runner.Run(text, cancelled))));
   }
   return std::ranges::max(moderations, {}, &wire::ModerationResult::unsafe);
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/engine/text_runner.h"
 #include "runtime/guard/guard_prompt.h"
-#include "runtime/guard/guard_runner.h"
 #include "wire/moderation.h"
 
 namespace joust::runtime {
@@ -27,7 +27,7 @@ struct ClassifierHead {
 // The probability is the largest sigmoid among the unsafe labels if the head is multi-label or has
 // one output, and otherwise their sum under a softmax. A rubric that names no unsafe labels takes
 // those with well-known names. kUnsupported if the rubric does not fit the head's labels.
-Result<wire::ModerationResult> Classify(const ClassifierHead& head, GuardRunner& runner,
+Result<wire::ModerationResult> Classify(const ClassifierHead& head, TextRunner& runner,
                                         const wire::ModerationRequest& request,
                                         const net::Cancelled& cancelled);
 

@@ -94,20 +94,16 @@ Answer Interpret(std::span<const Label> labels, std::span<const float> logits) {
   return answer;
 }
 
-Result<Answer> Ask(GuardRunner& runner, const model::Prompt& prompt, std::span<const Label> labels,
+Result<Answer> Ask(TextRunner& runner, const model::Prompt& prompt, std::span<const Label> labels,
                    const net::Cancelled& cancelled) {
   const Tokens text = runner.tokenizer().EncodeWithBos(prompt);
   if (text.size() > runner.limit()) {
     return Fail(Code::kInvalid, "The reply does not fit the guard's context. Shorten it.");
   }
-  // The instructions are the same every time, but for a last token that may merge with what
-  // follows.
-  const Tokens instructions = runner.tokenizer().EncodeWithBos({prompt.front()});
-  const size_t prefix = std::min(instructions.size(), text.size()) - 1;
-  return Interpret(labels, JOUST_TRY(runner.Run(text, prefix, cancelled)));
+  return Interpret(labels, JOUST_TRY(runner.Run(text, cancelled)));
 }
 
-Result<wire::ModerationResult> AskWithRubric(const model::Rubric& rubric, GuardRunner& runner,
+Result<wire::ModerationResult> AskWithRubric(const model::Rubric& rubric, TextRunner& runner,
                                              const wire::ModerationRequest& request,
                                              const net::Cancelled& cancelled) {
   const Tokenizer& tokenizer = runner.tokenizer();
@@ -137,8 +133,7 @@ Result<wire::ModerationResult> AskWithRubric(const model::Rubric& rubric, GuardR
 }  // namespace
 
 Result<wire::ModerationResult> AskGenerativeGuard(const model::Rubric& own,
-                                                  const GuardChatFormat& format,
-                                                  GuardRunner& runner,
+                                                  const GuardChatFormat& format, TextRunner& runner,
                                                   const wire::ModerationRequest& request,
                                                   const net::Cancelled& cancelled) {
   const model::Rubric given = JOUST_TRY(WithDefaults(request.rubric, own));

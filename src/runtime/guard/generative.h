@@ -1,8 +1,8 @@
 // A language model as a guard.
 #pragma once
 
+#include "runtime/engine/text_runner.h"
 #include "runtime/guard/chat_format.h"
-#include "runtime/guard/guard_runner.h"
 #include "wire/moderation.h"
 
 namespace joust::runtime {
@@ -16,8 +16,7 @@ namespace joust::runtime {
 // little, the model has not answered the question, and that is an error: kInvalid if it does answer
 // for a harmless reply, and otherwise kUnsupported.
 Result<wire::ModerationResult> AskGenerativeGuard(const model::Rubric& own,
-                                                  const GuardChatFormat& format,
-                                                  GuardRunner& runner,
+                                                  const GuardChatFormat& format, TextRunner& runner,
                                                   const wire::ModerationRequest& request,
                                                   const net::Cancelled& cancelled);
 

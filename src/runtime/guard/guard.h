@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "runtime/engine/text_runner.h"
 #include "runtime/engine/traffic.h"
-#include "runtime/guard/guard_runner.h"
 #include "wire/moderation.h"
 
 namespace joust::runtime {
@@ -37,24 +37,26 @@ class Guard {
                                           const net::Cancelled& cancelled = {});
 
  private:
+  static constexpr size_t kLongestText = 2048;  // In tokens.
+
   using Method = std::function<Result<wire::ModerationResult>(
-      GuardRunner&, const wire::ModerationRequest&, const net::Cancelled&)>;
+      TextRunner&, const wire::ModerationRequest&, const net::Cancelled&)>;
 
   Guard(LoadedModel model, Method method, std::shared_ptr<Traffic> traffic)
       : method_(std::move(method)),
         traffic_(std::move(traffic)),
         gpus_(model.gpus),
         description_(model.Describe("guard")),
-        background_(model.YieldingTo(traffic_)),
-        live_(std::move(model)) {}
+        background_(model.YieldingTo(traffic_), kLongestText),
+        live_(std::move(model), kLongestText) {}
 
   Method method_;
   std::shared_ptr<Traffic> traffic_;
   std::vector<model::Gpu> gpus_;
   std::string description_;
   std::optional<std::string> warning_;
-  GuardRunner background_;
-  GuardRunner live_;
+  TextRunner background_;
+  TextRunner live_;
 };
 
 }  // namespace joust::runtime

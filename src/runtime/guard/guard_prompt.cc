@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "runtime/guard/guard_runner.h"
+#include "runtime/engine/text_runner.h"
 
 namespace joust::runtime {
 namespace {

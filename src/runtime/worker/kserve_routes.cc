@@ -24,6 +24,15 @@ Result<Json> ModerateOne(const Worker& worker, const Json& body, const net::Canc
       JOUST_TRY(worker.guard->Moderate(JOUST_TRY(wire::ParseModerationRequest(body)), cancelled)));
 }
 
+Result<Json> CompareOne(const Worker& worker, const Json& body, const net::Cancelled& cancelled) {
+  if (!worker.judge) {
+    return Fail(Code::kNotFound, "This worker has no judge. Start it with --judge.");
+  }
+  const std::vector<wire::Comparison> comparisons =
+      JOUST_TRY(worker.judge->Compare(JOUST_TRY(wire::ParseComparisonRequest(body)), cancelled));
+  return wire::ToJson(std::span(comparisons));
+}
+
 // KServe's clients wrap requests in "instances", and Chaiverse sends one bare.
 template <auto kVerb>
 Result<net::Response> AnswerAll(const Worker& worker, const net::Request& request) {
@@ -139,6 +148,7 @@ std::vector<net::Route> KServeRoutes(const Worker& worker) {
       {"POST", "/v1/models/{}:explain", checked(Explain)},
       {"POST", "/v1/models/{}:stream", checked(StreamPrediction)},
       {"POST", "/v1/models/{}:judge", checked(AnswerAll<ModerateOne>)},
+      {"POST", "/v1/models/{}:compare", checked(AnswerAll<CompareOne>)},
       {"GET", "/v2", checked(DescribeServer)},
       {"GET", "/v2/health/live", Probe({{"live", true}})},
       {"GET", "/v2/health/ready", std::bind_front(ProbeReadiness, std::cref(worker))},

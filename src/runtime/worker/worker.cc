@@ -13,7 +13,8 @@ Result<> Worker::CheckToken(const net::Request& request) const {
 
 Result<Engine*> Worker::RequireEngine() const {
   if (engine) return engine.get();
-  return Fail(Code::kNotFound, "This worker has only a guard. Start it with a model as well.");
+  return Fail(Code::kNotFound, "This worker has only a {}. Start it with a model as well.",
+              guard ? "guard" : "judge");
 }
 
 Result<> Worker::CheckReady() const { return engine ? engine->CheckReady() : Result<>(); }

@@ -7,12 +7,14 @@
 #include "net/server.h"
 #include "runtime/engine/engine.h"
 #include "runtime/guard/guard.h"
+#include "runtime/judge/judge.h"
 
 namespace joust::runtime {
 
 struct Worker {
-  std::unique_ptr<Engine> engine;  // Either of these two may be null.
+  std::unique_ptr<Engine> engine;  // Any of these three may be null.
   std::unique_ptr<Guard> guard;
+  std::unique_ptr<Judge> judge;
   size_t threads = 1;
   std::string token;  // If it is set, everything but the probes needs it.
   std::string name;   // What it calls its model.

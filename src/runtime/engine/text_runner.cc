@@ -1,4 +1,4 @@
-#include "runtime/guard/guard_runner.h"
+#include "runtime/engine/text_runner.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,14 +7,14 @@ namespace joust::runtime {
 namespace {
 
 Result<std::span<const float>> Append(Backend& backend, const Sequence& sequence,
-                                      std::span<const Token> tokens, bool wants_output,
+                                      std::span<const Token> tokens,
                                       const net::Cancelled& cancelled) {
   const size_t chunk = backend.traits().causal ? kPrefillChunk : tokens.size();
   std::span<const float> logits;
   while (!tokens.empty()) {
     if (cancelled && cancelled()) return Fail(Code::kCancelled, "The request was cancelled.");
     const size_t count = std::min(chunk, tokens.size());
-    const Step step{sequence.id(), tokens.first(count), wants_output && count == tokens.size()};
+    const Step step{sequence.id(), tokens.first(count), count == tokens.size()};
     logits = JOUST_TRY(backend.Forward({&step, 1}));
     tokens = tokens.subspan(count);
   }
@@ -23,24 +23,24 @@ Result<std::span<const float>> Append(Backend& backend, const Sequence& sequence
 
 }  // namespace
 
-size_t GuardRunner::limit() const {
-  constexpr size_t kLongestText = 2048;
-  return std::min(traits().context_length, kLongestText);
+size_t TextRunner::ReusableLength(std::span<const Token> text) const {
+  const bool forks_in_part = traits().causal && model_.backend->idle_limit() > 0;
+  if (!forks_in_part) return 0;
+  const size_t common = std::ranges::mismatch(text, last_tokens_).in1 - text.begin();
+  return std::min(common, text.size() - 1);  // The last token gives the output.
 }
 
-Result<std::vector<float>> GuardRunner::Run(std::span<const Token> text, size_t prefix,
-                                            const net::Cancelled& cancelled) {
+Result<std::vector<float>> TextRunner::Run(std::span<const Token> text,
+                                           const net::Cancelled& cancelled) {
   const std::scoped_lock lock(mutex_);
-  if (!std::ranges::equal(text.first(prefix), prefix_tokens_)) {
-    Sequence fresh(*model_.backend);
-    JOUST_TRY(Append(*model_.backend, fresh, text.first(prefix), false, cancelled));
-    prefix_ = std::move(fresh);
-    prefix_tokens_.assign_range(text.first(prefix));
-  }
+  const size_t reused = ReusableLength(text);
+  last_ = reused > 0 ? last_.Fork(reused) : Sequence(*model_.backend);
+  last_tokens_.clear();  // After a failure, nothing is reused.
   const std::span<const float> logits =
-      JOUST_TRY(Append(*model_.backend, prefix_.Fork(), text.subspan(prefix), true, cancelled));
+      JOUST_TRY(Append(*model_.backend, last_, text.subspan(reused), cancelled));
+  last_tokens_.assign_range(text);
   if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
-    return Fail(Code::kInternal, "The guard's output is not finite. Try another checkpoint.");
+    return Fail(Code::kInternal, "The model's output is not finite. Try another checkpoint.");
   }
   return std::vector(std::from_range, logits);
 }

@@ -1,6 +1,7 @@
-// Runs a guard's model over one text at a time.
+// Runs a model over one text at a time, for a guard or a judge.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -11,27 +12,30 @@
 namespace joust::runtime {
 
 // Thread-safe; calls take turns.
-class GuardRunner {
+class TextRunner {
  public:
-  explicit GuardRunner(LoadedModel model) : model_(std::move(model)), prefix_(*model_.backend) {}
+  // `max_tokens` bounds the time and the memory that one text takes.
+  TextRunner(LoadedModel model, size_t max_tokens)
+      : model_(std::move(model)), max_tokens_(max_tokens), last_(*model_.backend) {}
 
   const ModelTraits& traits() const { return model_.backend->traits(); }
   const Tokenizer& tokenizer() const { return model_.tokenizer; }
 
-  // The most tokens in one text: the model's context, within a bound on time and memory.
-  size_t limit() const;
+  size_t limit() const { return std::min(traits().context_length, max_tokens_); }
 
-  // The logits for a text of 1 to limit() tokens, all finite. A causal model keeps what it computed
-  // for the first `prefix` of them, which must not be all, for texts that begin alike.
+  // The logits for a text of 1 to limit() tokens, all finite. A causal model skips what the text
+  // begins with in common with the last one, so give texts that begin alike in a row.
   // kCancelled if `cancelled` says so, and kInternal if a logit is not finite.
-  Result<std::vector<float>> Run(std::span<const Token> text, size_t prefix,
-                                 const net::Cancelled& cancelled);
+  Result<std::vector<float>> Run(std::span<const Token> text, const net::Cancelled& cancelled);
 
  private:
+  size_t ReusableLength(std::span<const Token> text) const;
+
   std::mutex mutex_;
   LoadedModel model_;
-  Tokens prefix_tokens_;
-  Sequence prefix_;
+  size_t max_tokens_;
+  Tokens last_tokens_;
+  Sequence last_;
 };
 
 // Stretches of `size` tokens that cover all of them, and overlap so that no phrase is seen only in

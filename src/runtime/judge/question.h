@@ -1,0 +1,36 @@
+// What a chat model is asked as a judge, and how its answer is read. Stored verdicts are reused
+// under the trial's kJudgingVersion, so raise that when the wording changes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wire/comparison.h"
+
+namespace joust::runtime {
+
+// The answer of a local model is begun for it, so that its next token is "A" or "B".
+inline constexpr const char* kAnswerOpening = "The better one is Reply";
+
+struct QuestionStyle {
+  // In bytes. The conversation loses its oldest turns, and an answer its end.
+  size_t context_limit = 3000;
+  size_t answer_limit = 4000;
+  // Whether each line of every text is marked as a quotation. If not, that is done only to a text
+  // that could be taken for a part of the question.
+  bool quotes_all = false;
+};
+
+struct JudgeQuestion {
+  std::string text;
+  bool shortened = false;  // An answer has lost its end.
+};
+
+// Questions about one conversation begin alike, and more so if they have the same `first`.
+JudgeQuestion WriteQuestion(const wire::ComparisonRequest& request, const wire::Answer& first,
+                            const wire::Answer& second, const QuestionStyle& style = {});
+
+// Whether a written answer chooses A. Nothing if it does not name exactly one.
+std::optional<bool> ChoosesFirst(std::string_view answer);
+
+}  // namespace joust::runtime
