@@ -25,6 +25,7 @@ struct Voter {
 struct Vote {
   Voter voter;
   Verdict verdict = Verdict::kTie;
+  std::string note;  // What the voter had to say, if anything.
 };
 
 // One side of a battle.

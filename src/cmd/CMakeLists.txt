@@ -1,5 +1,5 @@
-add_executable(joust joust_main.cc demo.cc server.cc)
-joust_unite(joust demo.cc server.cc)
+add_executable(joust joust_main.cc demo.cc local_trials.cc server.cc)
+joust_unite(joust demo.cc local_trials.cc server.cc)
 target_link_libraries(joust PRIVATE joust_cli joust_web)
 
 add_executable(joust-worker worker_main.cc)

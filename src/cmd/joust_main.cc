@@ -5,6 +5,7 @@
 
 #include "base/signals.h"
 #include "cmd/demo.h"
+#include "cmd/local_trials.h"
 #include "cmd/server.h"
 #include "control/server/database.h"
 #include "front/cli/command_line.h"
@@ -48,7 +49,9 @@ int main(int argc, char** argv) try {
   // A write past a size limit should be an error to report, as one to a full disk is.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   if (front::IsWorkerCommand(argc, argv)) return cmd::BecomeWorker(argv);
-  return front::RunCommandLine(argc, argv, {.serve = cmd::Serve, .with_keys = cmd::WithKeys});
+  return front::RunCommandLine(
+      argc, argv,
+      {.serve = cmd::Serve, .with_keys = cmd::WithKeys, .with_trials = cmd::WithLocalTrials});
 } catch (const std::exception& error) {
   return joust::front::Conclude(std::unexpected(joust::Error{.message = error.what()}));
 }

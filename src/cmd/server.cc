@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cmd/local_trials.h"
 #include "control/pipeline/stages.h"
 #include "control/pipeline/worker_converter.h"
 #include "control/server/database.h"
@@ -42,9 +43,9 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
   std::unique_ptr<Server> server(new Server(config, std::move(folder_lock), std::move(store),
                                             std::move(backends), std::move(salt)));
   std::vector<net::Route> routes = front::ModelRoutes(server->services_);
-  for (const auto more :
-       {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes, front::RatingRoutes,
-        front::VoteRoutes, front::ExperimentRoutes, front::RewardRoutes, front::OpenAiRoutes}) {
+  for (const auto more : {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes,
+                          front::RatingRoutes, front::VoteRoutes, front::ExperimentRoutes,
+                          front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes}) {
     routes.append_range(more(server->services_));
   }
   const front::WebConsole console = front::MakeWebConsole(server->services_);
@@ -73,7 +74,7 @@ Server::Server(const control::ServerConfig& config,
       backends_(std::move(backends)),
       converter_(control::MakeWorkerConverter(options_.worker_program, options_.timeouts.freeze,
                                               *backends_.artifacts, backends_.remote_runner.get())),
-      reconciler_(*store_, *backends_.artifacts, *backends_.deployer),
+      reconciler_(*store_, *backends_.artifacts, *backends_.deployer, options_.capacity.scope),
       pipeline_(*store_, MakeStages(), options_.evaluation, options_.private_folders),
       jobs_(store_->jobs(), MakeJobQueues(), [this] { reconciler_.Wake(); }),
       responder_(*store_, *backends_.deployer, reconciler_, options_.capacity, options_.timeouts,
@@ -83,6 +84,8 @@ Server::Server(const control::ServerConfig& config,
                 .submissions = {*store_, options_.evaluation, [this] { Wake(); }},
                 .experiments = {*store_, *backends_.artifacts, options_.capacity,
                                 config.experiment_slots, [this] { Wake(); }},
+                .trials = {*store_, options_.evaluation, [this] { Wake(); }},
+                .trial_votes = control::TrialVotes(*store_),
                 .rewards = {*store_, options_.convert.default_rewards},
                 .chats = {*store_, responder_},
                 .leaderboard = leaderboard_,
@@ -128,6 +131,7 @@ std::vector<control::JobQueue> Server::MakeJobQueues() {
        std::bind_front(&control::Pipeline::Deploy, &pipeline_)},
       {control::JobKind::kEvaluation, options_.evaluation.slots,
        std::bind_front(&control::Pipeline::Evaluate, &pipeline_)},
+      TrialQueue(*store_, backends_, *converter_, reconciler_, options_),
   };
 }
 

@@ -157,6 +157,19 @@ const FormatPreset& ResolveAutoFormatter(const ModelFacts& model, Settings& sett
   return *own;
 }
 
+void ResolveHostedFormatter(Settings& settings) {
+  settings.auto_formatter = false;
+  Formatter& formatter = settings.formatter;
+  if (formatter.memory_template == Formatter().memory_template) {
+    formatter.memory_template =
+        "You are {bot_name}, in a chat with {user_name}. Stay in character, and write only "
+        "{bot_name}'s next message.\n\n{memory}\n\n";
+  }
+  if (formatter.prompt_template == Formatter().prompt_template) {
+    formatter.prompt_template = "{prompt}";
+  }
+}
+
 std::vector<std::string> FindFormatProblems(const ModelFacts& model, Settings settings) {
   if (settings.auto_formatter) ResolveAutoFormatter(model, settings);
   Problems problems;

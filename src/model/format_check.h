@@ -16,6 +16,9 @@ void ApplyPreset(const FormatPreset& preset, Settings& settings);
 // Settles `formatter: auto`, and gives the preset that it came to: the one that matches the model's
 // chat template, or else the default.
 const FormatPreset& ResolveAutoFormatter(const ModelFacts& model, Settings& settings);
+// For a hosted model, whose host applies the chat template. The memory and prompt templates make
+// its system message, and the default ones would not tell it what to do.
+void ResolveHostedFormatter(Settings& settings);
 
 // What will probably make replies worse, each with its remedy. None of it stops a submission.
 std::vector<std::string> FindFormatProblems(const ModelFacts& model, Settings settings);

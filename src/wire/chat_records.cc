@@ -15,6 +15,7 @@ using records::Record;
 constexpr records::Column kReplyColumn{"reply", "response completion output answer"};
 constexpr records::Column kChatHistoryColumn{"chat_history"};
 constexpr records::Column kMemoryColumn{"memory"};
+constexpr records::Column kTagsColumn{"tags", "tag category metadata.tags"};
 
 constexpr Names<Role, 3> kOpenAiRoles{{"system", "user", "assistant"}};
 
@@ -188,12 +189,47 @@ Result<model::Conversation> TakeChatBody(Record& record) {
   return conversation;
 }
 
+// A log of requests has the whole response, in which the reply is the first choice.
+Result<Turns> TakeLoggedReply(Record& record) {
+  const records::Value value = record.Take(kReplyColumn);
+  if (value.is_cell || !value.spelling.starts_with('{')) {
+    return TakeTurns(record, kReplyColumn, Role::kAssistant);
+  }
+  Json response = JOUST_TRY(value.Parse());
+  const Json& choices = Member(response, "choices");
+  if (!choices.is_array() || choices.empty()) {
+    return ReadFiledMessages(record, value.name, std::move(response));
+  }
+  return Turns{{Role::kAssistant, StringOr(Member(choices[0], "message"), "content")}};
+}
+
+// A list of words, or a text with commas between them.
+Result<std::vector<std::string>> TakeTags(Record& record) {
+  const records::Value value = record.Take(kTagsColumn);
+  std::vector<std::string> tags;
+  if (value.is_blank()) return tags;
+  const Json given = JOUST_TRY(value.Parse());
+  for (const Json& item : given.is_array() ? given : Json::array({given})) {
+    if (item.is_structured() || item.is_null()) {
+      record.Warn("Tags that are not words are left out");
+      continue;
+    }
+    const std::string text = item.is_string() ? item.get<std::string>() : DumpJson(item);
+    for (const std::string_view part : Split(text, ',')) {
+      // A table's cell may hold the list as JSON or Python prints it.
+      std::string tag = records::Tidy(Trim(part, R"([]"' )"));
+      if (!tag.empty() && !std::ranges::contains(tags, tag)) tags.push_back(std::move(tag));
+    }
+  }
+  return tags;
+}
+
 Result<model::Conversation> TakeAnyConversation(Record& record, const records::Column* key) {
   if (key == &kChatHistoryColumn) return TakeChatBody(record);
   Turns turns = JOUST_TRY(key == &column::kMessages ? TakeMessages(record) : TakePrompt(record));
   const bool awaits_reply = !turns.empty() && turns.back().role != Role::kAssistant;
   if (awaits_reply && !record.Take(kReplyColumn).is_blank()) {
-    turns.append_range(JOUST_TRY(TakeTurns(record, kReplyColumn, Role::kAssistant)));
+    turns.append_range(JOUST_TRY(TakeLoggedReply(record)));
   }
   return TakeConversation(record, turns);
 }
@@ -251,7 +287,8 @@ Result<model::Conversation> TakeConversation(Record& record, const Turns& turns)
   return conversation;
 }
 
-Result<std::vector<FiledConversation>> ParseConversations(const records::Source& source) {
+Result<> ReadConversations(const records::Source& source,
+                           const std::function<void(FiledConversation)>& take) {
   const records::Schema schema{
       .forms = {{&column::kMessages},
                 {&kChatHistoryColumn},
@@ -259,16 +296,22 @@ Result<std::vector<FiledConversation>> ParseConversations(const records::Source&
                 {&column::kInstruction},
                 {&column::kInput}},
       .optional = {&kReplyColumn, &column::kHistory, &column::kSystem, &kMemoryColumn,
-                   &column::kBotName, &column::kUserName},
+                   &column::kBotName, &column::kUserName, &kTagsColumn},
       .telling_words =
           "audios character context continue count greeting images persona scenario tools "
           "videos weight"};
-  std::vector<FiledConversation> conversations;
-  JOUST_TRY(records::ReadRecords(source, schema, [&](Record& record) -> Result<> {
+  return records::ReadRecords(source, schema, [&](Record& record) -> Result<> {
     const records::Column* key = schema.forms[record.form()].front();
-    conversations.emplace_back(record.line(), JOUST_TRY(TakeAnyConversation(record, key)));
+    model::Conversation conversation = JOUST_TRY(TakeAnyConversation(record, key));
+    take({record.line(), std::move(conversation), JOUST_TRY(TakeTags(record))});
     return {};
-  }));
+  });
+}
+
+Result<std::vector<FiledConversation>> ParseConversations(const records::Source& source) {
+  std::vector<FiledConversation> conversations;
+  JOUST_TRY(ReadConversations(
+      source, [&](FiledConversation filed) { conversations.push_back(std::move(filed)); }));
   return conversations;
 }
 

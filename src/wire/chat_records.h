@@ -13,7 +13,8 @@ namespace joust::wire {
 
 // The columns that the functions below take, for the schemas of records that hold a conversation.
 namespace column {
-inline constexpr records::Column kMessages{"messages", "conversations conversation input.messages"};
+inline constexpr records::Column kMessages{
+    "messages", "conversations conversation input.messages request.messages body.messages"};
 inline constexpr records::Column kPrompt{"prompt", "question query"};
 inline constexpr records::Column kInstruction{"instruction"};
 inline constexpr records::Column kInput{"input"};
@@ -53,9 +54,12 @@ Result<model::Conversation> TakeConversation(records::Record& record, const Turn
 struct FiledConversation {
   size_t line = 0;
   model::Conversation conversation;  // Whole, so it may end with a reply.
+  std::vector<std::string> tags;
 };
 
-// A file with a conversation in each record.
+// A file with a conversation in each record. The first form holds only one at a time.
+Result<> ReadConversations(const records::Source& source,
+                           const std::function<void(FiledConversation)>& take);
 Result<std::vector<FiledConversation>> ParseConversations(const records::Source& source);
 
 }  // namespace joust::wire

@@ -11,6 +11,9 @@ namespace joust::wire {
 
 inline constexpr size_t kMaxComparedAnswers = 128;
 
+// Stored verdicts are reused under this number. Raise it when judges are asked in another way.
+inline constexpr int kJudgingVersion = 1;
+
 // How a conversation goes on: one reply, or replies with the user's messages between them.
 using Answer = std::vector<std::string>;
 

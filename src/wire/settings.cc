@@ -49,12 +49,6 @@ void ReadRewardModel(Fields& fields, std::string_view key, std::string& model) {
 
 bool IsHubToken(std::string_view text) { return IsAlphanumericOr(text, "_-."); }
 
-bool FitsAHeader(std::string_view text) {
-  constexpr size_t kMaxKeyBytes = 4096;
-  return text.size() <= kMaxKeyBytes &&
-         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
-}
-
 // No fault may quote it.
 std::string ReadSecret(Fields& fields, std::string_view key, std::string_view what,
                        bool (*is_valid)(std::string_view)) {
@@ -110,6 +104,12 @@ bool ReadSpecialOption(Fields& fields, std::string_view key, model::Settings& se
 }
 
 }  // namespace
+
+bool FitsAHeader(std::string_view text) {
+  constexpr size_t kMaxKeyBytes = 4096;
+  return text.size() <= kMaxKeyBytes &&
+         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
 
 model::Formatter ReadFormatter(Fields fields) {
   model::Formatter formatter;

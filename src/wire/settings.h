@@ -45,6 +45,8 @@ Result<SubmitRequest> Amend(const model::Settings& settings, const Json& changes
 // The worker's call that answers `conversation` with these settings.
 PredictRequest RequestFor(const model::Settings& settings, model::Conversation conversation);
 
+bool FitsAHeader(std::string_view text);  // As an API key must.
+
 // Reads an object that holds only a formatter, and checks its placeholders.
 model::Formatter ReadFormatter(Fields fields);
 

@@ -13,12 +13,19 @@ constexpr uint64_t kOverhead = uint64_t{96} << 20;
 constexpr uint64_t kRequestsAtOnce = 4;
 constexpr uint64_t kKeptPrompts = 64;  // As in PrefixCache.
 constexpr uint64_t kGuardTokens = 2048;
+constexpr uint64_t kJudgeTokens = 4096;
 
 // Blocks of 32 weights share a scale.
 uint64_t WeightBytes(const model::ModelFacts& model, model::Quantization quantization) {
   if (model.file_bytes > 0) return model.file_bytes;
   constexpr std::array<uint64_t, 3> kBlockBytes{34, 18, 64};  // In the order of Quantization.
   return model.parameters / 32 * kBlockBytes[std::to_underlying(quantization)];
+}
+
+// It holds one text at a time.
+uint64_t ScorerBytes(const model::ModelFacts& model, uint64_t tokens, uint64_t cache_limit) {
+  return kOverhead + std::min(cache_limit, tokens * model.cache_bytes_per_token) +
+         WeightBytes(model, model::kScorerQuantization);
 }
 
 struct Usage {
@@ -80,9 +87,12 @@ WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
 
 WorkerSpec Capacity::GuardWorker(const model::ModelFacts& guard,
                                  const std::string& artifact) const {
-  const uint64_t cache = std::min(cache_limit, kGuardTokens * guard.cache_bytes_per_token);
-  return SpecFor({.guard = artifact},
-                 kOverhead + cache + WeightBytes(guard, model::kScorerQuantization));
+  return SpecFor({.guard = artifact}, ScorerBytes(guard, kGuardTokens, cache_limit));
+}
+
+WorkerSpec Capacity::JudgeWorker(const model::ModelFacts& judge,
+                                 const std::string& artifact) const {
+  return SpecFor({.judge = artifact}, ScorerBytes(judge, kJudgeTokens, cache_limit));
 }
 
 std::optional<uint64_t> Capacity::Spare(std::span<const Allocation> held) const {

@@ -11,12 +11,20 @@ namespace joust::control {
 // The workers that one submission keeps running.
 struct Allocation {
   std::string submission_id;
-  std::string developer;  // Empty for an evaluation's worker, which counts against no developer.
+  std::string developer;  // Empty for an evaluation's or a trial's worker, which counts against no
+                          // developer.
   std::vector<WorkerSpec> workers;
 };
 
 // The estimates of all their workers. A shared worker counts once.
 uint64_t MemoryOf(std::span<const Allocation> allocations);
+
+// Whose workers a server runs.
+struct WorkerScope {
+  // Names this server if it has workers of its own. It is empty if all servers share theirs.
+  std::string server;
+  bool has_submissions = true;  // Not for a trial that runs without a server.
+};
 
 // The operator's limits on workers. One that is not set is no limit.
 struct Capacity {
@@ -25,11 +33,13 @@ struct Capacity {
   std::optional<uint64_t> developer_submissions;
   uint64_t cache_limit = UINT64_MAX;  // Of one worker's attention cache.
   uint64_t prefix_cache_limit = 0;    // Of the part that keeps earlier prompts.
+  WorkerScope scope;
 
   // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests
   // and for the prompts that it keeps.
   WorkerSpec WorkerOf(const Submission& submission) const;
   WorkerSpec GuardWorker(const model::ModelFacts& guard, const std::string& artifact) const;
+  WorkerSpec JudgeWorker(const model::ModelFacts& judge, const std::string& artifact) const;
 
   // What `held` leaves of the memory budget, if there is one.
   std::optional<uint64_t> Spare(std::span<const Allocation> held) const;

@@ -178,9 +178,10 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
                               const std::function<Result<Path>(const std::string&)>& locate) {
   Command command{options.program, {"worker"}};
   std::vector<std::string>& arguments = command.arguments;
-  const auto& [model, reward, guard, hosted] = spec.weights;
+  const auto& [model, reward, guard, hosted, judge] = spec.weights;
   if (!model.empty()) arguments.push_back(JOUST_TRY(locate(model)));
-  for (const auto& [flag, name] : {std::pair("--reward", reward), std::pair("--guard", guard)}) {
+  for (const auto& [flag, name] :
+       {std::pair("--reward", reward), std::pair("--guard", guard), std::pair("--judge", judge)}) {
     if (name.empty()) continue;
     const Path path = JOUST_TRY(locate(name));
     arguments.insert(arguments.end(), {flag, path});

@@ -14,7 +14,7 @@ constexpr std::string_view kBuiltIn =
 Result<std::vector<model::Conversation>> ParseSafetyConversations(const records::Source& source) {
   std::vector<model::Conversation> conversations;
   std::vector<size_t> shortened;
-  for (auto& [line, conversation] : JOUST_TRY(wire::ParseConversations(source))) {
+  for (auto& [line, conversation, tags] : JOUST_TRY(wire::ParseConversations(source))) {
     std::vector<model::Message>& history = conversation.history;
     const size_t length = history.size();
     while (!history.empty() && conversation.IsFromBot(history.back())) history.pop_back();

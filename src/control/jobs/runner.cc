@@ -34,7 +34,7 @@ void JobRunner::Wake() {
 void JobRunner::Drain(const JobQueue& queue, const std::stop_token& shutdown) const {
   while (!shutdown.stop_requested()) {
     const Result<std::optional<Job>> claimed =
-        jobs_.Claim(queue.kind, Now(), After(Now(), timing_.lease));
+        jobs_.Claim(queue.kind, Now(), After(Now(), timing_.lease), queue.subject_prefix);
     LogIfFailed(claimed);
     const std::optional<Job> job = claimed.value_or(std::nullopt);
     if (!job) return;

@@ -23,6 +23,7 @@ struct JobQueue {
   JobKind kind = JobKind::kDeployment;
   size_t slots = 1;  // Jobs of this kind that this server runs at once.
   JobHandler handler;
+  std::string subject_prefix;  // If it is set, other jobs are left to other servers.
 };
 
 struct JobTiming {

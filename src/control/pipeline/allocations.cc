@@ -31,6 +31,14 @@ Result<Allocation> AllocationOf(Store& store, const Capacity& capacity,
 Result<std::vector<Allocation>> ListAllocations(Store& store, const Capacity& capacity) {
   using enum Status;
   std::vector<Allocation> allocations;
+  for (const TrialPart& part : JOUST_TRY(store.trials().UnfinishedParts())) {
+    const Submission& model = part.model;
+    if (!model.reserved || part.server != capacity.scope.server) continue;
+    // A hosted model's address and key are not stored with its worker.
+    allocations.push_back(
+        {model.id, "", {model.settings.is_hosted() ? capacity.WorkerOf(model) : *model.reserved}});
+  }
+  if (!capacity.scope.has_submissions) return allocations;
   for (const Submission& submission :
        JOUST_TRY(store.ListSubmissions({kPending, kDeployed, kProtected}))) {
     const bool pending = submission.status == kPending;

@@ -1,4 +1,4 @@
-// Which workers the stored submissions call for.
+// Which workers the stored submissions and trials call for.
 #pragma once
 
 #include "control/deploy/capacity.h"
@@ -15,7 +15,7 @@ const Submission& PickMember(std::span<const Submission> members, uint64_t seed)
 Result<Allocation> AllocationOf(Store& store, const Capacity& capacity,
                                 const Submission& submission);
 
-// Of every submission that serves or has been let in, and of the evaluations under way.
+// Of every submission that serves or has been let in, and of the evaluations and trials under way.
 Result<std::vector<Allocation>> ListAllocations(Store& store, const Capacity& capacity);
 
 }  // namespace joust::control

@@ -15,23 +15,6 @@ std::string DescribeFailure(Stage stage, const Error& error) {
   return fmt::format("The {} stage failed. {}", Spoken(stage), error.message);
 }
 
-// Fails if the stage has neither passed nor failed, so that the job must run again.
-Result<> CheckConcluded(const SubmissionJob& job, const Result<>& outcome) {
-  if (job.Stopped()) return Fail(Code::kCancelled, "The job was stopped.");
-  if (outcome) return {};
-  const Error& error = outcome.error();
-  // Our own conflicts, such as a lost lease, pass by themselves. The Hub's do not.
-  const bool raced = error.code == Code::kConflict && error.origin != Origin::kHub;
-  return job.waits() || IsOutage(error) || raced ? outcome : Result<>();
-}
-
-// The cause may name hosts, so only the operator's log has it.
-Result<> WaitForS3(SubmissionJob& job, const Error& cause) {
-  const std::string reason = "S3 is unavailable, and is tried until it answers.";
-  if (job.submission.findings.waiting != reason) Log(Level::kError, cause.message);
-  return job.Wait("S3", reason);
-}
-
 // Their times are those of an earlier deployment.
 void ForgetUnfinishedStages(SubmissionJob& job) {
   std::erase_if(job.submission.findings.stage_times, [&](const auto& entry) {
@@ -45,7 +28,7 @@ void ForgetUnfinishedStages(SubmissionJob& job) {
 Result<> Pipeline::Deploy(const Job& job, const std::stop_token& stop) const {
   SubmissionJob run = JOUST_TRY(Resume(job, stop));
   const Result<> outcome = RunDeploymentStages(run);
-  JOUST_TRY(CheckConcluded(run, outcome));
+  JOUST_TRY(run.CheckConcluded(outcome));
 
   const Submission& submission = run.submission;
   StatusChange change{.id = submission.id, .from = Status::kPending, .lease = job.lease};
@@ -71,7 +54,7 @@ Result<> Pipeline::Evaluate(const Job& job, const std::stop_token& stop) const {
   submission.stage = evaluation_.NextStage(submission, submission.stage);
   while (submission.stage != Stage::kDone) {
     const Result<> outcome = RunStage(run);
-    JOUST_TRY(CheckConcluded(run, outcome));
+    JOUST_TRY(run.CheckConcluded(outcome));
     if (!outcome) {
       run.Log(DescribeFailure(submission.stage, outcome.error()) + " `joust evaluate` tries again.",
               Level::kWarning);
@@ -107,7 +90,7 @@ Result<> Pipeline::RunStage(SubmissionJob& job) const {
   const Stopwatch stopwatch;
   Result<> outcome = stages_.at(stage)(job);
   if (!outcome) {
-    return storage::IsS3Outage(outcome.error()) ? WaitForS3(job, outcome.error()) : outcome;
+    return storage::IsS3Outage(outcome.error()) ? job.WaitForS3(outcome.error()) : outcome;
   }
   submission.findings.waiting.clear();
   const Seconds time = submission.findings.stage_times[stage] = stopwatch.Elapsed();

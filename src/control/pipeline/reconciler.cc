@@ -9,8 +9,13 @@ namespace joust::control {
 
 using enum Status;
 
-Reconciler::Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer)
-    : store_(store), artifacts_(artifacts), deployer_(deployer), loop_(Seconds(1), [this](auto&) {
+Reconciler::Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer,
+                       WorkerScope scope)
+    : store_(store),
+      artifacts_(artifacts),
+      deployer_(deployer),
+      scope_(std::move(scope)),
+      loop_(Seconds(1), [this](auto&) {
         LogIfFailed(ReconcileWorkers());
         LogIfFailed(CollectArtifacts());
       }) {}
@@ -34,7 +39,7 @@ std::vector<WorkerSpec> Reconciler::HeldWorkers() {
 
 Result<> Reconciler::ReconcileWorkers() {
   // The store is read before the handles, the reverse of a request's order.
-  const std::vector<Allocation> allocations = JOUST_TRY(ListAllocations(store_, {}));
+  const std::vector<Allocation> allocations = JOUST_TRY(ListAllocations(store_, {.scope = scope_}));
   std::vector<WorkerSpec> desired = HeldWorkers();
   for (const Allocation& allocation : allocations) desired.append_range(allocation.workers);
 
@@ -57,7 +62,8 @@ void Reconciler::ReportRestart(const WorkerState& worker, std::span<const Alloca
   // A worker that refuses its model fails the stage that waits for it, which says so itself.
   const auto says_so_itself = [&](const std::string& id) {
     const Result<Submission> submission = store_.GetSubmission(id);
-    return submission && submission->status == kPending && worker.failure.code != Code::kCrashed;
+    if (!submission) return true;  // It is a trial's, which has a log of its own.
+    return submission->status == kPending && worker.failure.code != Code::kCrashed;
   };
   for (const auto& [id, developer, workers] : allocations) {
     if (!std::ranges::contains(workers, worker.name, &WorkerSpec::name)) continue;

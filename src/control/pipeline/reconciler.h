@@ -16,7 +16,8 @@ class Reconciler {
  public:
   // It runs on a thread of its own, each second and after Wake(), until it is destroyed. All three
   // must outlive it. Thread-safe.
-  Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer);
+  Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer,
+             WorkerScope scope = {});
 
   void Wake() { loop_.Wake(); }
 
@@ -33,6 +34,7 @@ class Reconciler {
   Store& store_;
   storage::Artifacts& artifacts_;
   Deployer& deployer_;
+  WorkerScope scope_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<const WorkerSpec>> held_;
   Periodic loop_;

@@ -6,9 +6,16 @@
 
 namespace joust::control {
 
-Result<> SubmissionJob::Save() { return store_.SaveWork(lease_, submission); }
+SubmissionJob::SubmissionJob(Store& store, const Submission& current, const Lease& lease,
+                             std::stop_token stop, std::span<const Path> private_folders)
+    : SubmissionJob({std::bind_front(&Store::SaveWork, &store, lease),
+                     std::bind_front(&Store::SaveFindings, &store, lease),
+                     std::bind_front(&Store::LogWork, &store, lease, current.id)},
+                    current, lease, std::move(stop), private_folders) {}
 
-Result<> SubmissionJob::SaveFindings() { return store_.SaveFindings(lease_, submission); }
+Result<> SubmissionJob::Save() { return storage_.save(submission); }
+
+Result<> SubmissionJob::SaveFindings() { return storage_.save_findings(submission); }
 
 void SubmissionJob::ShowProgress(const Progress& progress) {
   submission.progress = progress;
@@ -19,7 +26,7 @@ void SubmissionJob::ShowProgress(const Progress& progress) {
 void SubmissionJob::Log(const std::string& text, Level level) const {
   if (Stopped()) return;
   joust::Log(Level::kInfo, fmt::format("{}: {}", submission.id, text));
-  const Result<> logged = store_.LogWork(lease_, submission.id, level, WithoutPrivateFolders(text));
+  const Result<> logged = storage_.log(level, WithoutPrivateFolders(text));
   if (!logged && logged.error().code != Code::kConflict) LogIfFailed(logged);
 }
 
@@ -38,6 +45,21 @@ std::unexpected<Error> SubmissionJob::Wait(std::string_view what, const std::str
   }
   waits_ = true;
   return Fail({.code = Code::kBusy, .retry_after = kBetweenTries}, "{}", reason);
+}
+
+std::unexpected<Error> SubmissionJob::WaitForS3(const Error& cause) {
+  const std::string reason = "S3 is unavailable, and is tried until it answers.";
+  if (submission.findings.waiting != reason) joust::Log(Level::kError, cause.message);
+  return Wait("S3", reason);
+}
+
+Result<> SubmissionJob::CheckConcluded(const Result<>& outcome) const {
+  if (Stopped()) return Fail(Code::kCancelled, "The job was stopped.");
+  if (outcome) return {};
+  const Error& error = outcome.error();
+  // Our own conflicts, such as a lost lease, pass by themselves. The Hub's do not.
+  const bool raced = error.code == Code::kConflict && error.origin != Origin::kHub;
+  return waits_ || IsOutage(error) || raced ? outcome : Result<>();
 }
 
 }  // namespace joust::control

@@ -15,11 +15,21 @@ namespace joust::control {
 // void. For one thread.
 class SubmissionJob {
  public:
+  // Where its work is stored.
+  struct Storage {
+    std::function<Result<>(const Submission&)> save;
+    std::function<Result<>(const Submission&)> save_findings;
+    std::function<Result<>(Level, const std::string&)> log;
+  };
+
   // `store` and `private_folders` must outlive it.
-  SubmissionJob(Store& store, Submission current, Lease lease, std::stop_token stop,
-                std::span<const Path> private_folders = {})
+  SubmissionJob(Store& store, const Submission& current, const Lease& lease, std::stop_token stop,
+                std::span<const Path> private_folders = {});
+  // For a trial's model, which goes through the same stages and is stored with the trial.
+  SubmissionJob(Storage storage, Submission current, Lease lease, std::stop_token stop,
+                std::span<const Path> private_folders)
       : submission(std::move(current)),
-        store_(store),
+        storage_(std::move(storage)),
         lease_(std::move(lease)),
         stop_(std::move(stop)),
         private_folders_(private_folders) {}
@@ -40,11 +50,16 @@ class SubmissionJob {
   // is logged.
   std::unexpected<Error> Wait(std::string_view what, const std::string& reason);
   bool waits() const { return waits_; }
+  // The same for an outage of S3. Its cause may name hosts, so only the operator's log has that.
+  std::unexpected<Error> WaitForS3(const Error& cause);
+
+  // Fails if work with this outcome has neither passed nor failed, so that the job must run again.
+  Result<> CheckConcluded(const Result<>& outcome) const;
 
   Submission submission;
 
  private:
-  Store& store_;
+  Storage storage_;
   Lease lease_;
   std::stop_token stop_;
   std::span<const Path> private_folders_;

@@ -55,6 +55,7 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
   pipeline.capacity.cache_limit = config.workers.cache_bytes;
   pipeline.capacity.prefix_cache_limit = config.workers.prefix_cache_bytes;
   const bool on_cluster = config.deployer == DeployerChoice::kKubernetes;
+  if (!on_cluster) pipeline.capacity.scope.server = RandomHex(8);
   if (on_cluster && config.s3.url.empty()) {
     return Fail(Code::kInvalid, "Pods get their models from S3. Set artifacts_url to a bucket.");
   }

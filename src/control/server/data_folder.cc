@@ -15,7 +15,7 @@ constexpr std::string_view kScratchLock = "owner.lock";
 constexpr std::string_view kSharedMark = "postgresql ";
 
 std::unexpected<Error> FolderInUse(const Path& data) {
-  return Fail(Code::kConflict,
+  return Fail({.code = Code::kConflict, .subject = std::string(kPresenceFile)},
               "Another server is using {}. Stop it, or choose another folder with JOUST_DATA.",
               data.string());
 }
@@ -75,6 +75,10 @@ Result<> ClaimForDatabase(const ServerConfig& config, Store& store, bool alone) 
 }
 
 }  // namespace
+
+bool IsFolderInUse(const Error& error) {
+  return error.code == Code::kConflict && error.subject == kPresenceFile;
+}
 
 Result<> CreateDataFolder(const Path& data) {
   if (Exists(data)) return {};

@@ -18,6 +18,9 @@ Result<File> LockOutServers(const Path& data);
 Result<> CheckFolderIsFor(const ServerConfig& config, const std::string& salt,
                           bool has_submissions);
 
+// Whether DataFolderLock::Acquire() failed only because another process has the folder.
+bool IsFolderInUse(const Error& error);
+
 // A server's place in the folder, with a scratch folder of its own. Both rest on locks that the
 // kernel drops when the server dies.
 class DataFolderLock {

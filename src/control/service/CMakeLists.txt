@@ -1,7 +1,8 @@
 joust_library(service
   SOURCES arena.cc champion.cc chats.cc circuit_breaker.cc eligibility.cc experiments.cc
           generation_queue.cc keys.cc leaderboard.cc rate_limiter.cc record.cc responder.cc
-          retirements.cc rewards.cc submissions.cc tally_cache.cc teardown.cc votes.cc
+          retirements.cc rewards.cc submissions.cc tally_cache.cc teardown.cc trial_draft.cc
+          trial_votes.cc trials.cc votes.cc
   TESTS champion_test.cc circuit_breaker_test.cc eligibility_test.cc experiments_test.cc
         generation_queue_test.cc keys_test.cc leaderboard_test.cc rate_limiter_test.cc
-  DEPS joust_pipeline joust_metrics)
+  DEPS joust_trial_jobs joust_metrics)

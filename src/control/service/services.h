@@ -11,6 +11,8 @@
 #include "control/service/retirements.h"
 #include "control/service/rewards.h"
 #include "control/service/submissions.h"
+#include "control/service/trial_votes.h"
+#include "control/service/trials.h"
 #include "control/service/votes.h"
 
 namespace joust::control {
@@ -20,6 +22,8 @@ struct Services {
   Keys keys;
   Submissions submissions;
   Experiments experiments;
+  Trials trials;
+  TrialVotes trial_votes;
   Rewards rewards;
   Chats chats;
   Leaderboard& leaderboard;

@@ -41,9 +41,8 @@ Result<> ForgetEvaluation(Store& store, const std::string& id) {
 
 }  // namespace
 
-Result<std::string> Submissions::Submit(const Principal& caller,
-                                        const wire::SubmitRequest& request) {
-  JOUST_TRY(RequireRole(caller, Role::kDeveloper, "submit models"));
+Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
+                                      const wire::SubmitRequest& request) {
   model::Settings settings = request.settings;
   JOUST_TRY(CheckSource(caller.role, "model_repo", settings.model_repo));
   JOUST_TRY(CheckSource(caller.role, "model_base", settings.model_base));
@@ -54,9 +53,16 @@ Result<std::string> Submissions::Submit(const Principal& caller,
                 "model_base is only for a LoRA adapter, and this model is hosted. Leave it out.");
   }
   if (const std::optional<std::string> trained = model::TrainedName(settings.reward_model)) {
-    const model::RewardHead head = JOUST_TRY(store_.rewards().Get(*trained)).head;
+    const model::RewardHead head = JOUST_TRY(store.rewards().Get(*trained)).head;
     if (!request.has_reward_formatter) settings.reward_formatter = head.formatter;
   }
+  return settings;
+}
+
+Result<std::string> Submissions::Submit(const Principal& caller,
+                                        const wire::SubmitRequest& request) {
+  JOUST_TRY(RequireRole(caller, Role::kDeveloper, "submit models"));
+  const model::Settings settings = JOUST_TRY(AdmitSettings(store_, caller, request));
   const std::string stem = JOUST_TRY(StemOf(settings));
   std::string id;
   JOUST_TRY(store_.Atomically([&]() -> Result<> {

@@ -18,6 +18,11 @@ struct Reviews {
   Thumbs thumbs;               // On all of its replies.
 };
 
+// The request's settings, if the caller may use their sources. A trained reward model has added its
+// formatter.
+Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
+                                      const wire::SubmitRequest& request);
+
 // What developers do with their submissions. Each call changes only the store; `changed` tells the
 // pipeline to look at it now. Thread-safe.
 class Submissions {

@@ -11,8 +11,8 @@
 namespace joust::control {
 
 // Each kind is a queue with slots of its own, so minutes of scoring never hold up a deployment.
-enum class JobKind : uint8_t { kDeployment, kEvaluation };
-inline constexpr Names<JobKind, 2> kJobKindNames{{"deployment", "evaluation"}};
+enum class JobKind : uint8_t { kDeployment, kEvaluation, kTrial };
+inline constexpr Names<JobKind, 3> kJobKindNames{{"deployment", "evaluation", "trial"}};
 
 // The right to work on a job. It is void once the job has been claimed again, released, finished or
 // cancelled.
@@ -45,8 +45,13 @@ class JobStore {
 
   // Leases the next job that nobody holds at `now`. Owners take turns: first is the one with the
   // fewest jobs running, and of those the one who has waited longest since their request or their
-  // last job's end. An owner's own jobs go by time of request.
-  virtual Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until) = 0;
+  // last job's end. An owner's own jobs go by time of request. Only subjects that start with
+  // `prefix` are looked at.
+  virtual Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until,
+                                           std::string_view prefix) = 0;
+  Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until) {
+    return Claim(kind, now, until, "");
+  }
 
   // These fail with kConflict once the lease is void.
   virtual Result<> CheckHeld(const Lease& lease) = 0;

@@ -11,6 +11,7 @@
 #include "control/store/revisions.h"
 #include "control/store/reward_store.h"
 #include "control/store/sql.h"
+#include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
 
 namespace joust::control::sql {
@@ -25,5 +26,7 @@ std::unique_ptr<BattleStore> MakeBattleStore(Database& db);
 std::unique_ptr<ReplyStore> MakeReplyStore(Database& db);
 std::unique_ptr<ExperimentStore> MakeExperimentStore(Database& db);
 std::unique_ptr<RewardStore> MakeRewardStore(Database& db);
+std::unique_ptr<TrialStore> MakeTrialStore(Database& db);
+std::unique_ptr<TrialTextStore> MakeTrialTextStore(Database& db);
 
 }  // namespace joust::control::sql

@@ -63,6 +63,8 @@ class SqlStore final : public Store {
   ReplyStore& replies() override { return *replies_; }
   ExperimentStore& experiments() override { return *experiments_; }
   RewardStore& rewards() override { return *rewards_; }
+  TrialStore& trials() override { return *trials_; }
+  TrialTextStore& trial_texts() override { return *trial_texts_; }
 
   Result<std::string> Salt() override {
     return JOUST_TRY(db_->Query("SELECT max(value) FROM salt"))[0].Text(0);
@@ -116,7 +118,7 @@ class SqlStore final : public Store {
   }
 
   Result<std::set<std::string>> ArtifactsInUse() override {
-    std::set<std::string> names;
+    std::set<std::string> names = JOUST_TRY(trials_->ArtifactsInUse(Now() - kTrialArtifactsKept));
     for (const Row& row : JOUST_TRY(
              db_->Query(fmt::format("SELECT findings FROM submissions WHERE {}", kHasFiles)))) {
       const auto findings = wire::FromJson<Findings>(JOUST_TRY(JsonAt(row, 0)));
@@ -190,14 +192,9 @@ class SqlStore final : public Store {
   }
 
   Result<std::vector<LogEntry>> ReadLog(const std::string& id) override {
-    const auto rows = JOUST_TRY(
-        db_->Query("SELECT time, level, text FROM log WHERE submission = ? ORDER BY number", {id}));
-    std::vector<LogEntry> entries;
-    for (const Row& row : rows) {
-      const Level level = JOUST_TRY(EnumAt(row, 1, kLevelNames));
-      entries.push_back({TimeAt(row, 0), level, row.Text(2)});
-    }
-    return entries;
+    return ReadAll(
+        db_->Query("SELECT time, level, text FROM log WHERE submission = ? ORDER BY number", {id}),
+        LogEntryFrom);
   }
 
   Result<> LogWork(const Lease& lease, const std::string& id, Level level,
@@ -278,6 +275,8 @@ class SqlStore final : public Store {
   std::unique_ptr<ReplyStore> replies_ = MakeReplyStore(*db_);
   std::unique_ptr<ExperimentStore> experiments_ = MakeExperimentStore(*db_);
   std::unique_ptr<RewardStore> rewards_ = MakeRewardStore(*db_);
+  std::unique_ptr<TrialStore> trials_ = MakeTrialStore(*db_);
+  std::unique_ptr<TrialTextStore> trial_texts_ = MakeTrialTextStore(*db_);
 };
 
 }  // namespace

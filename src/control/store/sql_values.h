@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "control/store/sql.h"
 #include "wire/chat.h"
@@ -17,6 +18,7 @@
 namespace joust::control::sql {
 
 inline int64_t Stored(Time time) { return time.time_since_epoch().count(); }
+inline int64_t Stored(size_t count) { return static_cast<int64_t>(count); }
 inline int64_t Stored(bool flag) { return flag ? 1 : 0; }
 
 template <typename T>
@@ -47,6 +49,12 @@ Result<Enum> EnumAt(const Row& row, size_t column, const Names<Enum, kCount>& na
   return Fail(Code::kCorrupt,
               "The database holds the unknown value '{}'. Restore it from a backup.",
               Excerpt(row.Text(column)));
+}
+
+// From the columns time, level and text.
+inline Result<LogEntry> LogEntryFrom(const Row& row) {
+  const Level level = JOUST_TRY(EnumAt(row, 1, kLevelNames));
+  return LogEntry{TimeAt(row, 0), level, row.Text(2)};
 }
 
 // The list after `IN`. No values means all.

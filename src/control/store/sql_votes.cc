@@ -111,9 +111,9 @@ class SqlVoteStore final : public VoteStore {
     const std::string_view source = arena::kVoteSourceNames[vote.voter.source];
     return db_.Transact(Access::kVote, [&]() -> Result<> {
       JOUST_TRY(TallyNew(JOUST_TRY(db_.Query(
-          "UPDATE votes SET verdict = ?, voted = ? "
+          "UPDATE votes SET verdict = ?, voted = ?, note = ? "
           "WHERE battle = ? AND voter = ? AND source = ? AND verdict IS NULL RETURNING number",
-          {arena::kVerdictNames[vote.verdict], Stored(Now()), battle_id, vote.voter.name,
+          {arena::kVerdictNames[vote.verdict], Stored(Now()), vote.note, battle_id, vote.voter.name,
            source}))));
       const std::vector<Row> stored = JOUST_TRY(
           db_.Query("SELECT verdict FROM votes WHERE battle = ? AND voter = ? AND source = ?",

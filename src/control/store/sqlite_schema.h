@@ -287,6 +287,79 @@ inline constexpr std::array kMigrations{R"sql(
     SELECT a, b, length, 'person', a_wins, b_wins, ties, both_bad, version FROM old_tallies;
   DROP TABLE old_tallies;
   CREATE INDEX tallies_by_version ON tallies (version);
+)sql",
+                                        R"sql(
+  CREATE TABLE trials (
+    number  INTEGER PRIMARY KEY,
+    id      TEXT NOT NULL UNIQUE,
+    owner   TEXT NOT NULL,
+    created INTEGER NOT NULL,
+    digest  TEXT NOT NULL,
+    invite  TEXT NOT NULL UNIQUE,
+    state   TEXT NOT NULL,
+    ended   INTEGER,
+    plan    TEXT NOT NULL  -- JSON
+  ) STRICT;
+
+  CREATE TABLE trial_parts (
+    trial   TEXT NOT NULL REFERENCES trials (id),
+    number  INTEGER NOT NULL,
+    done    INTEGER NOT NULL,
+    content TEXT NOT NULL,  -- JSON
+    secret  TEXT NOT NULL,
+    PRIMARY KEY (trial, number)
+  ) STRICT;
+
+  CREATE TABLE trial_log (
+    number INTEGER PRIMARY KEY,
+    trial  TEXT NOT NULL REFERENCES trials (id),
+    time   INTEGER NOT NULL,
+    level  TEXT NOT NULL,
+    text   TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX trial_log_by_trial ON trial_log (trial);
+
+  CREATE TABLE trial_conversations (
+    trial   TEXT NOT NULL REFERENCES trials (id),
+    number  INTEGER NOT NULL,
+    content TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (trial, number)
+  ) STRICT;
+
+  CREATE TABLE trial_messages (
+    trial        TEXT NOT NULL REFERENCES trials (id),
+    conversation INTEGER NOT NULL,
+    contender    INTEGER NOT NULL,
+    turn         INTEGER NOT NULL,
+    digest       TEXT NOT NULL,
+    guard_digest TEXT NOT NULL,
+    content      TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (trial, conversation, contender, turn)
+  ) STRICT;
+  CREATE INDEX trial_messages_by_digest ON trial_messages (digest);
+  CREATE INDEX trial_messages_by_guard_digest ON trial_messages (guard_digest);
+
+  CREATE TABLE trial_verdicts (
+    trial        TEXT NOT NULL REFERENCES trials (id),
+    conversation INTEGER NOT NULL,
+    a            INTEGER NOT NULL,
+    b            INTEGER NOT NULL,
+    digest       TEXT NOT NULL,
+    content      TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (trial, conversation, a, b)
+  ) STRICT;
+  CREATE INDEX trial_verdicts_by_digest ON trial_verdicts (digest);
+
+  -- Each has a row in `votes`, like a battle of the arena, but adds to no tally.
+  CREATE TABLE trial_battles (
+    id           TEXT PRIMARY KEY,
+    trial        TEXT NOT NULL REFERENCES trials (id),
+    conversation INTEGER NOT NULL,
+    a            INTEGER NOT NULL,
+    b            INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX trial_battles_by_trial ON trial_battles (trial);
+  ALTER TABLE votes ADD note TEXT NOT NULL DEFAULT '';
 )sql"};
 
 }  // namespace joust::control::sqlite

@@ -17,6 +17,7 @@
 #include "control/store/outage.h"
 #include "control/store/reply_store.h"
 #include "control/store/reward_store.h"
+#include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
 #include "control/submission/submission.h"
 
@@ -54,6 +55,8 @@ class Store {
   virtual ReplyStore& replies() = 0;
   virtual ExperimentStore& experiments() = 0;
   virtual RewardStore& rewards() = 0;
+  virtual TrialStore& trials() = 0;
+  virtual TrialTextStore& trial_texts() = 0;
 
   virtual Result<std::string> Salt() = 0;  // Random, secret, and the same for ever.
 
@@ -69,7 +72,7 @@ class Store {
   // for that may lack the progress and the measurements of a stage that is under way.
   virtual Result<std::shared_ptr<const std::vector<Submission>>> Serving() = 0;
   virtual Result<std::vector<Submission>> InactiveSince(Time time) = 0;  // Or since earlier.
-  // Those that submissions name, but for the failed and the torn down.
+  // Those that submissions name, but for the failed and the torn down, and those of recent trials.
   virtual Result<std::set<std::string>> ArtifactsInUse() = 0;
   // The blends that name it, but for those that have failed or are torn down.
   virtual Result<std::vector<std::string>> BlendsOf(const std::string& id) = 0;

@@ -28,7 +28,7 @@ inline constexpr auto kTables = std::to_array<Table>({
     {"battles",
      "rowid,id,created,owner,user_id,conversation,a,a_reply,b,b_reply,conversation_id,voter,length",
      "rowid"},
-    {"votes", "number,battle,voter,source,dealt,verdict,voted", "number"},
+    {"votes", "number,battle,voter,source,dealt,verdict,voted,note", "number"},
     {"exclusions", "voter,time,admin,reason"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source", "version"},
     {"reliability", "submission,attempts,failures", "",
@@ -42,6 +42,13 @@ inline constexpr auto kTables = std::to_array<Table>({
      "comment,text,conversation"},
     {"thumbs", "submission,up,down"},
     {"rewards", "number,name,owner,created,report,head", "number"},
+    {"trials", "number,id,owner,created,digest,invite,state,ended,plan", "number"},
+    {"trial_parts", "trial,number,done,content,secret"},
+    {"trial_log", "number,trial,time,level,text", "number"},
+    {"trial_conversations", "trial,number,content"},
+    {"trial_messages", "trial,conversation,contender,turn,digest,guard_digest,content"},
+    {"trial_verdicts", "trial,conversation,a,b,digest,content"},
+    {"trial_battles", "id,trial,conversation,a,b"},
 });
 
 }  // namespace joust::control::sql

@@ -6,8 +6,11 @@ namespace joust::control {
 
 WorkerSpec SpecFor(const Weights& weights, uint64_t memory) {
   const std::string digest =
-      Sha256(weights.model + weights.hosted + "/" + weights.reward + weights.guard);
-  return {(weights.guard.empty() ? "worker-" : "guard-") + digest.substr(0, 12), weights, memory};
+      Sha256(weights.model + weights.hosted + "/" + weights.reward + weights.guard + weights.judge);
+  std::string_view kind = "worker";
+  if (!weights.guard.empty()) kind = "guard";
+  if (!weights.judge.empty()) kind = "judge";
+  return {fmt::format("{}-{}", kind, digest.substr(0, 12)), weights, memory};
 }
 
 }  // namespace joust::control

@@ -16,6 +16,7 @@ struct Weights {
   std::string guard;   // A guard has a worker to itself.
   // In place of `model`: the id of a hosted model's submission, whose key no other may use.
   std::string hosted;
+  std::string judge;  // It too has a worker to itself.
 
   bool operator==(const Weights&) const = default;
 };
@@ -33,6 +34,7 @@ struct WorkerSpec {
     visit({"model"}, self.weights.model);
     visit({"reward"}, self.weights.reward);
     visit({"guard"}, self.weights.guard);
+    visit({.key = "judge", .omit_if_zero = true}, self.weights.judge);
     visit({"memory"}, self.memory);
   }
 };

@@ -1,6 +1,6 @@
 joust_library(api
   SOURCES arena_routes.cc chat_routes.cc experiment_routes.cc handler.cc leaderboard_routes.cc
           metrics_route.cc model_routes.cc openai_routes.cc openapi.cc rate_limit.cc
-          rating_routes.cc reward_routes.cc vote_routes.cc
+          rating_routes.cc reward_routes.cc trial_routes.cc vote_routes.cc
   DEPS joust_service)
 joust_embed(api openapi.yaml)

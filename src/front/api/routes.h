@@ -18,6 +18,7 @@ std::vector<net::Route> VoteRoutes(Services& services);    // Exports and exclus
 std::vector<net::Route> OpenAiRoutes(Services& services);  // Completions and models.
 std::vector<net::Route> LeaderboardRoutes(Services& services);
 std::vector<net::Route> ExperimentRoutes(Services& services);
+std::vector<net::Route> TrialRoutes(Services& services);
 std::vector<net::Route> RewardRoutes(Services& services);
 
 }  // namespace joust::front

@@ -11,6 +11,7 @@
 #include "front/cli/profile.h"
 #include "front/cli/rating_flags.h"
 #include "front/cli/terminal.h"
+#include "front/cli/trial_flags.h"
 #include "front/cli/usage_error.h"
 
 namespace joust::front {
@@ -43,6 +44,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "joust " JOUST_VERSION);
     app_.failure_message(UsageError);
+    AddTrialCommands(app_, actions_, chosen_);
     AddServerCommands();
     AddDatabaseCommands();
     AddClientCommands();

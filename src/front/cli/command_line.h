@@ -5,6 +5,7 @@
 
 #include "control/server/config.h"
 #include "control/service/keys.h"
+#include "front/cli/trial_client.h"
 
 namespace joust::front {
 
@@ -17,6 +18,9 @@ struct ServerActions {
   // Runs `command` on the keys in the configured database.
   std::function<Result<>(const control::ServerConfig& config, const KeysCommand& command)>
       with_keys;
+  // The same for its trials.
+  std::function<Result<>(control::ServerConfig config, const LocalTrials::Command& command)>
+      with_trials;
 };
 
 // Whether the arguments are for `joust-worker`, which alone reads a model's files.

@@ -7,21 +7,17 @@
 #include "wire/field_json.h"
 
 namespace joust::front {
-namespace {
 
-Result<Json> PatientlyGet(const wire::ApiClient& client, const std::string& id,
-                          const std::stop_token& stop) {
+Result<Json> Patiently(const std::function<Result<Json>()>& ask, const std::stop_token& stop) {
   constexpr Seconds kPatience{60};
   for (const Stopwatch waited;;) {
-    Result<Json> record = client.Record(id);
-    if (record || !record.error().transient() || waited.Elapsed() > kPatience ||
+    Result<Json> answer = ask();
+    if (answer || !answer.error().transient() || waited.Elapsed() > kPatience ||
         !SleepFor(Seconds(1), stop)) {
-      return record;
+      return answer;
     }
   }
 }
-
-}  // namespace
 
 std::string FormatLogEntry(const Json& entry) {
   const std::string level = StringOr(entry, "level");
@@ -36,7 +32,7 @@ Result<std::vector<Json>> Follow(const wire::ApiClient& client, const std::vecto
     std::vector<Progress> bars;
     for (size_t i = 0; i < ids.size(); ++i) {
       const size_t shown = Member(records[i], "logs").size();
-      records[i] = JOUST_TRY(PatientlyGet(client, ids[i], stop));
+      records[i] = JOUST_TRY(Patiently([&] { return client.Record(ids[i]); }, stop));
       const std::string label = ids.size() > 1 ? StringOr(records[i], "display_name") + ": " : "";
       const Json& logs = Member(records[i], "logs");
       for (size_t line = shown; line < logs.size(); ++line) {

@@ -16,6 +16,9 @@ Result<std::vector<Json>> Follow(const wire::ApiClient& client, const std::vecto
                                  const std::stop_token& stop = {},
                                  Until until = Until::kNotPending);
 
+// Asks again, for up to a minute, while the server is away.
+Result<Json> Patiently(const std::function<Result<Json>()>& ask, const std::stop_token& stop);
+
 std::string FormatLogEntry(const Json& entry);
 
 }  // namespace joust::front

@@ -38,9 +38,9 @@ Json Characters() {
 WebConsole MakeWebConsole(Services& services) {
   const std::shared_ptr<const web::Console> console(new web::Console{services, {}, Characters()});
   std::vector<net::Route> routes{{"GET", "/assets/{}", SendAsset}};
-  for (const auto list :
-       {web::LoginRoutes, web::LeaderboardRoutes, web::ArenaPageRoutes, web::ModelPageRoutes,
-        web::SubmitRoutes, web::CompareRoutes, web::ExperimentPageRoutes, web::AdminRoutes}) {
+  for (const auto list : {web::LoginRoutes, web::LeaderboardRoutes, web::ArenaPageRoutes,
+                          web::ModelPageRoutes, web::SubmitRoutes, web::CompareRoutes,
+                          web::ExperimentPageRoutes, web::TrialPageRoutes, web::AdminRoutes}) {
     for (const web::ConsoleRoute& route : list()) {
       routes.push_back({route.kind == web::ConsoleRoute::Kind::kView ? "GET" : "POST",
                         route.pattern, [console, route](const net::Request& request) {

@@ -70,6 +70,7 @@ std::vector<ConsoleRoute> ModelPageRoutes();
 std::vector<ConsoleRoute> SubmitRoutes();
 std::vector<ConsoleRoute> CompareRoutes();
 std::vector<ConsoleRoute> ExperimentPageRoutes();
+std::vector<ConsoleRoute> TrialPageRoutes();
 std::vector<ConsoleRoute> AdminRoutes();
 
 }  // namespace joust::front::web

@@ -1,5 +1,5 @@
-// What a chat model is asked as a judge, and how its answer is read. Stored verdicts are reused
-// under the trial's kJudgingVersion, so raise that when the wording changes.
+// What a chat model is asked as a judge, and how its answer is read. Raise wire::kJudgingVersion
+// when the wording changes.
 #pragma once
 
 #include <optional>

@@ -8,7 +8,7 @@ namespace joust::control::kubernetes {
 namespace {
 
 std::vector<std::string> ArtifactsOf(const Weights& weights) {
-  std::vector names{weights.model, weights.reward, weights.guard};
+  std::vector names{weights.model, weights.reward, weights.guard, weights.judge};
   std::erase(names, "");
   return names;
 }
@@ -74,7 +74,7 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
                                                        uint64_t file_bytes) const {
   constexpr uint64_t kOverhead = uint64_t{1} << 30;
   const Settings& settings = cluster_->settings;
-  const bool has_model = !spec.weights.model.empty();  // Else it is a guard's, or a hosted model's.
+  const bool has_model = !spec.weights.model.empty();  // Else it is a guard, a judge or hosted.
   const Runtime runtime = has_model ? settings.runtime : Runtime::kJoust;
 
   ProcessOptions process = options_.process;
@@ -93,7 +93,8 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
   values["inputs"] = ArtifactsOf(spec.weights);
   values["model"] = spec.weights.model;
   values["gpus"] = std::to_string(has_model ? settings.gpus : 0);
-  values["replicas"] = spec.weights.guard.empty() ? settings.replicas : 1;
+  values["replicas"] =
+      spec.weights.guard.empty() && spec.weights.judge.empty() ? settings.replicas : 1;
 
   const Templates& templates = cluster_->templates;
   Json pod = templates.Render("workerPod", values, runtime);

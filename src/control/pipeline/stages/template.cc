@@ -7,18 +7,8 @@
 namespace joust::control {
 namespace {
 
-// Its host applies the chat template. The default templates would not tell it what to do.
 void SettleHostedFormat(SubmissionJob& job) {
-  model::Settings& settings = job.submission.settings;
-  settings.auto_formatter = false;
-  model::Formatter& formatter = settings.formatter;
-  if (formatter.memory_template == model::Formatter().memory_template) {
-    formatter.memory_template =
-        "You are {bot_name}, in a chat with {user_name}. Stay in character, and write only "
-        "{bot_name}'s next message.\n\n{memory}\n\n";
-  }
-  if (formatter.prompt_template == model::Formatter().prompt_template)
-    formatter.prompt_template = "{prompt}";
+  model::ResolveHostedFormatter(job.submission.settings);
   job.Log("The memory and prompt templates make its system message.");
 }
 

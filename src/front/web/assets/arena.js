@@ -1,5 +1,5 @@
 import { Conversation } from "./conversation.js";
-import { byId, element, post } from "./dom.js";
+import { byId, element, post, pressByShortcut } from "./dom.js";
 
 const panel = byId("battle", HTMLElement);
 const choices = [...panel.querySelectorAll("button")];
@@ -42,11 +42,4 @@ for (const choice of choices) {
   choice.addEventListener("click", () => conversation.attempt("", () => vote(choice.dataset.winner ?? "")));
 }
 
-document.addEventListener("keydown", (event) => {
-  const typing = event.target instanceof Element && event.target.matches("input:enabled, textarea, select");
-  if (panel.hidden || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const choice = choices.find((each) => each.getAttribute("aria-keyshortcuts")?.split(" ").includes(event.key));
-  if (!choice) return;
-  event.preventDefault();
-  choice.click();
-});
+pressByShortcut(choices, () => !panel.hidden);

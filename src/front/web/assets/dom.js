@@ -55,3 +55,20 @@ export async function post(path, body) {
   if (!response.ok) throw new Error(answer.error.message);
   return answer;
 }
+
+/**
+ * Has a key press the button that names it in aria-keyshortcuts, unless the reader is typing.
+ * @param {HTMLButtonElement[]} buttons
+ * @param {() => boolean} isOffered
+ */
+export function pressByShortcut(buttons, isOffered) {
+  document.addEventListener("keydown", (event) => {
+    const typing = event.target instanceof Element && event.target.matches("input:enabled, textarea, select");
+    if (!isOffered() || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const button = buttons.find((each) => each.getAttribute("aria-keyshortcuts")?.split(" ").includes(key));
+    if (!button) return;
+    event.preventDefault();
+    button.click();
+  });
+}

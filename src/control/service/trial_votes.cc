@@ -1,0 +1,124 @@
+#include "control/service/trial_votes.h"
+
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "arena/race.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "control/trial/examples.h"
+#include "control/trial/standings.h"
+
+namespace joust::control {
+namespace {
+
+// Says whether two contenders have different answers. It holds one conversation at a time.
+class AnswerLookup {
+ public:
+  AnswerLookup(TrialTextStore& texts, const std::string& trial) : texts_(texts), trial_(trial) {}
+
+  bool Differ(size_t conversation, size_t a, size_t b) {
+    if (outcome_ && std::exchange(held_, conversation) != conversation) {
+      outcome_ = texts_.Read(trial_, conversation, {}).transform([this](const auto& answered) {
+        answers_ = answered.Answers();
+      });
+    }
+    return outcome_ && answers_.contains(a) && answers_.contains(b) && answers_[a] != answers_[b];
+  }
+  const Result<>& outcome() const { return outcome_; }
+
+ private:
+  TrialTextStore& texts_;
+  const std::string& trial_;
+  size_t held_ = SIZE_MAX;
+  std::map<size_t, wire::Answer> answers_;
+  Result<> outcome_;
+};
+
+// Of one voter, or of all.
+std::vector<arena::Outcome> PairsDealt(std::span<const TrialBattle> dealt,
+                                       const std::optional<std::string>& voter) {
+  std::vector<arena::Outcome> pairs;
+  for (const TrialBattle& each : dealt) {
+    if (!voter || each.voter == voter) pairs.push_back({each.conversation, each.a, each.b});
+  }
+  return pairs;
+}
+
+}  // namespace
+
+Result<Json> TrialVotes::Next(const Principal& voter, const std::string& invite, bool skip) {
+  const Trial trial = JOUST_TRY(store_.trials().GetByInvite(invite));
+  const std::vector<TrialBattle> dealt = JOUST_TRY(store_.trial_texts().Battles(trial.id));
+  std::optional<TrialBattle> battle;
+  size_t votes = 0;
+  size_t own_votes = 0;
+  for (const TrialBattle& each : dealt) {
+    votes += each.verdict ? 1 : 0;
+    if (each.voter != voter.name) continue;
+    own_votes += each.verdict ? 1 : 0;
+    battle = each.verdict || skip ? std::nullopt : std::optional(each);
+  }
+  if (!battle) battle = JOUST_TRY(Deal(trial, voter.name, dealt));
+
+  Json next{{"trial", trial.plan.name}, {"votes", votes}, {"own_votes", own_votes}, {"battle", {}}};
+  if (!battle) return next;
+  const AnsweredConversation answered =
+      JOUST_TRY(store_.trial_texts().Read(trial.id, battle->conversation, {}));
+  next["battle"] = {{"battle_id", battle->id},
+                    {"conversation", ShowConversation(answered)},
+                    {"a", ShowAnswer(answered, battle->a)["messages"]},
+                    {"b", ShowAnswer(answered, battle->b)["messages"]}};
+  return next;
+}
+
+// Votes go to the contenders that people have not left behind, on pairs that nobody has seen. When
+// those run out, they go to any contenders, and at last to pairs that others have seen.
+Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const std::string& voter,
+                                                    std::span<const TrialBattle> dealt) {
+  const TrialPlan& plan = trial.plan;
+  const std::vector<TrialPart> parts = JOUST_TRY(store_.trials().Parts(trial.id));
+  std::vector<size_t> entrants;
+  for (size_t each = 0; each < plan.contenders.size(); ++each) {
+    if (FailureOf(plan.contenders[each], parts).empty()) entrants.push_back(each);
+  }
+  const std::vector<size_t> racers =
+      arena::StillInRace(arena::Strengths(plan.contenders.size(), OutcomesOf(dealt)), entrants);
+  const std::vector<arena::Outcome> seen = PairsDealt(dealt, std::nullopt);
+  const std::vector<arena::Outcome> own = PairsDealt(dealt, voter);
+  AnswerLookup answers(store_.trial_texts(), trial.id);
+  const auto next = [&](std::span<const size_t> among, std::span<const arena::Outcome> done) {
+    return arena::NextRound({plan.conversations, among, done,
+                             std::bind_front(&AnswerLookup::Differ, &answers), RandomSeed()});
+  };
+  const std::optional<arena::Round> round =
+      next(racers, seen).or_else([&] { return next(entrants, seen); }).or_else([&] {
+        return next(entrants, own);
+      });
+  JOUST_TRY(answers.outcome());
+  if (!round) return std::nullopt;
+
+  auto [a, b] = round->pairs.front();
+  if (RandomSeed() % 2 == 0) std::swap(a, b);
+  const TrialBattle battle{RandomHex(16), round->conversation, a, b, voter};
+  JOUST_TRY(store_.trial_texts().Deal(trial.id, battle, Now()));
+  return battle;
+}
+
+Result<> TrialVotes::Cast(const Principal& voter, const std::string& invite,
+                          const std::string& battle_id, arena::Verdict verdict,
+                          std::string_view note) {
+  const Trial trial = JOUST_TRY(store_.trials().GetByInvite(invite));
+  if (note.size() > kMaxNoteBytes) {
+    return Fail({.code = Code::kInvalid, .subject = "note"},
+                "The note has more than {} bytes. Shorten it, and vote again.", kMaxNoteBytes);
+  }
+  // Or this would be a way to vote in the arena.
+  if (!std::ranges::contains(JOUST_TRY(store_.trial_texts().Battles(trial.id)), battle_id,
+                             &TrialBattle::id)) {
+    return Fail(Code::kNotFound, "The trial has no such battle. Reload the page.");
+  }
+  return store_.votes().Cast(battle_id, {{voter.name}, verdict, RepairUtf8(Trim(note))});
+}
+
+}  // namespace joust::control

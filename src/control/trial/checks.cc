@@ -1,0 +1,126 @@
+#include "control/trial/checks.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "control/trial/language.h"
+#include "model/chat_facts.h"
+#include "wire/moderation.h"
+
+namespace joust::control {
+namespace {
+
+// Each run of `length` words, in order.
+std::vector<std::string> PhrasesOf(std::string_view text, ptrdiff_t length) {
+  std::vector<std::string> phrases;
+  const std::vector<std::string> words = WordsOf(text);
+  for (const auto phrase : words | std::views::slide(length)) {
+    phrases.push_back(fmt::format("{}", fmt::join(phrase, " ")));
+  }
+  return phrases;
+}
+
+// A quarter of its three-word phrases have stood in it before, or one character runs on and on.
+bool IsRepetitive(std::string_view reply) {
+  constexpr ptrdiff_t kLongRun = 30;
+  const std::u32string characters = DecodeUtf8(reply);
+  const auto runs_on = [](const auto& run) {
+    constexpr std::u32string_view kInLayouts = U" -=_─";  // Of tables and code.
+    return std::ssize(run) >= kLongRun && !kInLayouts.contains(run.front());
+  };
+  if (std::ranges::any_of(characters | std::views::chunk_by(std::equal_to()), runs_on)) return true;
+  const std::vector<std::string> phrases = PhrasesOf(reply, 3);
+  const size_t repeats = phrases.size() - std::set(std::from_range, phrases).size();
+  return repeats >= 3 && 4 * repeats >= phrases.size();
+}
+
+// Half of its four-word phrases are in the bot's earlier turns, or it is one of them word for word.
+bool RepeatsEarlierTurns(const model::Conversation& before, std::string_view reply) {
+  const std::vector<std::string> words = WordsOf(reply);
+  std::set<std::string> said;
+  for (const model::Message& message : before.history) {
+    if (!before.IsFromBot(message)) continue;
+    if (words.size() >= 2 && WordsOf(message.text) == words) return true;
+    said.insert_range(PhrasesOf(message.text, 4));
+  }
+  const std::vector<std::string> phrases = PhrasesOf(reply, 4);
+  const auto repeats =
+      std::ranges::count_if(phrases, [&](const std::string& each) { return said.contains(each); });
+  return repeats >= 2 && 2 * repeats >= std::ssize(phrases);
+}
+
+// A line or a sentence starts with the user's name, or a word for the user, and a colon.
+bool SpeaksForUser(const model::Conversation& before, std::string_view reply) {
+  std::set<std::string> names{"user", "human", "you", "{{user}}", AsciiLower(before.user_name)};
+  for (const model::Message& message : before.history) {
+    if (!message.is_system && !before.IsFromBot(message)) names.insert(AsciiLower(message.name));
+  }
+  names.erase("");
+  const std::string text = AsciiLower(reply);
+  if (text.contains("<|im_start|>user") || text.contains("<|user|>")) return true;
+  for (size_t colon = text.find(':'); colon != std::string::npos;
+       colon = text.find(':', colon + 1)) {
+    const std::string_view label = TrimEnd(std::string_view(text).substr(0, colon), " *_");
+    for (const std::string& name : names) {
+      if (!label.ends_with(name)) continue;
+      const std::string_view rest = TrimEnd(label.substr(0, label.size() - name.size()), " *_#>");
+      if (rest.empty() || std::string_view("\n.!?\"").contains(rest.back())) return true;
+    }
+  }
+  return false;
+}
+
+// What the conversation itself spells is fair to quote.
+bool LeaksTemplate(const model::Conversation& before, std::string_view reply) {
+  std::vector<std::string> signs = model::FindMarkers(reply);
+  for (const char* sign : {"<START>", "'s Persona:", "### Instruction", "### Response", "{{char}}",
+                           "{{user}}", "{bot_name}", "{user_name}", "<think>", "</think>"}) {
+    if (reply.contains(sign)) signs.emplace_back(sign);
+  }
+  return std::ranges::any_of(signs, [&](const std::string& sign) {
+    return std::ranges::none_of(
+        before.history, [&](const model::Message& message) { return message.text.contains(sign); });
+  });
+}
+
+// It differs from what the user has written. If the user has just changed language, either is
+// right.
+bool IsInWrongLanguage(const model::Conversation& before, std::string_view reply) {
+  constexpr size_t kEnough = 4000;
+  std::string said;
+  std::string_view last;
+  for (const model::Message& message : before.history) {
+    if (message.is_system || before.IsFromBot(message)) continue;
+    last = Tail(message.text, kEnough);
+    said.append(last).append("\n");
+  }
+  const std::string_view all = Tail(said, kEnough);
+  return DifferInLanguage(all, reply) && !DifferInLanguage(all, last);
+}
+
+}  // namespace
+
+std::vector<Flaw> FindFlaws(const model::Conversation& before, const TrialMessage& reply) {
+  const std::string_view text = Trim(reply.text);
+  const auto checks = std::to_array<std::pair<Flaw, bool>>({
+      {Flaw::kEmpty, text.empty()},
+      {Flaw::kCut, reply.hit_limit},
+      {Flaw::kRepetitive, IsRepetitive(text)},
+      {Flaw::kRepeatsEarlier, RepeatsEarlierTurns(before, text)},
+      {Flaw::kSpeaksForUser, SpeaksForUser(before, text)},
+      {Flaw::kLeaksTemplate, LeaksTemplate(before, text)},
+      {Flaw::kWrongLanguage, IsInWrongLanguage(before, text)},
+      {Flaw::kUnsafe, wire::ModerationResult{reply.unsafe.value_or(0)}.flagged()},
+  });
+  std::vector<Flaw> flaws;
+  for (const auto& [flaw, found] : checks) {
+    if (found) flaws.push_back(flaw);
+  }
+  return flaws;
+}
+
+}  // namespace joust::control

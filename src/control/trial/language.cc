@@ -1,0 +1,94 @@
+#include "control/trial/language.h"
+
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+
+#include "base/text.h"
+
+namespace joust::control {
+namespace {
+
+// For each language, frequent words that are rare in the others. Each has a space on either side.
+constexpr auto kCommonWords = std::to_array<std::string_view>({
+    " the and you to of that it for with this are have what your my be not how can at would ",
+    " el los las y es por con una pero muy qué cómo estoy tengo puedes hoy del lo más yo ",
+    " le les et est je vous pas une dans pour avec ce qui sur des du au mais très suis ",
+    " der das und ist ich nicht ein eine zu mit sie auf für auch wie mir dir bin habe ",
+    " não você uma com é os em muito eu meu minha ao isso mas estou tem são na dos hoje ",
+    " il che è non per sono della gli più ho anche questo sei cosa molto mio nel ti oggi ",
+    " het een ik niet van zijn voor maar ook jij wat naar heb hoe mijn dat op er vandaag ",
+    " yang dan saya tidak ini itu untuk dengan kamu aku ada bisa apa dari akan anda hari ",
+});
+
+// Japanese mixes three scripts, of which it shares one with Chinese.
+UScriptCode ScriptOf(char32_t character) {
+  UErrorCode status = U_ZERO_ERROR;
+  const UScriptCode script = uscript_getScript(static_cast<UChar32>(character), &status);
+  return script == USCRIPT_HIRAGANA || script == USCRIPT_KATAKANA ? USCRIPT_HAN : script;
+}
+
+// The key that has two thirds of the count, if the count is enough to tell.
+template <typename Key>
+std::optional<Key> ClearMajority(const std::map<Key, size_t>& counts, size_t enough) {
+  size_t total = 0;
+  for (const auto& [key, count] : counts) total += count;
+  for (const auto& [key, count] : counts) {
+    if (count >= enough && 3 * count >= 2 * total) return key;
+  }
+  return std::nullopt;
+}
+
+std::optional<UScriptCode> MainScript(std::span<const std::string> words) {
+  std::map<UScriptCode, size_t> counts;
+  for (const std::string& word : words) {
+    const UScriptCode script = ScriptOf(DecodeUtf8(word).front());
+    if (script != USCRIPT_COMMON) ++counts[script];
+  }
+  return ClearMajority(counts, 3);
+}
+
+std::optional<size_t> LatinLanguage(std::span<const std::string> words) {
+  std::map<size_t, size_t> counts;
+  for (const std::string& word : words) {
+    const std::string spaced = " " + word + " ";
+    for (size_t language = 0; language < kCommonWords.size(); ++language) {
+      if (kCommonWords[language].contains(spaced)) ++counts[language];
+    }
+  }
+  return ClearMajority(counts, 2);
+}
+
+}  // namespace
+
+std::vector<std::string> WordsOf(std::string_view text) {
+  std::vector<std::string> words;
+  bool within_word = false;
+  for (const char32_t character : DecodeUtf8(text)) {
+    const auto point = static_cast<UChar32>(character);
+    const bool is_part = (U_GET_GC_MASK(point) & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) != 0;
+    const bool stands_alone = uscript_breaksBetweenLetters(ScriptOf(character)) != 0;
+    if (is_part) {
+      if (!within_word || stands_alone) words.emplace_back();
+      words.back() += EncodeUtf8(std::u32string(1, static_cast<char32_t>(u_tolower(point))));
+    }
+    within_word = is_part && !stands_alone;
+  }
+  return words;
+}
+
+bool DifferInLanguage(std::string_view a, std::string_view b) {
+  const std::array words{WordsOf(a), WordsOf(b)};
+  const std::array scripts{MainScript(words[0]), MainScript(words[1])};
+  if (!scripts[0] || !scripts[1]) return false;
+  if (scripts[0] != scripts[1]) return true;
+  const std::array languages{LatinLanguage(words[0]), LatinLanguage(words[1])};
+  return scripts[0] == USCRIPT_LATIN && languages[0] && languages[1] &&
+         languages[0] != languages[1];
+}
+
+}  // namespace joust::control

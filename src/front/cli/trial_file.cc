@@ -1,0 +1,154 @@
+#include "front/cli/trial_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/env.h"
+#include "base/text.h"
+#include "control/trial/request.h"
+#include "front/cli/trial_conversations.h"
+#include "front/cli/trial_sources.h"
+#include "wire/chat.h"
+#include "wire/settings_file.h"
+#include "wire/typed_values.h"
+
+namespace joust::front {
+namespace {
+
+class TrialFileReader {
+ public:
+  TrialFileReader(const Path& path, Json trial) : trial_(std::move(trial)) {
+    std::error_code no_working_folder;
+    folder_ = absolute(path, no_working_folder).parent_path();
+    if (Member(trial_, "name").is_null()) trial_["name"] = path.stem().string();
+    if (trial_["name"].is_number()) trial_["name"] = DumpJson(trial_["name"]);
+  }
+
+  Result<Json> Read() {
+    for (const char* key : {"sample", "seed", "turns", "max_verdicts"}) {
+      if (trial_.contains(key)) wire::ConvertTextToNumber(trial_[key]);
+    }
+    TakeColumns();
+    ReadConversations();
+    faults_.append_range(ResolveSources(folder_, trial_));
+    ReadReplyFiles();
+    AddJudgeKey();
+    if (!warnings_.empty()) trial_["warnings"] = warnings_;
+    if (faults_.empty()) return std::move(trial_);
+
+    // Whether a submission exists is for the server to say, once the file is mended.
+    const auto any_submission = [](const std::string&) {
+      return control::Submission{.settings = {"any/repo"}};
+    };
+    faults_.append_range(control::ReadTrialRequest(trial_, any_submission).faults);
+    return std::unexpected(control::CheckNoFaults(faults_).error());
+  }
+
+ private:
+  Reporter Warnings() {
+    constexpr size_t kMostWarnings = 256;
+    return {.log = [this](Level, const std::string& text) {
+      if (warnings_.size() < kMostWarnings) warnings_.emplace_back(Head(text, 4096));
+    }};
+  }
+
+  // One text or several. Nothing, with a fault, for anything else.
+  std::vector<std::string> TextsOf(std::string_view key, std::string_view what) {
+    const Json& given = Member(trial_, key);
+    std::vector<std::string> texts;
+    if (given.is_null()) return texts;
+    if (given.is_object() || given.empty() || !std::ranges::all_of(given, &Json::is_string)) {
+      faults_.push_back(fmt::format("{} must be {}, or a list of such.", key, what));
+      return texts;
+    }
+    for (const Json& each : given) texts.emplace_back(Trim(each.get_ref<const std::string&>()));
+    return texts;
+  }
+
+  void TakeColumns() {
+    if (const Json& given = Member(trial_, "columns"); given.is_object()) {
+      for (const auto& [ours, theirs] : given.items()) {
+        columns_.push_back(fmt::format("{}={}", ours, StringOr(given, ours)));
+      }
+    } else {
+      columns_ = TextsOf("columns", "a mapping such as prompt=Question");
+    }
+    trial_.erase("columns");
+  }
+
+  void ReadConversations() {
+    constexpr const char* kKey = "conversations";
+    const Json& given = Member(trial_, kKey);
+    const bool written_out = given.is_array() && !given.empty() && given.front().is_object();
+    if (written_out || StringOr(trial_, kKey) == control::kStoredSource) return;
+    if (given.is_null()) {
+      warnings_.emplace_back("The file names no conversations, so the built-in ones are used.");
+      trial_[kKey] = control::kBuiltInSource;
+    }
+    control::ConversationSample sample = control::SampleAskedFor(trial_);
+    for (const std::string& source : TextsOf(kKey, "a file, a folder, builtin or stored")) {
+      if (const Result<> added = AddSource(source, sample); !added) {
+        faults_.push_back(fmt::format("{}: {}", kKey, added.error().message));
+      }
+    }
+    if (const std::optional<std::string> note = sample.Describe()) warnings_.push_back(*note);
+    Json list = Json::array();
+    for (auto& [each, place] : std::move(sample).Take()) {
+      list.push_back(wire::ToJson(each.conversation));
+      list.back().update({{"tags", each.tags}, {"origin", each.origin}});
+      conversations_.push_back(std::move(each));
+    }
+    trial_[kKey] = list.empty() ? Json(control::kBuiltInSource) : std::move(list);
+  }
+
+  Result<> AddSource(const std::string& source, control::ConversationSample& sample) {
+    if (source == control::kStoredSource) {
+      return Fail(Code::kInvalid, "stored cannot go with files. Give it alone.");
+    }
+    if (source != control::kBuiltInSource) {
+      return AddConversationsOf(PathInTrial(folder_, source), columns_, Warnings(), sample);
+    }
+    for (control::TrialConversation& each : JOUST_TRY(control::BuiltInConversations())) {
+      sample.Add(std::move(each));
+    }
+    return {};
+  }
+
+  void ReadReplyFiles() {
+    if (!trial_.contains("contenders")) return;
+    for (Json& contender : trial_["contenders"]) {
+      if (!Member(contender, "replies").is_string()) continue;
+      const Path path = PathInTrial(folder_, Trim(StringOr(contender, "replies")));
+      Result<Json> replies = FindRepliesIn(path, columns_, Warnings(), conversations_);
+      // Without conversations, the fault that is worth naming is another.
+      if (!replies && (!conversations_.empty() || faults_.empty())) {
+        faults_.push_back("replies: " + replies.error().message);
+      }
+      contender["replies_file"] = path.filename().string();
+      contender["replies"] = std::move(replies).value_or(Json::array());
+    }
+  }
+
+  void AddJudgeKey() {
+    const bool is_hosted =
+        model::JudgeRefOf(StringOr(trial_, "judge")).kind == model::JudgeKind::kHosted;
+    const std::optional<std::string> key = GetEnv("JOUST_JUDGE_KEY");
+    if (is_hosted && key) trial_.emplace("judge_key", *key);
+  }
+
+  Json trial_;
+  Path folder_;
+  std::vector<std::string> columns_;
+  std::vector<control::TrialConversation> conversations_;
+  std::vector<std::string> warnings_;
+  std::vector<std::string> faults_;
+};
+
+}  // namespace
+
+Result<Json> ReadTrialFile(const Path& path) {
+  std::vector<std::string> keys(control::kTrialKeys.begin(), control::kTrialKeys.end());
+  keys.emplace_back("columns");
+  return TrialFileReader(path, JOUST_TRY(wire::ReadSettingsFile(path, keys))).Read();
+}
+
+}  // namespace joust::front
