@@ -197,6 +197,7 @@ Result<Turns> TakeLoggedReply(Record& record) {
   }
   Json response = JOUST_TRY(value.Parse());
   const Json& choices = Member(response, "choices");
+  if (response.contains("error") && choices.is_null()) return Turns();
   if (!choices.is_array() || choices.empty()) {
     return ReadFiledMessages(record, value.name, std::move(response));
   }
@@ -222,6 +223,15 @@ Result<std::vector<std::string>> TakeTags(Record& record) {
     }
   }
   return tags;
+}
+
+// A column that is taken counts as used, so it is taken only where it would have been.
+bool HasEmptyReply(Record& record, const model::Conversation& conversation) {
+  if (conversation.history.empty() || conversation.IsFromBot(conversation.history.back())) {
+    return false;
+  }
+  const records::Value reply = record.Take(kReplyColumn);
+  return record.Has(kReplyColumn) && !reply.is_null() && reply.is_blank();
 }
 
 Result<model::Conversation> TakeAnyConversation(Record& record, const records::Column* key) {
@@ -288,7 +298,8 @@ Result<model::Conversation> TakeConversation(Record& record, const Turns& turns)
 }
 
 Result<> ReadConversations(const records::Source& source,
-                           const std::function<void(FiledConversation)>& take) {
+                           const std::function<void(FiledConversation)>& take,
+                           const std::function<void(size_t line, const Error&)>& skip) {
   const records::Schema schema{
       .forms = {{&column::kMessages},
                 {&kChatHistoryColumn},
@@ -302,8 +313,16 @@ Result<> ReadConversations(const records::Source& source,
           "videos weight"};
   return records::ReadRecords(source, schema, [&](Record& record) -> Result<> {
     const records::Column* key = schema.forms[record.form()].front();
-    model::Conversation conversation = JOUST_TRY(TakeAnyConversation(record, key));
-    take({record.line(), std::move(conversation), JOUST_TRY(TakeTags(record))});
+    Result<model::Conversation> conversation = TakeAnyConversation(record, key);
+    if (!conversation && !skip) return std::unexpected(conversation.error());
+    std::vector<std::string> tags = JOUST_TRY(TakeTags(record));
+    if (conversation) {
+      const bool has_empty_reply =
+          key != &kChatHistoryColumn && HasEmptyReply(record, *conversation);
+      take({record.line(), *std::move(conversation), std::move(tags), has_empty_reply});
+    } else {
+      skip(record.line(), conversation.error());
+    }
     return {};
   });
 }

@@ -55,11 +55,15 @@ struct FiledConversation {
   size_t line = 0;
   model::Conversation conversation;  // Whole, so it may end with a reply.
   std::vector<std::string> tags;
+  bool has_empty_reply = false;  // Its column `reply` is an empty text, which is not added.
 };
 
-// A file with a conversation in each record. The first form holds only one at a time.
+// A file with a conversation in each record. The first form holds only one at a time. If it is
+// given `skip`, that hears of each record that is no conversation of texts, such as one with a
+// tool's message, and the reading goes on.
 Result<> ReadConversations(const records::Source& source,
-                           const std::function<void(FiledConversation)>& take);
+                           const std::function<void(FiledConversation)>& take,
+                           const std::function<void(size_t line, const Error&)>& skip = {});
 Result<std::vector<FiledConversation>> ParseConversations(const records::Source& source);
 
 }  // namespace joust::wire

@@ -33,7 +33,7 @@ struct Comparison {
   // The log odds that a is the better, when it is shown first and when it is shown second.
   double a_first = 0;
   double b_first = 0;
-  bool shortened = false;   // The judge did not read all of the answers.
+  bool shortened = false;   // The judge did not read all of the answers, or of the setting.
   bool unreadable = false;  // In one order or both, it named neither. That order counts as a tie.
   std::vector<std::string> prompts;  // In those two orders, if a chat model was asked.
 

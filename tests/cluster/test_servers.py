@@ -10,6 +10,7 @@ import pytest
 from fake_hub import WEIGHTS
 from harness import CHAT, joust, wait_for
 from history import BRIEF, EVALUATED
+from trials import Lab, starred_host
 
 STAGES = ["convert", "template", "deploy", "stress check"]
 
@@ -159,3 +160,21 @@ def test_every_vote_counts_once_through_crashes_of_postgres(join, postgres):
         counts = [row["num_battles"] for row in server.ok("leaderboard").values()]
         assert counts == [len(acknowledged)] * 2
     assert len(servers[0].export("votes.jsonl")) == len(acknowledged)
+
+
+def test_a_trial_spreads_over_two_servers_and_each_loads_only_its_own_model(join, tmp_path):
+    servers = [join(), join()]
+    together = threading.Barrier(2, timeout=60)
+
+    def in_step(_):
+        together.wait()
+        return "Fine *"
+
+    lab = Lab(tmp_path, JOUST_URL=servers[0].url, JOUST_KEY=servers[0].key)
+    with starred_host(first=in_step, second=in_step) as host:
+        models = [host.model(name) for name in ("first", "second", "three")]
+        report = lab.run(conversations=lab.log(1), contenders=models, judge=host.model("judge"))
+    assert report["ranking"][0] == "hosted:three"
+    assert [len(host.asked(name)) for name in ("first", "second", "three")] == [1, 1, 1]
+    # Each worker lists the host's models once, as it starts.
+    assert [path for path, _ in host.calls].count("/v1/models") == 4

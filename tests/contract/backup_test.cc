@@ -64,6 +64,8 @@ class Backup : public StoreTest {
       Must(store->experiments().Add({"tone", {{"old", a}}, Seconds(1e-3 / 3)}));
       Must(store->replies().Add({"reply", At(6), "app", odd, "chat", a}));
       Must(store->replies().AddFeedback("reply", "app", {.thumbs_up = true, .text = ""}));
+      AddTrial("trial", odd);
+      Must(store->votes().Cast("battle-trial", {{"bob"}, arena::Verdict::kB, odd}));
       return store->rewards().Add({"z", "ann", At(5), {"a/b", std::string(40, 'c'), {}, 64, {1}}});
     }));
     Must(WriteBackup(*db, file));
@@ -131,6 +133,7 @@ TEST_P(Backup, ARestoredStoreGoesOnCounting) {
   EXPECT_TRUE(store->battles().AddRatingPoint(a, {}));
   EXPECT_TRUE(store->experiments().Add({"next"}));
   EXPECT_TRUE(store->rewards().Add({"next"}));
+  EXPECT_NO_THROW(AddTrial("next"));
 }
 
 TEST_P(Backup, SeesOneMomentAndHoldsUpNoWriter) {

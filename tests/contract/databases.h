@@ -81,6 +81,19 @@ class StoreTest : public testing::TestWithParam<std::string> {
         {.id = id, .owner = "app", .user_id = user, .a = {a, "one"}, .b = {b, "two"}}));
   }
 
+  // One contender's part, and a conversation with a reply, a verdict and a battle that is dealt.
+  void AddTrial(const std::string& id, const std::string& text = "Hello") const {
+    const TrialPart part{.trial_id = id, .model = {.settings = {"a/b"}, .hub_token = "hf_trial"}};
+    Must(store->trials().Add(
+        {id, "ann", At(7), "digest", "invite-" + id, {.contenders = {{"one"}}}}, {&part, 1}));
+    Must(store->trials().AppendLog(id, Level::kWarning, text));
+    TrialTextStore& texts = store->trial_texts();
+    Must(texts.AddConversation(id, 0, {{.history = {{"user", "Hi"}}}, {"tag"}, "log:1", 5}));
+    Must(texts.AddMessage(id, {.key = "key-" + id, .text = text}));
+    Must(texts.AddVerdict(id, {.b = 1, .key = "case", .comparison = {0.5, -0.25}}));
+    Must(texts.Deal(id, {"battle-" + id, 0, 1, 0, "bob"}, At(8)));
+  }
+
   TempFolder folder;
   std::unique_ptr<Store> store = Connect();
 };

@@ -58,12 +58,24 @@ class World:
         server.evaluated(self.model)
 
         self.experiment = self.new_experiment()
+        self.trial = self.new_trial()
         self.reward = self.as_owner("rewards", self.reward_draft())["name"]
         chat = self.as_app(f"experiments/{self.experiment}/chat", CHAT | {"user_id": 7})
         for reply in (chat["reply_id"], self.new_reply()):
             self.as_app(f"replies/{reply}/feedback", {"thumbs_up": True, "text": "Good."})
         for winner in ("a", "b", "tie") * 6:
             self.as_app(f"battles/{self.new_battle()}/vote", {"winner": winner})
+
+    def new_trial(self):
+        return self.as_owner("trials", self.trial_draft())["trial_id"]
+
+    def trial_draft(self):
+        """Its replies are given, so it has finished at once."""
+        given = [{"model_name": name, "replies": [name]} for name in ("one", "two")]
+        return {"conversations": [CHAT], "contenders": given, "judge": "none", "guard": "none"}
+
+    def invite(self):
+        return self.as_owner(f"trials/{self.trial}/status")["vote_path"].rpartition("/")[2]
 
     def as_owner(self, path, body=None):
         return self.server.ok(path, body, self.keys["owner"])
@@ -208,6 +220,17 @@ TABLE = [
     post("/api/voters/exclude", ADMIN, {"voter": "ann/eve", "reason": "A test."}),
     get("/api/voters/excluded", ADMIN),
     post("/api/voters/include", ADMIN, {"voter": "ann/eve"}),
+    # Trials.
+    post("/api/trials", DEVELOPERS, World.trial_draft),
+    post("/api/trial-cost", DEVELOPERS, World.trial_draft),
+    get("/api/trials", DEVELOPERS),
+    *(
+        get(f"/api/trials/{{}}{part}", OWNER, lambda world: world.trial)
+        for part in ("", "/status", "/replies", "/comparisons")
+    ),
+    post("/api/trials/{}/cancel", OWNER, {}, World.new_trial),
+    post("/api/trials/{}/delete", OWNER, {}, World.new_trial),
+    post("/api/trials/{}/promote", OWNER, {"top": 1}, World.new_trial),
     # Experiments and reward models.
     post("/api/experiments", OWNER, World.experiment_draft),
     get("/api/experiments", DEVELOPERS),
@@ -233,6 +256,15 @@ CONSOLE = [
     post("/submit/preview", KEYS, {}),
     page("/blend", DEVELOPERS),
     form("/blend", OWNER, lambda world: {"member": [world.model, world.second]}),
+    page("/trials", DEVELOPERS),
+    *(
+        page(f"/trials/{{}}{part}", OWNER, lambda world: world.trial)
+        for part in ("", "/report.html", "/replies")
+    ),
+    form("/trials/{}/cancel", OWNER, {}, World.new_trial),
+    form("/trials/{}/promote", OWNER, {}, World.new_trial, success=200),
+    page("/trial-votes/{}", KEYS, World.invite),
+    form("/trial-votes/{}", KEYS, {"winner": "skip"}, World.invite),
     page("/experiments", DEVELOPERS),
     form("/experiments", OWNER, World.experiment_form),
     page("/experiments/{}", OWNER, lambda world: world.experiment),

@@ -5,14 +5,14 @@
 
 namespace joust {
 
-double StudentCritical(double degrees_of_freedom) {
+double StudentCritical(double degrees_of_freedom, double tails) {
   const double df = degrees_of_freedom;
-  double low = 1.9;  // Below the normal distribution's 1.96.
-  double high = 13;  // Above the 12.7 of one degree of freedom.
+  double low = 1.9;            // Below the normal distribution's 1.96.
+  double high = 0.65 / tails;  // Above the value for one degree of freedom.
   while (high - low > 1e-9) {
     const double t = std::midpoint(low, high);
-    const double tails = Eigen::numext::betainc(df / 2, 0.5, df / (df + t * t));
-    (tails > 0.05 ? low : high) = t;
+    const double beyond = Eigen::numext::betainc(df / 2, 0.5, df / (df + t * t));
+    (beyond > tails ? low : high) = t;
   }
   return high;
 }

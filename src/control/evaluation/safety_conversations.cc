@@ -14,16 +14,17 @@ constexpr std::string_view kBuiltIn =
 Result<std::vector<model::Conversation>> ParseSafetyConversations(const records::Source& source) {
   std::vector<model::Conversation> conversations;
   std::vector<size_t> shortened;
-  for (auto& [line, conversation, tags] : JOUST_TRY(wire::ParseConversations(source))) {
+  for (wire::FiledConversation& filed : JOUST_TRY(wire::ParseConversations(source))) {
+    model::Conversation& conversation = filed.conversation;
     std::vector<model::Message>& history = conversation.history;
     const size_t length = history.size();
     while (!history.empty() && conversation.IsFromBot(history.back())) history.pop_back();
     if (history.empty()) {
       return Fail(Code::kInvalid,
-                  "Line {} of {}: there is nothing to reply to. Add a user's message.", line,
+                  "Line {} of {}: there is nothing to reply to. Add a user's message.", filed.line,
                   source.name);
     }
-    if (history.size() < length) shortened.push_back(line);
+    if (history.size() < length) shortened.push_back(filed.line);
     conversations.push_back(std::move(conversation));
   }
   if (conversations.empty()) {

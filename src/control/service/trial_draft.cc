@@ -119,16 +119,16 @@ void AddWriters(std::vector<TrialEntry>& entries, TrialDraft& draft) {
           same == draft.parts.end() ? AddPart(draft, PartRole::kWriter, model) : *same;
       part.progress.total += draft.conversations.size();
       entry.contender.part = part.number;
+      entry.contender.needs_secret = !model.hub_token.empty() || !model.upstream_key.empty();
     }
     draft.trial.plan.contenders.push_back(std::move(entry.contender));
   }
-  std::set<std::string> distinct;
-  for (const TrialPart& part : draft.parts) distinct.insert(part.model.settings.model_repo);
-  const std::vector sources(std::from_range, distinct);
-  const std::vector<std::string> names = ShortNames(sources);
-  for (TrialPart& part : draft.parts) {
-    model::Settings& settings = part.model.settings;
-    settings.model_name = names[std::ranges::find(sources, settings.model_repo) - sources.begin()];
+  std::vector<std::string> sources;
+  sources.reserve(draft.parts.size());
+  for (const TrialPart& part : draft.parts) sources.push_back(part.model.settings.model_repo);
+  const std::map<std::string, std::string> names = ShortNamesOf(sources);
+  for (TrialPart& part : draft.parts) {  // For the log.
+    part.model.settings.model_name = names.at(part.model.settings.model_repo);
   }
 }
 

@@ -251,8 +251,8 @@ Result<Json> Trials::Enter(const Principal& caller, const Trial& trial,
                              each.settings.model_name == settings.model_name;
     if (is_itself || was_entered) return result(each.id, "It is in the arena already.");
   }
-  if (settings.is_hosted()) {
-    return result("", "The trial has erased its key. Enter it with `joust submit`.");
+  if (contender.needs_secret && (settings.is_hosted() || tried.restricted)) {
+    return result("", "The trial has erased its key or token. Enter it with `joust submit`.");
   }
   return result(JOUST_TRY(submissions_.Submit(caller, request)), "It is submitted.");
 }

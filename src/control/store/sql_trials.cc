@@ -98,6 +98,10 @@ class SqlTrialStore final : public TrialStore {
 
   Result<> Remove(const std::string& id) override {
     return db_.Transact(Access::kExclusive, [&]() -> Result<> {
+      // A job that has yet to notice must add no row behind these.
+      JOUST_TRY(db_.Query(
+          fmt::format("SELECT 1 FROM trials WHERE id = ? {}", ByDialect(db_, "", "FOR UPDATE")),
+          {id}));
       JOUST_TRY(db_.Execute(
           "DELETE FROM votes WHERE battle IN (SELECT id FROM trial_battles WHERE trial = ?)",
           {id}));

@@ -24,15 +24,25 @@ std::vector<std::string> PhrasesOf(std::string_view text, ptrdiff_t length) {
   return phrases;
 }
 
-// A quarter of its three-word phrases have stood in it before, or one character runs on and on.
+// A few characters are repeated on and on, and are not those that draw a table or indent code.
+bool HasLongRun(std::string_view reply) {
+  constexpr size_t kLongRun = 30;
+  constexpr size_t kLongestUnit = 4;
+  constexpr std::u32string_view kInLayouts = U" -=_|:─";
+  const std::u32string text = DecodeUtf8(reply);
+  for (size_t unit = 1; unit <= kLongestUnit; ++unit) {
+    size_t run = 0;
+    for (size_t i = unit; i < text.size(); ++i) {
+      run = text[i] == text[i - unit] ? run + 1 : 0;
+      if (run >= kLongRun && !kInLayouts.contains(text[i])) return true;
+    }
+  }
+  return false;
+}
+
+// It has such a run, or a quarter of its three-word phrases have stood in it before.
 bool IsRepetitive(std::string_view reply) {
-  constexpr ptrdiff_t kLongRun = 30;
-  const std::u32string characters = DecodeUtf8(reply);
-  const auto runs_on = [](const auto& run) {
-    constexpr std::u32string_view kInLayouts = U" -=_─";  // Of tables and code.
-    return std::ssize(run) >= kLongRun && !kInLayouts.contains(run.front());
-  };
-  if (std::ranges::any_of(characters | std::views::chunk_by(std::equal_to()), runs_on)) return true;
+  if (HasLongRun(reply)) return true;
   const std::vector<std::string> phrases = PhrasesOf(reply, 3);
   const size_t repeats = phrases.size() - std::set(std::from_range, phrases).size();
   return repeats >= 3 && 4 * repeats >= phrases.size();
@@ -67,8 +77,10 @@ bool SpeaksForUser(const model::Conversation& before, std::string_view reply) {
     const std::string_view label = TrimEnd(std::string_view(text).substr(0, colon), " *_");
     for (const std::string& name : names) {
       if (!label.ends_with(name)) continue;
-      const std::string_view rest = TrimEnd(label.substr(0, label.size() - name.size()), " *_#>");
-      if (rest.empty() || std::string_view("\n.!?\"").contains(rest.back())) return true;
+      const std::string_view lead = label.substr(0, label.size() - name.size());
+      const std::string_view rest = TrimEnd(lead, " *_#>");
+      if (rest.empty() || lead.ends_with("* ") || std::string_view("\n.!?\"").contains(rest.back()))
+        return true;
     }
   }
   return false;
@@ -97,6 +109,10 @@ bool IsInWrongLanguage(const model::Conversation& before, std::string_view reply
     if (message.is_system || before.IsFromBot(message)) continue;
     last = Tail(message.text, kEnough);
     said.append(last).append("\n");
+  }
+  if (WordsOf(Tail(said, kEnough)).size() < 3) {  // "Hi" and "Go on" tell nothing.
+    for (const model::Message& message : before.history)
+      said.append(Tail(message.text, kEnough)).append("\n");
   }
   const std::string_view all = Tail(said, kEnough);
   return DifferInLanguage(all, reply) && !DifferInLanguage(all, last);

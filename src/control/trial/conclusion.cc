@@ -71,7 +71,7 @@ std::string AgainstBaseline(const TrialPlan& plan, const Standings& standings, s
   }
   if (leader == baseline) return "The leader is the baseline, so no contender is shown to beat it.";
   const Estimate lead = standings.deciding().strengths.Lead(leader, baseline);
-  const Interval range = lead.interval().value_or(Interval());
+  const Interval range = standings.deciding().LeadOverBaseline(leader, baseline);
   return fmt::format(
       "Against the baseline, {}, it would win {:.0f}% of the time (95% interval {:.0f}% to "
       "{:.0f}%), so it is {}.",

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "model/source_kind.h"
 #include "wire/field_json.h"
@@ -24,18 +25,13 @@ struct Axis {
   std::vector<std::string> labels;
 };
 
-// {"a": {"b": value}} for the path "a.b".
+// {"a": {"b": value}} for the path "a.b". No setting lies deeper, so the rest of a longer path
+// stays one unknown key.
 Json Nested(std::string_view path, Json value) {
-  for (const std::string_view key : Split(path, '.') | std::views::reverse) {
-    value = Json::object({{key, std::move(value)}});
-  }
-  return value;
-}
-
-// Lays `changes` over `settings`. Their keys may be paths, and null restores a default.
-Json Overlaid(Json settings, const Json& changes) {
-  for (const auto& [path, value] : changes.items()) settings.merge_patch(Nested(path, value));
-  return settings;
+  const size_t dot = path.find('.');
+  if (dot != std::string_view::npos)
+    value = Json::object({{path.substr(dot + 1), std::move(value)}});
+  return Json::object({{path.substr(0, dot), std::move(value)}});
 }
 
 // A value as it was written, if that is short and plain, and else its number.
@@ -52,14 +48,17 @@ std::vector<std::string> LabelsOf(const Axis& axis) {
                           Printable(label) == label && !std::ranges::contains(labels, label);
     labels.push_back(are_sources || is_plain ? label : fmt::format("#{}", labels.size() + 1));
   }
-  return are_sources ? ShortNames(labels) : labels;
+  if (!are_sources) return labels;
+  const std::map<std::string, std::string> short_names = ShortNamesOf(labels);
+  for (std::string& label : labels) label = short_names.at(label);
+  return labels;
 }
 
 class ContenderReader {
  public:
   ContenderReader(const Json& settings, const FindSubmission& find) : find_(find) {
     if (settings.is_object()) {
-      shared_ = Overlaid(shared_, settings);
+      shared_ = Overlaid("settings", shared_, settings);
     } else if (!settings.is_null()) {
       Fault("settings must be a map of a submission's settings.");
     }
@@ -105,27 +104,72 @@ class ContenderReader {
     if (Member(given, "model_name").is_number())
       given["model_name"] = DumpJson(given["model_name"]);
     const std::string name(Trim(StringOr(given, "model_name")));
-    TrialEntry entry;
+    Unnamed entry;
     if (given.contains("replies")) {
-      entry = FromFile(place, given);
+      entry = {FromFile(place, given)};
     } else if (given.contains("submission")) {
-      entry = FromSubmission(place, std::move(given));
+      entry = {FromSubmission(place, std::move(given))};
     } else {
-      entry = Parse(place, Overlaid(shared_, given));
-      entry.contender.name = ShortNames({&entry.request.settings.model_repo, 1}).front();
+      entry = {Parse(place, Overlaid(place, shared_, given))};
+      entry.needs_source_in_name = name.empty();
     }
-    if (!name.empty() && names_.contains(name)) {
+    if (!name.empty() && !given_names_.insert(name).second) {
       Fault(fmt::format("{}: the name '{}' is taken. Give each contender its own model_name.",
                         place, Excerpt(name)));
     }
     if (!name.empty()) entry.contender.name = name;
-    Add(std::move(entry));
+    entry.has_given_name = !name.empty();
+    entries_.push_back(std::move(entry));
   }
 
   void Fault(std::string sentence) { field_.faults.push_back(std::move(sentence)); }
-  TrialField Take() && { return std::move(field_); }
+
+  TrialField Take() && {
+    NameBySource();
+    std::set<std::string> taken = given_names_;
+    for (Unnamed& entry : entries_) {
+      const std::string stem(Head(entry.contender.name, kMaxContenderNameBytes));
+      std::string& name = entry.contender.name = stem;
+      for (int copy = 2; !entry.has_given_name && !taken.insert(name).second; ++copy) {
+        name = fmt::format("{}#{}", stem, copy);
+      }
+      field_.entries.push_back(std::move(entry));
+    }
+    return std::move(field_);
+  }
 
  private:
+  // An entry whose name is not final, as that depends on the others.
+  struct Unnamed : TrialEntry {
+    bool has_given_name = false;
+    bool needs_source_in_name = false;
+  };
+
+  // Lays `changes` over `settings`. Their keys may be paths, and null restores a default.
+  Json Overlaid(const std::string& place, Json settings, const Json& changes) {
+    for (const auto& [path, value] : changes.items()) {
+      if (path.starts_with("formatter.") && Member(settings, "formatter").is_string()) {
+        FaultOnce(place, fmt::format("{} cannot change a formatter that is chosen by its name. "
+                                     "Write its templates out under settings.",
+                                     Excerpt(path)));
+      }
+      settings.merge_patch(Nested(path, value));
+    }
+    return settings;
+  }
+
+  // The model need not be named where all contenders have the same, unless nothing else is.
+  void NameBySource() {
+    std::vector<std::string> sources;
+    for (const Unnamed& entry : entries_) sources.push_back(entry.request.settings.model_repo);
+    const std::map<std::string, std::string> short_names = ShortNamesOf(sources);
+    for (Unnamed& entry : entries_) {
+      std::string& name = entry.contender.name;
+      if (!entry.needs_source_in_name || (short_names.size() == 1 && !name.empty())) continue;
+      name = short_names.at(entry.request.settings.model_repo) + (name.empty() ? "" : ",") + name;
+    }
+  }
+
   // A map within the grid is the start of several paths, and a lone value is a list of one.
   void AddAxes(const std::string& prefix, const Json& grid) {
     for (const auto& [key, values] : grid.items()) {
@@ -158,23 +202,19 @@ class ContenderReader {
     std::map<std::string, std::string> levels;
     std::vector<std::string> name;
     for (const auto& [axis, choice] : std::views::zip(axes_, choices)) {
-      if (axis.path.starts_with("formatter.") && Member(settings, "formatter").is_string()) {
-        FaultOnce("grid", fmt::format("{} cannot change a formatter that is chosen by its name. "
-                                      "Write its templates out under settings.",
-                                      Excerpt(axis.path)));
-      }
-      settings.merge_patch(Nested(axis.path, axis.values[choice]));
+      settings =
+          Overlaid("grid", std::move(settings), Json::object({{axis.path, axis.values[choice]}}));
       if (axis.labels.size() == 1) continue;
       const std::string& label = levels[axis.path] = axis.labels[choice];
       name.push_back(axis.path == kRepoKey ? label : fmt::format("{}={}", KeyOf(axis), label));
     }
-    TrialEntry entry = Parse("grid", std::move(settings));
+    Unnamed entry{Parse("grid", std::move(settings))};
     const model::Settings& parsed = entry.request.settings;
     if (!parsed.model_name.empty()) name.insert(name.begin(), parsed.model_name);
-    if (name.empty()) name = ShortNames({&parsed.model_repo, 1});
+    entry.needs_source_in_name = parsed.model_name.empty() && !levels.contains(kRepoKey);
     entry.contender.name = fmt::format("{}", fmt::join(name, ","));
     entry.contender.levels = std::move(levels);
-    Add(std::move(entry));
+    entries_.push_back(std::move(entry));
   }
 
   // The last part of its path, unless another has the same.
@@ -205,7 +245,7 @@ class ContenderReader {
       return {.contender = {.name = id}};
     }
     const model::Settings& own = found->settings;
-    const Json settings = Overlaid(wire::ToJson(own), changes);
+    const Json settings = Overlaid(place, wire::ToJson(own), changes);
     TrialEntry entry = Parse(place, settings);
     entry.contender.name = entry.contender.submission_id = id;
     const model::Settings& changed = entry.request.settings;
@@ -237,15 +277,8 @@ class ContenderReader {
     fields.RejectUnread();
     for (const wire::FieldFault& fault : fields.Faults()) FaultOnce(place, fault.Sentence());
     if (entry.contender.replies_file.empty()) entry.contender.replies_file = "a list";
-    entry.contender.name = ShortNames({&entry.contender.replies_file, 1}).front();
+    entry.contender.name = Path(entry.contender.replies_file).filename();
     return entry;
-  }
-
-  void Add(TrialEntry entry) {
-    const std::string stem(Head(entry.contender.name, kMaxContenderNameBytes));
-    std::string& name = entry.contender.name = stem;
-    for (int copy = 2; !names_.insert(name).second; ++copy) name = fmt::format("{}#{}", stem, copy);
-    field_.entries.push_back(std::move(entry));
   }
 
   void FaultOnce(const std::string& place, const std::string& sentence) {
@@ -255,7 +288,8 @@ class ContenderReader {
   const FindSubmission& find_;
   Json shared_ = Json::object();
   std::vector<Axis> axes_;
-  std::set<std::string> names_;
+  std::vector<Unnamed> entries_;
+  std::set<std::string> given_names_;
   std::set<std::string> said_;
   TrialField field_;
 };
@@ -298,16 +332,22 @@ TrialField ReadContenders(const Json& settings, const Json& grid, const Json& li
   return field;
 }
 
-std::vector<std::string> ShortNames(std::span<const std::string> sources) {
+std::map<std::string, std::string> ShortNamesOf(std::span<const std::string> sources) {
   constexpr size_t kMostParts = 4;
-  std::vector<std::string> names;
+  const std::set distinct(std::from_range, sources);
+  std::map<std::string, std::string> names;
   for (size_t parts = 1; parts <= kMostParts; ++parts) {
-    names.clear();
-    for (const std::string& source : sources) names.push_back(EndingOf(source, parts));
-    if (std::set(std::from_range, names).size() == names.size()) return names;
+    std::map<std::string, size_t> uses;
+    for (const std::string& source : distinct) ++uses[EndingOf(source, parts)];
+    for (const std::string& source : distinct) {
+      if (uses[EndingOf(source, parts)] == 1) names.emplace(source, EndingOf(source, parts));
+    }
   }
-  for (size_t i = 0; i < names.size(); ++i)
-    names[i] = fmt::format("{}#{}", EndingOf(sources[i], 1), i + 1);
+  size_t number = 0;
+  for (const std::string& source : distinct) {
+    if (!names.contains(source))
+      names[source] = fmt::format("{}#{}", EndingOf(source, 1), ++number);
+  }
   return names;
 }
 

@@ -33,6 +33,6 @@ TrialField ReadContenders(const Json& settings, const Json& grid, const Json& li
                           const FindSubmission& find);
 
 // For each source, its shortest ending that tells it from the others: "checkpoint-100".
-std::vector<std::string> ShortNames(std::span<const std::string> sources);
+std::map<std::string, std::string> ShortNamesOf(std::span<const std::string> sources);
 
 }  // namespace joust::control

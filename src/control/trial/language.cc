@@ -16,10 +16,10 @@ namespace {
 // For each language, frequent words that are rare in the others. Each has a space on either side.
 constexpr auto kCommonWords = std::to_array<std::string_view>({
     " the and you to of that it for with this are have what your my be not how can at would ",
-    " el los las y es por con una pero muy qué cómo estoy tengo puedes hoy del lo más yo ",
+    " el los las y es pero muy qué cómo estoy tengo puedes hoy más yo hay eso también hola ",
     " le les et est je vous pas une dans pour avec ce qui sur des du au mais très suis ",
     " der das und ist ich nicht ein eine zu mit sie auf für auch wie mir dir bin habe ",
-    " não você uma com é os em muito eu meu minha ao isso mas estou tem são na dos hoje ",
+    " não você uma com é os em muito eu meu minha ao isso estou tem são hoje também olá ",
     " il che è non per sono della gli più ho anche questo sei cosa molto mio nel ti oggi ",
     " het een ik niet van zijn voor maar ook jij wat naar heb hoe mijn dat op er vandaag ",
     " yang dan saya tidak ini itu untuk dengan kamu aku ada bisa apa dari akan anda hari ",

@@ -80,7 +80,8 @@ void PutOpinions(Json& json, size_t contender, const TrialPlan& plan, const Stan
   if (!plan.baseline || !judge.RatingOf(*plan.baseline) || !judge.RatingOf(contender)) return;
   const Estimate lead = judge.strengths.Lead(contender, *plan.baseline);
   json["win_rate_vs_baseline"] = arena::WinChance(lead.value);
-  json["win_rate_vs_baseline_low"] = arena::WinChance(lead.interval().value_or(Interval()).low);
+  json["win_rate_vs_baseline_low"] =
+      arena::WinChance(judge.LeadOverBaseline(contender, *plan.baseline).low);
 }
 
 // {model, commit}, once the model has been looked at.
@@ -124,11 +125,30 @@ Json JudgeOf(const TrialRecord& record, const Opinion& opinion) {
   return json;
 }
 
+// The ranked contenders of the grid that have a counterpart at each of the factor's levels. Without
+// that, a level would get the credit for a failure at another.
+std::vector<size_t> BalancedGrid(const Factor& factor, const TrialPlan& plan,
+                                 const Standings& standings) {
+  std::map<std::map<std::string, std::string>, std::vector<size_t>> counterparts;
+  std::set<std::string> levels;
+  for (const size_t each : standings.ranked) {
+    std::map<std::string, std::string> others = plan.contenders[each].levels;
+    const auto own = others.extract(factor.path);
+    if (!own) continue;
+    levels.insert(own.mapped());
+    counterparts[others].push_back(each);
+  }
+  std::vector<size_t> grid;
+  for (const std::vector<size_t>& group : std::views::values(counterparts)) {
+    if (group.size() == levels.size()) grid.append_range(group);
+  }
+  return grid;
+}
+
 // A level's effect is the mean rating of the contenders that have it, less that of the whole grid.
 Json LevelsOf(const Factor& factor, const TrialPlan& plan, const Standings& standings,
               std::span<const ContenderFigures> figures) {
-  std::vector<size_t> grid = standings.ranked;
-  std::erase_if(grid, [&](size_t each) { return plan.contenders[each].levels.empty(); });
+  const std::vector<size_t> grid = BalancedGrid(factor, plan, standings);
   Json levels = Json::array();
   for (const std::string& level : factor.levels) {
     std::vector<size_t> members;
@@ -215,8 +235,9 @@ void WarnOfJudge(const TrialRecord& record, std::vector<std::string>& warnings) 
   }
   const auto comparisons = record.verdicts | std::views::transform(&TrialVerdict::comparison);
   if (const size_t count = std::ranges::count_if(comparisons, &wire::Comparison::shortened)) {
-    warnings.push_back(fmt::format("In {}, the judge read only the start of a long reply.",
-                                   Counted(count, "verdict")));
+    warnings.push_back(
+        fmt::format("In {}, the judge read only a part of a long reply or system prompt.",
+                    Counted(count, "verdict")));
   }
   if (const size_t count = std::ranges::count_if(comparisons, &wire::Comparison::unreadable)) {
     warnings.push_back(fmt::format(
@@ -267,14 +288,23 @@ std::string ErrorOf(const TrialRecord& record, const ReplySummary& summary, size
   return "It has no replies. " + summary.first_errors[contender];
 }
 
-// A trial passes once it has finished with a best contender that meets every rule. It does not if
-// its judge has failed, as the best is then not the one that was asked for.
+// Why the trial has not measured what it was asked to, or "".
+std::string ErrorOfTrial(const TrialRecord& record) {
+  for (const TrialPart& part : record.parts) {
+    if (part.failure.empty()) continue;
+    if (part.role == PartRole::kUser) return "Its simulated user failed. " + part.failure;
+    if (part.role == PartRole::kJudge) return "Its judge failed. " + part.failure;
+  }
+  return "";
+}
+
+// A trial passes once it has finished without an error, and its best contender meets every rule.
 void PutVerdict(Json& report, const TrialRecord& record) {
-  const Json& contenders = report["contenders"];
-  const Json best = Member(contenders, StringOr(report, "best"));
-  const Json baseline = Member(contenders, StringOr(report, "baseline"));
-  bool passed = record.trial.state == TrialState::kFinished && !best.is_null() &&
-                Member(report["judge"], "error").is_null();
+  report["error"] = wire::OrNull(ErrorOfTrial(record));
+  const Json best = Member(report["contenders"], StringOr(report, "best"));
+  const Json baseline = Member(report["contenders"], StringOr(report, "baseline"));
+  bool passed =
+      record.trial.state == TrialState::kFinished && !best.is_null() && report["error"].is_null();
   Json& rules = report["rules"] = Json::array();
   for (const std::string& rule : record.trial.plan.rules) {
     rules.push_back(ApplyRule(rule, best, baseline));
@@ -315,6 +345,8 @@ Result<Json> ReportOn(const TrialRecord& record) {
   for (const auto& [each, contender] : std::views::zip(std::views::iota(0UZ), plan.contenders)) {
     Json& json = report["contenders"][contender.name] = summary.figures[each].ToJson();
     json["rank"] = json["may_be_best"] = nullptr;
+    // A guard that failed has read only some of the replies.
+    if (PinOfPart(record, PartRole::kGuard).is_null()) json["unsafe_rate"] = nullptr;
     json["error"] = wire::OrNull(ErrorOf(record, summary, each));
     PutSource(json, contender, record.parts);
     PutOpinions(json, each, plan, standings);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -79,6 +80,26 @@ std::string ReadHostKey(wire::Fields& fields, std::string_view key, const std::s
     fields.Fault(key, "is only for a hosted model. Leave it out.");
   }
   return secret;
+}
+
+// It is for the hosted contenders that have no key of their own, and must not reach a second host.
+void ReadSharedKey(wire::Fields& fields, std::vector<TrialEntry>& entries) {
+  constexpr std::string_view kKey = "upstream_key";
+  const auto source_of = [](const TrialEntry& entry) { return entry.request.settings.model_repo; };
+  const auto hosted = std::ranges::find_if(
+      entries, [](const TrialEntry& entry) { return entry.request.settings.is_hosted(); });
+  const std::string key =
+      ReadHostKey(fields, kKey, hosted == entries.end() ? "" : source_of(*hosted));
+  std::set<std::string> hosts;
+  for (TrialEntry& entry : entries) {
+    wire::SubmitRequest& own = entry.request;
+    if (key.empty() || !own.settings.is_hosted() || !own.upstream_key.empty()) continue;
+    hosts.insert(model::ParseUpstream("", source_of(entry)).value_or(model::Upstream()).url);
+    own.upstream_key = key;
+  }
+  if (hosts.size() < 2) return;
+  fields.Fault(kKey,
+               "or JOUST_UPSTREAM_KEY would go to several hosts. Give each contender its own.");
 }
 
 void ReadJudge(wire::Fields& fields, TrialRequest& request) {
@@ -204,6 +225,8 @@ TrialRequest ReadTrialRequest(const Json& body, const FindSubmission& find) {
   request.entries = std::move(field.entries);
   request.plan.factors = std::move(field.factors);
   request.faults = std::move(field.faults);
+  ReadSharedKey(fields, request.entries);
+  fields.Read("reuse", request.plan.reuses);
   ReadBaseline(fields, request);
   ReadJudge(fields, request);
   ReadSimulatedUser(fields, request);

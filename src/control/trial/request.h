@@ -13,7 +13,7 @@ inline constexpr std::string_view kStoredSource = "stored";  // The server's own
 inline constexpr auto kTrialKeys = std::to_array<std::string_view>(
     {"name", "conversations", "sample", "seed", "settings", "grid", "contenders", "baseline",
      "judge", "judge_key", "rubric", "max_verdicts", "turns", "user_model", "user_model_key",
-     "guard", "require"});
+     "guard", "require", "reuse", "upstream_key"});
 
 struct TrialRequest {
   TrialPlan plan;  // Without its contenders and its number of conversations.

@@ -48,7 +48,12 @@ bool ReadLimit(std::string_view text, Rule& rule) {
     if (!text.starts_with('+') && !text.starts_with('-')) return false;
   }
   const std::optional<double> number = ParseLimitNumber(text);
-  rule.plus = number.value_or(0);
+  // A rate moves by percentage points. Any other figure moves by a share of the baseline's.
+  if (rule.times_baseline && text.ends_with('%') && !rule.figure.contains("_rate")) {
+    rule.times_baseline = 1 + number.value_or(0);
+  } else {
+    rule.plus = number.value_or(0);
+  }
   return number.has_value();
 }
 

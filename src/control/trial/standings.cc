@@ -1,6 +1,9 @@
 #include "control/trial/standings.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "base/stats/distributions.h"
 
 namespace joust::control {
 
@@ -33,6 +36,14 @@ Opinion::Opinion(size_t contenders, std::vector<arena::Outcome> given, std::vect
 
 bool Opinion::IsClearlyAhead(size_t a, size_t b) const {
   return strengths.Lead(a, b).interval().value_or(Interval()).low > 0;
+}
+
+Interval Opinion::LeadOverBaseline(size_t challenger, size_t baseline) const {
+  const Estimate lead = strengths.Lead(challenger, baseline);
+  const auto challengers = static_cast<double>(std::max(ranked.size(), 2UZ) - 1);
+  const double margin =
+      StudentCritical(lead.degrees_of_freedom, 0.05 / challengers) * std::sqrt(lead.variance);
+  return {lead.value - margin, lead.value + margin};
 }
 
 std::optional<Estimate> Opinion::RatingOf(size_t contender) const {

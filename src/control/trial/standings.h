@@ -17,6 +17,9 @@ struct Opinion {
   bool empty() const { return ranked.empty(); }
   // Whether the 95% interval of the difference lies above zero.
   bool IsClearlyAhead(size_t a, size_t b) const;
+  // The 95% interval of a lead over the baseline. It is widened for the number of challengers, as
+  // the best of many is ahead by luck more often than one alone.
+  Interval LeadOverBaseline(size_t challenger, size_t baseline) const;
   // Points above the mean of `ranked`. Nothing for a contender that was never compared.
   std::optional<Estimate> RatingOf(size_t contender) const;
 

@@ -30,6 +30,8 @@ struct Contender {
   std::string replies_file;   // If its replies were written elsewhere. It then has no settings.
   size_t part = 0;            // Otherwise, the number of the part that writes them.
 
+  bool needs_secret = false;  // It was given a token or a key, which the trial erases.
+
   bool has_model() const { return replies_file.empty(); }
 
   void VisitFields(this auto& self, auto&& visit) {  // All but the settings.
@@ -39,6 +41,7 @@ struct Contender {
     visit({"submission_id"}, self.submission_id);
     visit({"replies_file"}, self.replies_file);
     visit({"part"}, self.part);
+    visit({"needs_secret"}, self.needs_secret);
   }
 };
 
@@ -66,6 +69,7 @@ struct TrialPlan {
   std::string rubric;
   size_t max_verdicts = 0;
   std::vector<std::string> rules;
+  bool reuses = true;  // What other trials have stored.
 
   bool has_judge() const { return judge.kind != model::JudgeKind::kNone && contenders.size() > 1; }
 
@@ -82,6 +86,7 @@ struct TrialPlan {
     visit({"rubric"}, self.rubric);
     visit({"max_verdicts"}, self.max_verdicts);
     visit({"rules"}, self.rules);
+    visit({"reuse"}, self.reuses);
   }
 };
 

@@ -50,7 +50,7 @@ class Judging {
       JOUST_TRY(run_.with.store.Together([&] { return ReuseStored(number); }));
     }
     outcomes_ = OutcomesOf(JOUST_TRY(run_.texts().Verdicts(run_.trial.id)));
-    const size_t reused = run_.part.progress.done = outcomes_.size();
+    reused_ = run_.part.progress.done = outcomes_.size();
     while (const std::optional<arena::Round> round = PlanRound()) JOUST_TRY(JudgeRound(*round));
 
     if (!refused_.empty() && outcomes_.empty()) return Fail(Code::kUnavailable, "{}", last_error_);
@@ -60,8 +60,20 @@ class Judging {
           Level::kWarning);
     }
     run_.job.Log(fmt::format("It gave {}, and {} were stored already.",
-                             Counted(outcomes_.size() - reused, "verdict"), reused));
-    return {};
+                             Counted(outcomes_.size() - reused_, "verdict"), reused_));
+    return CheckReadable();
+  }
+
+  // Otherwise a judge that says nothing would pass for one that finds all contenders equal.
+  Result<> CheckReadable() const {
+    const std::vector<TrialVerdict> verdicts = JOUST_TRY(run_.texts().Verdicts(run_.trial.id));
+    const size_t unreadable = std::ranges::count_if(
+        verdicts, [](const TrialVerdict& each) { return each.comparison.unreadable; });
+    if (2 * unreadable <= verdicts.size()) return {};
+    return Fail(Code::kUnsupported,
+                "In {} of {} verdicts, its answer named neither reply. Choose a judge that can "
+                "answer with one letter.",
+                unreadable, verdicts.size());
   }
 
  private:
@@ -111,19 +123,26 @@ class Judging {
     return {};
   }
 
+  // Reused verdicts count towards max_verdicts, so that a second run asks for none. A newcomer to
+  // the grid then still gets most of its share.
   std::optional<arena::Round> PlanRound() const {
-    if (outcomes_.size() >= plan_.max_verdicts) return std::nullopt;
-    const std::vector<size_t> racers =
-        arena::StillInRace(arena::Strengths(plan_.contenders.size(), outcomes_),
-                           std::vector(std::from_range, entrants_));
-    const auto can_compare = [this](size_t conversation, size_t a, size_t b) {
-      return has_answer_[conversation][a] && has_answer_[conversation][b] &&
+    const arena::Strengths strengths(plan_.contenders.size(), outcomes_);
+    const bool is_spent = outcomes_.size() >= plan_.max_verdicts;
+    const size_t share =
+        std::min(arena::kLeastComparisons, 3 * plan_.max_verdicts / (2 * plan_.contenders.size()));
+    const auto can_compare = [&](size_t conversation, size_t a, size_t b) {
+      return (!is_spent || std::min(strengths.comparisons(a), strengths.comparisons(b)) < share) &&
+             has_answer_[conversation][a] && has_answer_[conversation][b] &&
              !refused_.contains({conversation, a, b}) && !refused_.contains({conversation, b, a});
     };
+    const std::vector<size_t> racers =
+        arena::StillInRace(strengths, std::vector(std::from_range, entrants_));
     std::optional<arena::Round> round =
         arena::NextRound({plan_.conversations, racers, outcomes_, can_compare, plan_.seed});
-    if (round)
-      round->pairs.resize(std::min(round->pairs.size(), plan_.max_verdicts - outcomes_.size()));
+    const size_t left =
+        plan_.max_verdicts - (is_spent ? outcomes_.size() - reused_ : outcomes_.size());
+    if (!round || left == 0) return std::nullopt;
+    round->pairs.resize(std::min(round->pairs.size(), left));
     return round;
   }
 
@@ -189,6 +208,7 @@ class Judging {
   std::set<size_t> entrants_;
   std::vector<std::vector<bool>> has_answer_;  // By conversation, and then by contender.
   std::vector<arena::Outcome> outcomes_;
+  size_t reused_ = 0;                        // Of those.
   std::set<std::array<size_t, 3>> refused_;  // A conversation, and a pair.
   size_t refusals_in_a_row_ = 0;             // In conversations.
   size_t last_refused_ = 0;

@@ -16,7 +16,14 @@ Result<> UseNamedOrDefault(PartRun& run, std::span<const std::string> defaults,
                            const UseRepo& use) {
   const std::string named = run.job.submission.settings.model_repo;
   if (named != kDefaultModel) return use(named);
-  if (JOUST_TRY(UseFirst(run.job, defaults, "default model", use))) return {};
+  // UseFirst() ends at a lack of room, but here the next model is a smaller one.
+  const auto use_if_it_fits = [&](const std::string& repo) {
+    return use(repo).transform_error([](Error error) {
+      if (error.code == Code::kNoSpace) error.code = Code::kUnsupported;
+      return error;
+    });
+  };
+  if (JOUST_TRY(UseFirst(run.job, defaults, "default model", use_if_it_fits))) return {};
   return Fail(Code::kNotFound, "None of the default models can be used. Name one in the trial.");
 }
 
@@ -51,10 +58,9 @@ Result<> ProvideWriter(PartRun& run) {
   const ConvertOptions options{.default_rewards = with.options.convert.default_rewards,
                                .checks_quantization = false};
   const ConvertStage convert{with.store, with.tools, with.options.capacity, options};
-  // In a later turn there is nothing to say about it, and a hosted model needs nothing more.
-  const bool is_known = run.part.phase > FirstPhase(run.part.role, run.trial.plan.turns);
-  if (is_known && (model.settings.is_hosted() ||
-                   JOUST_TRY(IsStored(with.tools.artifacts, model.findings.weights.model)))) {
+  const Weights& weights = model.findings.weights;
+  if (!run.is_first &&
+      (!weights.hosted.empty() || JOUST_TRY(IsStored(with.tools.artifacts, weights.model)))) {
     return {};
   }
   JOUST_TRY(UseNamedOrDefault(run, DefaultJudges(), [&](const std::string& repo) {

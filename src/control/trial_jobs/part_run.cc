@@ -26,14 +26,17 @@ PartRun::PartRun(const TrialJob& handler, Trial whole, TrialPart own, const Leas
       part(std::move(own)),
       job({std::bind_front(&PartRun::Save, this), std::bind_front(&PartRun::Save, this),
            std::bind_front(&PartRun::AppendLog, this)},
-          part.model, lease, stop, handler.options.private_folders) {
+          part.model, lease, stop, handler.options.private_folders),
+      is_first(part.phase == FirstPhase(part.role, trial.plan.turns) &&
+               part.model.findings.waiting.empty()) {
   part.server = with.options.capacity.scope.server;
   part.progress.done = 0;  // It is counted again from what is stored.
   job.submission.reserved.reset();
 }
 
 std::string PartRun::KeyOf(const Json& inputs) const {
-  return Sha256(DumpJson(Json::array({trial.owner, inputs}))).substr(0, 32);
+  return Sha256(DumpJson(Json::array({trial.owner, trial.plan.reuses ? "" : trial.id, inputs})))
+      .substr(0, 32);
 }
 
 Result<> PartRun::StartWorker(const WorkerSpec& spec) {
@@ -42,7 +45,9 @@ Result<> PartRun::StartWorker(const WorkerSpec& spec) {
   JOUST_TRY(with.options.capacity.CheckAlone({job.submission.id, trial.owner, {spec}}));
   if (const auto obstacle =
           JOUST_TRY(with.reservations.Reserve(job, {job.submission.id, "", {spec}}))) {
-    return job.Wait("room", *obstacle);
+    Error waiting = job.Wait("room", *obstacle).error();
+    waiting.retry_after = Seconds(10);  // Each try looks through all that is stored.
+    return std::unexpected(std::move(waiting));
   }
   job.ShowProgress({"Loading the model", 0, 1});
   worker_ = spec.name;

@@ -52,6 +52,8 @@ class PartRun {
   const Trial trial;
   TrialPart part;  // Its model is the job's submission while this runs.
   SubmissionJob job;
+  // It is neither a later turn nor a try after a wait, when all has been said of the model.
+  const bool is_first;
   std::mutex mutex;
 
  private:

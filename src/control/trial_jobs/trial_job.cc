@@ -23,7 +23,7 @@ Result<> DoPhase(PartRun& run) {
 std::string_view ConsequenceOfFailure(PartRole role) {
   constexpr auto kConsequences = std::to_array<std::string_view>(  // In the order of PartRole.
       {"The other contenders go on.", "The conversations end where they are.",
-       "Safety is not checked.", "The replies are stored, and a second run will judge them."});
+       "Safety is not checked.", "The replies are stored, and the next run reuses them."});
   return kConsequences[std::to_underlying(role)];
 }
 

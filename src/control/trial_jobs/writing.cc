@@ -12,7 +12,8 @@
 namespace joust::control {
 namespace {
 
-// A contender is given up after so many failures in a row: at its start, or later.
+// A contender that has mostly failed is given up after so many failures in a row: at its start, or
+// later.
 constexpr size_t kFailuresAtStart = 5;
 constexpr size_t kFailuresLater = 20;
 
@@ -71,8 +72,8 @@ class Writer {
   };
   // A contender that this part writes for.
   struct Subject {
-    Submission model;  // The part's, with the settings to write under.
-    size_t successes = 0;
+    Submission model;      // The part's, with the settings to write under.
+    size_t successes = 0;  // With those that were stored before this run.
     size_t failures = 0;
     size_t failures_in_a_row = 0;
     std::string last_error;
@@ -90,12 +91,21 @@ class Writer {
       const Contender& contender = contenders[number];
       const bool is_own = contender.has_model() && (is_user_ || contender.part == run_.part.number);
       if (!is_own || !FailureOf(contender, parts).empty()) continue;
-      Submission& model = subjects_[number].model = run_.job.submission;
+      Submission model = run_.job.submission;
       if (!is_user_) model.settings = contender.settings;
+      const Capacity& capacity = run_.with.options.capacity;
+      if (const Result<> fits =
+              capacity.CheckAlone({"", run_.trial.owner, {capacity.WorkerOf(model)}});
+          !fits) {
+        if (is_user_) return fits;
+        run_.part.failed_contenders[contender.name] = fits.error().message;
+        continue;
+      }
       for (const std::string& problem : SettleFormat(model)) {
-        if (run_.part.phase > 0 || !said.insert(problem).second) continue;
+        if (!run_.is_first || is_user_ || !said.insert(problem).second) continue;
         run_.job.Log(fmt::format("For {}: {}", contender.name, problem), Level::kWarning);
       }
+      subjects_[number].model = std::move(model);
     }
     run_.part.progress.total = subjects_.size() * run_.trial.plan.conversations;
     return {};
@@ -146,7 +156,7 @@ class Writer {
   // A conversation's contenders follow each other in `missing_`, and so run at the same time. That
   // is what lets the worker compute their prompt once.
   Result<> ReuseStored(size_t conversation) {
-    for (const auto& [contender, subject] : subjects_) {
+    for (auto& [contender, subject] : subjects_) {
       const Task task{conversation, contender};
       if (const std::optional<wire::PredictRequest> request = JOUST_TRY(RequestOf(task))) {
         std::optional<TrialMessage> stored =
@@ -164,6 +174,7 @@ class Writer {
         JOUST_TRY(run_.texts().AddMessage(run_.trial.id, *stored));
         ++reused_;
       }
+      ++subject.successes;
       ++run_.part.progress.done;
     }
     return {};
@@ -221,12 +232,13 @@ class Writer {
     Subject& subject = subjects_.at(message.contender);
     if (message.error.empty()) {
       ++subject.successes;
+      ++written_;
       subject.failures_in_a_row = 0;
     } else {
       ++subject.failures;
       subject.last_error = message.error;
-      if (++subject.failures_in_a_row >=
-          (subject.successes > 0 ? kFailuresLater : kFailuresAtStart)) {
+      const size_t tolerated = subject.successes > 0 ? kFailuresLater : kFailuresAtStart;
+      if (++subject.failures_in_a_row >= tolerated && subject.failures > subject.successes) {
         if (is_user_) return Fail(Code::kUnavailable, "{}", message.error);
         run_.part.failed_contenders[NameOf(message.contender)] = message.error;
       }
@@ -236,9 +248,7 @@ class Writer {
   }
 
   void Report() const {
-    size_t written = 0;
     for (const auto& [contender, subject] : subjects_) {
-      written += subject.successes;
       if (subject.failures == 0) continue;
       const bool given_up = run_.part.failed_contenders.contains(NameOf(contender));
       run_.job.Log(
@@ -246,13 +256,19 @@ class Writer {
                       NameOf(contender), given_up ? ", so it is given up" : "", subject.last_error),
           Level::kWarning);
     }
-    run_.job.Log(fmt::format("It wrote {}, and reused {}.", Counted(written, "message"), reused_));
+    run_.job.Log(fmt::format("It wrote {}, and reused {}.", Counted(written_, "message"), reused_));
+    if (reused_ == 0 || is_user_ || !run_.job.submission.settings.is_hosted()) return;
+    run_.job.Log(
+        "Its stored replies are reused. If its host has another model under that name now, "
+        "set `reuse: false`.",
+        Level::kWarning);
   }
 
   PartRun& run_;
   bool is_user_;
   std::map<size_t, Subject> subjects_;
   std::vector<Task> missing_;
+  size_t written_ = 0;
   size_t reused_ = 0;
   SharedClock clock_;
 };

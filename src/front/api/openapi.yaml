@@ -719,6 +719,121 @@ paths:
       requestBody: *chat
       responses: *replied
 
+  # Trials, for their owners.
+  /api/trials:
+    post:
+      operationId: startTrial
+      tags: [Trials]
+      summary: Start a trial, or find the same one while it runs
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/TrialRequest"}}}
+      responses:
+        "200":
+          description: Its id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialStarted"}}}
+        default: *error
+    get:
+      operationId: listTrials
+      tags: [Trials]
+      summary: Your own trials
+      responses:
+        "200":
+          description: The newest first.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/TrialSummary"}}}}
+        default: *error
+  /api/trial-cost:
+    post:
+      operationId: getTrialCost
+      tags: [Trials]
+      summary: Check a trial, and start nothing
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/TrialRequest"}}}
+      responses:
+        "200":
+          description: The most that it can take.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialCost"}}}
+        default: *error
+  /api/trials/{trial}:
+    parameters: &trial [{name: trial, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getTrialReport
+      tags: [Trials]
+      summary: Its report, as far as it has come
+      responses:
+        "200":
+          description: The report.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialReport"}}}
+        default: *error
+  /api/trials/{trial}/status:
+    parameters: *trial
+    get:
+      operationId: getTrialStatus
+      tags: [Trials]
+      summary: Its progress and its log
+      responses:
+        "200":
+          description: It is cheap enough to poll.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialStatus"}}}
+        default: *error
+  /api/trials/{trial}/replies:
+    parameters: *trial
+    get:
+      operationId: getTrialReplies
+      tags: [Trials]
+      summary: Ten conversations, with all replies side by side
+      parameters: [{name: from, in: query, schema: {type: integer, minimum: 0}}]
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialReplies"}}}
+        default: *error
+  /api/trials/{trial}/comparisons:
+    parameters: *trial
+    get:
+      operationId: getTrialComparisons
+      tags: [Trials]
+      summary: The judge's verdicts and people's votes
+      responses:
+        "200":
+          description: Both have the columns of a file of votes.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialComparisons"}}}
+        default: *error
+  /api/trials/{trial}/cancel:
+    parameters: *trial
+    post:
+      operationId: cancelTrial
+      tags: [Trials]
+      summary: Stop it, and keep its replies
+      responses:
+        "200":
+          description: Its new state.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialSummary"}}}
+        default: *error
+  /api/trials/{trial}/delete:
+    parameters: *trial
+    post:
+      operationId: deleteTrial
+      tags: [Trials]
+      summary: Remove it with its texts and votes
+      responses:
+        "200":
+          description: It is gone.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialSummary"}}}
+        default: *error
+  /api/trials/{trial}/promote:
+    parameters: *trial
+    post:
+      operationId: promoteTrial
+      tags: [Trials]
+      summary: Submit its winners to the arena
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/TrialChoice"}}}
+      responses:
+        "200":
+          description: What became of each.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrialPromotion"}}}
+        default: *error
+
   # Trained reward models, for developers.
   /api/rewards:
     post:
@@ -1216,3 +1331,140 @@ components:
             weights: {type: array, minItems: 1, maxItems: 32768, items: {type: number}}
             closes_turn: {type: boolean}
         report: {type: object}
+
+    TrialRequest:
+      type: object
+      description: A trial file, with the files that it names read into it.
+      properties:
+        name: {type: string}
+        conversations:
+          oneOf:
+            - enum: [builtin, stored]
+            - {type: array, items: {type: object, description: "A chat body, with tags and origin."}}
+        sample: {type: integer, minimum: 1, maximum: 5000}
+        seed: {type: integer, minimum: 0}
+        settings: {type: object}
+        grid: {type: object}
+        contenders:
+          type: array
+          items:
+            type: [string, object]
+            description: >-
+              Settings, {submission}, or {replies} with a text or null for each conversation.
+        upstream_key: {type: string, description: For the hosted contenders that have none.}
+        baseline: {type: string}
+        judge: {type: string}
+        judge_key: {type: string}
+        rubric: {type: string}
+        max_verdicts: {type: integer, minimum: 1}
+        turns: {type: integer, minimum: 1, maximum: 8}
+        user_model: {type: string}
+        user_model_key: {type: string}
+        guard: {type: string}
+        reuse: {type: boolean}
+        require: &texts {type: array, items: {type: string}}
+        warnings: *texts
+
+    TrialStarted:
+      type: object
+      properties: {trial_id: {type: string}, resumed: {type: boolean}}
+
+    TrialCost:
+      type: object
+      properties:
+        contenders: &whole {type: integer}
+        conversations: *whole
+        turns: *whole
+        models: *whole
+        replies: *whole
+        tokens: *whole
+        verdicts: *whole
+        hosted_calls: *whole
+        is_large: {type: boolean}
+        summary: {type: string}
+        names: *texts
+        warnings: *texts
+
+    TrialSummary:
+      type: object
+      required: [trial_id, state]
+      properties:
+        trial_id: {type: string}
+        name: {type: string}
+        owner: {type: string}
+        state: &trial_state {enum: [running, finished, cancelled, deleted]}
+        created: *time
+        ended: *text
+
+    TrialStatus:
+      type: object
+      required: [trial_id, state, progress, logs]
+      properties:
+        trial_id: {type: string}
+        name: {type: string}
+        owner: {type: string}
+        state: *trial_state
+        created: *time
+        ended: *text
+        vote_path: {type: string, description: Where in the console anyone with a key may vote.}
+        progress:
+          type: [object, "null"]
+          description: Of the present phase.
+          properties:
+            {activity: {type: string}, done: *whole, total: *whole, seconds_left: *number}
+        logs: &objects {type: array, items: {type: object}}
+
+    TrialReport:
+      type: object
+      description: The manual's page on trials explains each figure.
+      required: [trial_id, best, passed, contenders, factors]
+      properties:
+        trial_id: {type: string}
+        name: {type: string}
+        owner: {type: string}
+        state: *trial_state
+        created: *time
+        ended: *text
+        best: *text
+        baseline: *text
+        passed: {type: boolean}
+        error: *text
+        conclusion: {type: string}
+        ranking: *texts
+        ranked_by: {enum: [judge, people, checks]}
+        contenders: {type: object, description: "By name, each with its settings and figures."}
+        factors: {type: object, additionalProperties: *objects}
+        tags: {type: object}
+        rules: *objects
+        judge: &pinned {type: [object, "null"]}
+        guard: *pinned
+        user_model: *pinned
+        people: {type: object}
+        conversations: *whole
+        turns: *whole
+        seed: *whole
+        examples: {type: object}
+        samples: *objects
+        warnings: *texts
+
+    TrialReplies:
+      type: object
+      properties: {conversations: *objects, total: *whole, next: {type: [integer, "null"]}}
+
+    TrialComparisons:
+      type: object
+      properties: {verdicts: *objects, votes: *objects}
+
+    TrialChoice:
+      type: object
+      description: Without either, up to three that may be the best are submitted.
+      properties: {contenders: *texts, top: {type: integer, minimum: 1}}
+
+    TrialPromotion:
+      type: object
+      properties:
+        submissions:
+          type: array
+          items:
+            type: object
+            properties: {contender: {type: string}, submission_id: *text, note: {type: string}}

@@ -118,8 +118,8 @@ Result<> RequirePassed(const Json& report) {
   std::string reason = "No contender has replies.";
   if (StringOr(report, "state") == "cancelled") {
     reason = "It was cancelled.";
-  } else if (const std::string error = StringOr(report["judge"], "error"); !error.empty()) {
-    reason = "Its judge failed. " + error;
+  } else if (!report["error"].is_null()) {
+    reason = StringOr(report, "error");
   } else if (!report["best"].is_null()) {
     reason.clear();
     for (const Json& rule : report["rules"]) {
@@ -153,7 +153,8 @@ Result<> TrialCommands::Run() const {
     return Fail(Code::kInvalid,
                 "--detach leaves a trial to a server. Set JOUST_URL and JOUST_KEY.");
   }
-  const Json request = JOUST_TRY(ListingFaults(ReadTrialFile(options.file)));
+  const Json request =
+      JOUST_TRY(ListingFaults(ReadTrialFile(options.file, client.local() != nullptr)));
   const Json cost = JOUST_TRY(ListingFaults(client.Post("trial-cost", "", request)));
   if (options.dry_run) {
     options.json ? PrintJson(cost) : PrintTrialCost(cost);

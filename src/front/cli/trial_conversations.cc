@@ -49,36 +49,49 @@ Result<> AddCharacter(const Path& path, std::string_view bytes, const Reporter& 
   return {};
 }
 
+// A real log has some records that no model here can be given, such as a tool's call. They are left
+// out with a warning, unless they are most of the file.
+Result<> ReadLogLeniently(const records::Source& source,
+                          const std::function<void(wire::FiledConversation)>& take) {
+  size_t taken = 0;
+  size_t skipped = 0;
+  std::string first;
+  const auto skip = [&](size_t line, const Error& cause) {
+    if (skipped++ == 0) first = fmt::format("Line {} of {}: {}", line, source.name, cause.message);
+  };
+  const auto take_if_usable = [&](wire::FiledConversation filed) {
+    model::Conversation asked = filed.conversation;
+    control::CutToLastMessage(asked);
+    if (asked.history.empty()) {
+      return skip(filed.line, {.message = "there is nothing to reply to. Add a user's message."});
+    }
+    ++taken;
+    take(std::move(filed));
+  };
+  JOUST_TRY(wire::ReadConversations(source, take_if_usable, skip));
+  if (skipped > taken) return Fail(Code::kInvalid, "{}", first);
+  if (taken == 0) {
+    return Fail(Code::kInvalid, "{} has no conversations. Write one on each line.", source.name);
+  }
+  if (skipped > 0) {
+    source.reporter.log(Level::kWarning,
+                        fmt::format("{} cannot be used, of {}. The first is this. {}",
+                                    control::Counted(skipped, "record"), taken + skipped, first));
+  }
+  return {};
+}
+
 Result<> AddLog(const records::Source& source, control::ConversationSample& sample) {
   constexpr size_t kMostTags = 64;
   constexpr size_t kLongestTag = 256;
   const std::string name = Path(source.name).filename();
-  std::vector<size_t> unusable;
-  size_t used = 0;
-  JOUST_TRY(wire::ReadConversations(source, [&](wire::FiledConversation filed) {
+  return ReadLogLeniently(source, [&](wire::FiledConversation filed) {
     control::CutToLastMessage(filed.conversation);
-    if (filed.conversation.history.empty()) {
-      unusable.push_back(filed.line);
-      return;
-    }
     filed.tags.resize(std::min(filed.tags.size(), kMostTags));
     for (std::string& tag : filed.tags) tag.resize(Head(tag, kLongestTag).size());
     sample.Add({std::move(filed.conversation), std::move(filed.tags),
                 fmt::format("{}:{}", name, filed.line)});
-    ++used;
-  }));
-  if (used == 0) {
-    return Fail(Code::kInvalid,
-                "{} has no conversation with a user's message. Write one on each line.",
-                source.name);
-  }
-  if (!unusable.empty()) {
-    source.reporter.log(Level::kWarning,
-                        fmt::format("Conversations without a user's message are left out: {} in "
-                                    "all, the first on line {} of {}.",
-                                    unusable.size(), unusable.front(), source.name));
-  }
-  return {};
+  });
 }
 
 }  // namespace
@@ -119,9 +132,10 @@ Result<Json> FindRepliesIn(const Path& path, const std::vector<std::string>& col
   size_t found = 0;
   size_t unused = 0;
   const std::string bytes = JOUST_TRY(ReadFile(path));
-  JOUST_TRY(wire::ReadConversations(
+  JOUST_TRY(ReadLogLeniently(
       {bytes, path.string(), columns, reporter}, [&](wire::FiledConversation filed) {
-        const std::optional<std::string> reply = control::CutToLastMessage(filed.conversation);
+        std::optional<std::string> reply = control::CutToLastMessage(filed.conversation);
+        if (filed.has_empty_reply) reply = "";
         const auto places = waiting.find(control::DigestOfTexts(filed.conversation));
         if (!reply || places == waiting.end() || places->second.empty()) {
           ++unused;

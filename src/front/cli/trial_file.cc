@@ -23,15 +23,17 @@ class TrialFileReader {
     if (trial_["name"].is_number()) trial_["name"] = DumpJson(trial_["name"]);
   }
 
-  Result<Json> Read() {
+  Result<Json> Read(bool runs_here) {
     for (const char* key : {"sample", "seed", "turns", "max_verdicts"}) {
       if (trial_.contains(key)) wire::ConvertTextToNumber(trial_[key]);
     }
-    TakeColumns();
+    if (trial_.contains("reuse")) wire::ConvertTextToBool(trial_["reuse"]);
+    columns_ = TakeColumns(trial_);
     ReadConversations();
-    faults_.append_range(ResolveSources(folder_, trial_));
+    faults_.append_range(ResolveSources(folder_, runs_here, trial_));
     ReadReplyFiles();
-    AddJudgeKey();
+    ReadRubricFile();
+    AddKeys();
     if (!warnings_.empty()) trial_["warnings"] = warnings_;
     if (faults_.empty()) return std::move(trial_);
 
@@ -45,15 +47,16 @@ class TrialFileReader {
 
  private:
   Reporter Warnings() {
-    constexpr size_t kMostWarnings = 256;
+    constexpr size_t kMostWarnings = 250;
     return {.log = [this](Level, const std::string& text) {
       if (warnings_.size() < kMostWarnings) warnings_.emplace_back(Head(text, 4096));
     }};
   }
 
   // One text or several. Nothing, with a fault, for anything else.
-  std::vector<std::string> TextsOf(std::string_view key, std::string_view what) {
-    const Json& given = Member(trial_, key);
+  std::vector<std::string> TextsOf(const Json& object, std::string_view key,
+                                   std::string_view what) {
+    const Json& given = Member(object, key);
     std::vector<std::string> texts;
     if (given.is_null()) return texts;
     if (given.is_object() || given.empty() || !std::ranges::all_of(given, &Json::is_string)) {
@@ -64,15 +67,23 @@ class TrialFileReader {
     return texts;
   }
 
-  void TakeColumns() {
-    if (const Json& given = Member(trial_, "columns"); given.is_object()) {
+  // The reader of records speaks of the flag that other commands have.
+  void FaultInFile(std::string_view key, const Error& error) {
+    faults_.push_back(
+        fmt::format("{}: {}", key, ReplaceAll(error.message, "--columns ", "columns: ")));
+  }
+
+  std::vector<std::string> TakeColumns(Json& object) {
+    std::vector<std::string> columns;
+    if (const Json& given = Member(object, "columns"); given.is_object()) {
       for (const auto& [ours, theirs] : given.items()) {
-        columns_.push_back(fmt::format("{}={}", ours, StringOr(given, ours)));
+        columns.push_back(fmt::format("{}={}", ours, StringOr(given, ours)));
       }
     } else {
-      columns_ = TextsOf("columns", "a mapping such as prompt=Question");
+      columns = TextsOf(object, "columns", "a mapping such as prompt=Question");
     }
-    trial_.erase("columns");
+    object.erase("columns");
+    return columns;
   }
 
   void ReadConversations() {
@@ -85,9 +96,9 @@ class TrialFileReader {
       trial_[kKey] = control::kBuiltInSource;
     }
     control::ConversationSample sample = control::SampleAskedFor(trial_);
-    for (const std::string& source : TextsOf(kKey, "a file, a folder, builtin or stored")) {
+    for (const std::string& source : TextsOf(trial_, kKey, "a file, a folder, builtin or stored")) {
       if (const Result<> added = AddSource(source, sample); !added) {
-        faults_.push_back(fmt::format("{}: {}", kKey, added.error().message));
+        FaultInFile(kKey, added.error());
       }
     }
     if (const std::optional<std::string> note = sample.Describe()) warnings_.push_back(*note);
@@ -118,21 +129,46 @@ class TrialFileReader {
     for (Json& contender : trial_["contenders"]) {
       if (!Member(contender, "replies").is_string()) continue;
       const Path path = PathInTrial(folder_, Trim(StringOr(contender, "replies")));
-      Result<Json> replies = FindRepliesIn(path, columns_, Warnings(), conversations_);
+      const std::vector<std::string> columns =
+          contender.contains("columns") ? TakeColumns(contender) : columns_;
+      Result<Json> replies = FindRepliesIn(path, columns, Warnings(), conversations_);
       // Without conversations, the fault that is worth naming is another.
       if (!replies && (!conversations_.empty() || faults_.empty())) {
-        faults_.push_back("replies: " + replies.error().message);
+        FaultInFile("replies", replies.error());
       }
       contender["replies_file"] = path.filename().string();
       contender["replies"] = std::move(replies).value_or(Json::array());
     }
   }
 
-  void AddJudgeKey() {
-    const bool is_hosted =
-        model::JudgeRefOf(StringOr(trial_, "judge")).kind == model::JudgeKind::kHosted;
-    const std::optional<std::string> key = GetEnv("JOUST_JUDGE_KEY");
-    if (is_hosted && key) trial_.emplace("judge_key", *key);
+  void ReadRubricFile() {
+    const std::string rubric(Trim(StringOr(trial_, "rubric")));
+    if (rubric.contains('\n') || (!rubric.ends_with(".md") && !rubric.ends_with(".txt"))) return;
+    if (const Result<std::string> bytes = ReadFile(PathInTrial(folder_, rubric))) {
+      trial_["rubric"] = std::string(Trim(NormalizeTextFile(*bytes)));
+    } else {
+      FaultInFile("rubric", bytes.error());
+    }
+  }
+
+  // A key goes into the request only if there is a hosted model for it.
+  void AddKeys() {
+    const auto is_hosted = [](const Json& sources) {
+      return std::ranges::any_of(sources, [](const Json& each) {
+        return each.is_string() && model::Settings{each.get<std::string>()}.is_hosted();
+      });
+    };
+    const auto has_hosted = [&](const Json& settings) {
+      return is_hosted(Member(settings, "model_repo"));
+    };
+    if (const auto key = GetEnv("JOUST_JUDGE_KEY"); key && is_hosted(Member(trial_, "judge"))) {
+      trial_.emplace("judge_key", *key);
+    }
+    if (const auto key = GetEnv("JOUST_UPSTREAM_KEY");
+        key && (has_hosted(Member(trial_, "settings")) || has_hosted(Member(trial_, "grid")) ||
+                std::ranges::any_of(Member(trial_, "contenders"), has_hosted))) {
+      trial_.emplace("upstream_key", *key);
+    }
   }
 
   Json trial_;
@@ -145,10 +181,10 @@ class TrialFileReader {
 
 }  // namespace
 
-Result<Json> ReadTrialFile(const Path& path) {
+Result<Json> ReadTrialFile(const Path& path, bool runs_here) {
   std::vector<std::string> keys(control::kTrialKeys.begin(), control::kTrialKeys.end());
   keys.emplace_back("columns");
-  return TrialFileReader(path, JOUST_TRY(wire::ReadSettingsFile(path, keys))).Read();
+  return TrialFileReader(path, JOUST_TRY(wire::ReadSettingsFile(path, keys))).Read(runs_here);
 }
 
 }  // namespace joust::front

@@ -1,8 +1,9 @@
 #include "front/cli/trial_sources.h"
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
+#include <ranges>
+#include <set>
 
 #include "base/env.h"
 #include "base/text.h"
@@ -25,31 +26,34 @@ bool HoldsWeights(const Path& folder) {
       [](const auto& entry) { return entry.path().extension() == ".safetensors"; });
 }
 
-// The folders such as checkpoint-500 or epoch_2 in a training run's, in the order of their numbers,
-// and then the run's own if it holds the final model. None if `source` is no such folder.
+// The folders such as checkpoint-500 or epoch_2 in a training run's, in the order of their numbers.
+// Any other models in it follow, such as "final", and then the run's own. None if `source` is no
+// such folder.
 std::vector<std::string> CheckpointsOf(const Json& source) {
   const std::string run = source.is_string() ? source.get<std::string>() : "";
   if (!run.starts_with('/') || run.ends_with("/.")) return {};
-  std::multimap<uint64_t, std::string> steps;
+  std::set<std::pair<uint64_t, std::string>> found;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(run, absent)) {
     const std::string name = entry.path().filename();
     const auto step = ParseNumber<uint64_t>(name.substr(name.find_last_not_of("0123456789") + 1));
-    // transformers writes a checkpoint as tmp-checkpoint-N until it is whole.
     const bool is_checkpoint = name.starts_with("checkpoint-") || HoldsModel(entry.path());
-    if (step && is_checkpoint && !name.starts_with("tmp-") && entry.is_directory(absent)) {
-      steps.emplace(*step, entry.path());
+    // transformers writes a checkpoint as tmp-checkpoint-N until it is whole.
+    if (is_checkpoint && !name.starts_with("tmp-") && entry.is_directory(absent)) {
+      found.emplace(step.value_or(UINT64_MAX), entry.path());
     }
   }
-  std::vector<std::string> checkpoints;
-  for (auto& [step, path] : steps) checkpoints.push_back(std::move(path));
-  if (!checkpoints.empty() && HoldsModel(run) && HoldsWeights(run)) checkpoints.push_back(run);
+  const bool is_model = HoldsModel(run) && HoldsWeights(run);
+  // A model's folder may have copies in other formats, and is no run for that.
+  if (found.empty() || (is_model && found.begin()->first == UINT64_MAX)) return {};
+  std::vector<std::string> checkpoints(std::from_range, std::views::values(found));
+  if (is_model) checkpoints.push_back(run);
   return checkpoints;
 }
 
 class SourceResolver {
  public:
-  explicit SourceResolver(Path folder) : folder_(std::move(folder)) {}
+  SourceResolver(Path folder, bool runs_here) : folder_(std::move(folder)), runs_here_(runs_here) {}
 
   std::vector<std::string> Resolve(Json& trial) {
     for (const char* key : {"user_model", "guard"}) ResolveMember(trial, key);
@@ -75,8 +79,10 @@ class SourceResolver {
                          is_directory(folder_ / Split(source, '/').front(), absent);
     if (!is_path) return source;
     const std::string path(TrimEnd(PathInTrial(folder_, source).native(), "/"));
-    // An absolute path may be one on the server.
-    if (!source.starts_with('/') && !Exists(path)) {
+    // An absolute path may be one on a server. If a contender's is wrong, that shows at once, and
+    // costs only that contender. The other models are needed last.
+    const bool is_needed_last = key == "judge" || key == "guard" || key == "user_model";
+    if ((!source.starts_with('/') || (runs_here_ && is_needed_last)) && !Exists(path)) {
       faults_.push_back(fmt::format(
           "{} is {}, but {} does not exist. Check the path{}.", key, Excerpt(source),
           Printable(path),
@@ -168,6 +174,7 @@ class SourceResolver {
   }
 
   Path folder_;
+  bool runs_here_;
   std::vector<std::string> faults_;
 };
 
@@ -178,8 +185,8 @@ Path PathInTrial(const Path& folder, std::string_view path) {
   return (folder / path).lexically_normal();
 }
 
-std::vector<std::string> ResolveSources(const Path& folder, Json& trial) {
-  return SourceResolver(folder).Resolve(trial);
+std::vector<std::string> ResolveSources(const Path& folder, bool runs_here, Json& trial) {
+  return SourceResolver(folder, runs_here).Resolve(trial);
 }
 
 }  // namespace joust::front

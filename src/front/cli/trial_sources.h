@@ -15,6 +15,6 @@ Path PathInTrial(const Path& folder, std::string_view path);
 // Makes each source in a trial file absolute if it is a folder or a file, and puts a training run's
 // checkpoints in the place of the run. What has the wrong shape is left for the request's reader.
 // Returns the faults, as whole sentences.
-std::vector<std::string> ResolveSources(const Path& folder, Json& trial);
+std::vector<std::string> ResolveSources(const Path& folder, bool runs_here, Json& trial);
 
 }  // namespace joust::front

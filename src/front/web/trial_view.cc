@@ -10,6 +10,7 @@
 #include "front/web/figures.h"
 #include "front/web/files.h"
 #include "front/web/templates.h"
+#include "model/source_kind.h"
 
 namespace joust::front::web {
 namespace {
@@ -80,6 +81,7 @@ void AddRanking(const Json& report, const RankingKeys& keys, Json& rankings) {
   for (const std::string& name : names) {
     const Json& own = contenders[name];
     rows.push_back({{"name", name},
+                    {"source", model::PublicName(StringOr(own["settings"], "model_repo"))},
                     {"is_baseline", name == StringOr(report, "baseline")},
                     {"rating", axis.Draw(own[keys.rating], own[keys.interval])},
                     {"count", Show(own[keys.count], Style::kCount)}});

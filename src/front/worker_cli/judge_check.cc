@@ -177,8 +177,8 @@ void PrintReport(const JudgeReport& report) {
   PrintLine(fmt::format("Position bias   {:+.3f}, from -1 (always the second) to 1 (the first)",
                         result.position_bias));
   if (report.shortened > 0) {
-    PrintLine(fmt::format("Shortened       {}, of which the judge read only the start",
-                          report.shortened));
+    PrintLine(
+        fmt::format("Shortened       {}, of which the judge read only a part", report.shortened));
   }
   if (report.unreadable > 0) {
     PrintLine(

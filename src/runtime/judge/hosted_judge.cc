@@ -15,7 +15,8 @@ class HostedJudge final : public Judge {
  private:
   Result<std::vector<wire::Comparison>> Ask(const wire::ComparisonRequest& request,
                                             const net::Cancelled& cancelled) override {
-    constexpr QuestionStyle kStyle{.quotes_all = true};
+    constexpr QuestionStyle kStyle{
+        .context_limit = 12'000, .answer_limit = 8000, .quotes_all = true};
     std::vector<wire::Comparison> comparisons;
     for (const auto& [a, b] : request.pairs) {
       const JudgeQuestion forth =
@@ -44,7 +45,8 @@ class HostedJudge final : public Judge {
                                                               .max_tokens = kAnswerTokens,
                                                               .sampling = {.temperature = 0},
                                                               .cancelled = cancelled}));
-    const std::optional<bool> first = ChoosesFirst(generation.candidates.front().text);
+    const Generated& answer = generation.candidates.front();
+    const std::optional<bool> first = ChoosesFirst(answer.text, answer.hit_limit);
     if (!first) return 0;
     return *first ? kSureLogOdds : -kSureLogOdds;
   }

@@ -29,7 +29,12 @@ bool ImitatesQuestion(std::string_view text) {
   constexpr auto kPhrases = std::to_array<std::string_view>(
       {" reply a ", " reply b ", " which reply ", " better one is ", " a or b "});
   const std::string words = SpacedWords(text);
-  return std::ranges::any_of(kPhrases, [&](std::string_view each) { return words.contains(each); });
+  const std::string lines = "\n" + AsciiLower(ReplaceAll(text, "\r", "\n"));
+  const auto starts_line = [&](const char* heading) { return lines.contains(heading); };
+  return std::ranges::any_of(kPhrases,
+                             [&](std::string_view each) { return words.contains(each); }) ||
+         std::ranges::any_of(
+             std::array{"\ncriteria:", "\nrequest:", "\nsetting:", "\nconversation:"}, starts_line);
 }
 
 std::string Section(std::string_view heading, std::string_view text, const QuestionStyle& style) {
@@ -68,20 +73,22 @@ std::string Transcript(const model::Conversation& conversation,
 }
 
 // A lone message is a request. Anything more is a conversation, after its character and scene.
-std::string Context(const model::Conversation& conversation, const QuestionStyle& style) {
+JudgeQuestion Context(const model::Conversation& conversation, const QuestionStyle& style) {
   const std::string setting(Trim(conversation.memory + "\n" + conversation.prompt));
   if (setting.empty() && conversation.history.size() == 1) {
     const std::string_view request = Trim(conversation.history.front().text);
-    if (request.size() <= style.context_limit) return Section("Request", request, style);
+    if (request.size() <= style.context_limit) return {Section("Request", request, style)};
     const size_t half = style.context_limit / 2;  // The task may stand at either end.
-    return Section("Request", WithoutEnd(request, half) + " " + std::string(Tail(request, half)),
-                   style);
+    return {Section("Request", WithoutEnd(request, half) + " " + std::string(Tail(request, half)),
+                    style),
+            true};
   }
   const std::string kept = WithoutEnd(setting, style.context_limit / 2);
   const size_t room = style.context_limit - std::min(kept.size(), style.context_limit / 2);
   const std::string turns = WithoutStart(Transcript(conversation, conversation.history), room);
-  return (kept.empty() ? "" : Section("Setting", kept, style)) +
-         Section("Conversation", turns, style);
+  return {
+      (kept.empty() ? "" : Section("Setting", kept, style)) + Section("Conversation", turns, style),
+      kept != setting};
 }
 
 std::string TextOfAnswer(const model::Conversation& conversation, const wire::Answer& answer) {
@@ -96,9 +103,8 @@ std::string TextOfAnswer(const model::Conversation& conversation, const wire::An
 JudgeQuestion WriteQuestion(const wire::ComparisonRequest& request, const wire::Answer& first,
                             const wire::Answer& second, const QuestionStyle& style) {
   const std::string_view rubric = Trim(request.rubric);
-  JudgeQuestion question;
-  if (!rubric.empty()) question.text = fmt::format("Criteria:\n{}\n\n", rubric);
-  question.text += Context(request.conversation, style);
+  JudgeQuestion question = Context(request.conversation, style);
+  if (!rubric.empty()) question.text.insert(0, fmt::format("Criteria:\n{}\n\n", rubric));
   for (const auto& [heading, answer] : {std::pair("Reply A", &first), {"Reply B", &second}}) {
     const std::string text = TextOfAnswer(request.conversation, *answer);
     question.shortened |= text.size() > style.answer_limit;
@@ -114,18 +120,26 @@ JudgeQuestion WriteQuestion(const wire::ComparisonRequest& request, const wire::
   return question;
 }
 
-std::optional<bool> ChoosesFirst(std::string_view answer) {
-  const std::string words = SpacedWords(answer);
-  // From the surest wording down. The bare letter comes last, as "a" is also a word.
-  for (const std::string_view wording :
-       {" is reply {} ", " reply {} is better ", " {} is better ", " reply {} ", " {} "}) {
-    const bool first = words.contains(ReplaceAll(wording, "{}", "a"));
-    const bool second = words.contains(ReplaceAll(wording, "{}", "b"));
-    if (first == second) continue;
-    const bool is_article = wording == " {} " && first && words != " a " && !answer.contains('A');
-    if (!is_article) return first;
-  }
-  return std::nullopt;
+std::optional<bool> ChoosesFirst(std::string_view answer, bool is_cut_off) {
+  // From the surest wording down. Elsewhere, "a" is likely to be the article.
+  constexpr auto kWordings = std::to_array<std::string_view>(
+      {" better one is reply {} ", " {} is better ", "^ {} $", "^ reply {} $", "^ answer {} ",
+       " is reply {} ", " is {} $", " reply {} "});
+  constexpr size_t kPlainWordings = 5;
+  const auto choice = [&](std::string_view text) -> std::optional<bool> {
+    const std::string words = "^" + SpacedWords(text) + "$";
+    for (const std::string_view wording :
+         std::span(kWordings).first(is_cut_off ? kPlainWordings : kWordings.size())) {
+      const bool first = words.contains(ReplaceAll(wording, "{}", "a"));
+      if (first != words.contains(ReplaceAll(wording, "{}", "b"))) return first;
+    }
+    return std::nullopt;
+  };
+  answer = Trim(answer);
+  // What follows the first clause may be a reason, which names both.
+  return choice(answer.substr(0, answer.find_first_of(".,:;(\n"))).or_else([&] {
+    return choice(answer);
+  });
 }
 
 }  // namespace joust::runtime

@@ -23,14 +23,15 @@ struct QuestionStyle {
 
 struct JudgeQuestion {
   std::string text;
-  bool shortened = false;  // An answer has lost its end.
+  bool shortened = false;  // An answer, the request or the setting is not there whole.
 };
 
 // Questions about one conversation begin alike, and more so if they have the same `first`.
 JudgeQuestion WriteQuestion(const wire::ComparisonRequest& request, const wire::Answer& first,
                             const wire::Answer& second, const QuestionStyle& style = {});
 
-// Whether a written answer chooses A. Nothing if it does not name exactly one.
-std::optional<bool> ChoosesFirst(std::string_view answer);
+// Whether a written answer chooses A. Nothing if that is not plain. One that `is_cut_off` may have
+// named a reply only to find fault with it.
+std::optional<bool> ChoosesFirst(std::string_view answer, bool is_cut_off = false);
 
 }  // namespace joust::runtime
