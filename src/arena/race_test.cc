@@ -79,11 +79,13 @@ TEST(Strengths, AWordyContenderGainsNothingFromAJudgeThatLikesLength) {
   EXPECT_TRUE(strengths.WorthOfTwiceTheLength().interval().value_or(Interval()).Contains(200));
 }
 
-TEST(Strengths, ThreeWinsInARowAreNoProof) {
-  const std::vector<Outcome> outcomes{{0, 0, 1, 1}, {1, 0, 1, 1}, {2, 0, 1, 1}};
+TEST(Strengths, ThreeWinsInARowAreNoProofAndTenAre) {
+  std::vector<Outcome> outcomes{{0, 0, 1, 1}, {1, 0, 1, 1}, {2, 0, 1, 1}};
   const Strengths strengths(3, outcomes);
   EXPECT_TRUE(IntervalOfLead(strengths, 0, 1).Contains(0));
   EXPECT_THAT(strengths.Ranked({2, 1, 0}), testing::ElementsAre(0, 1, 2));
+  for (size_t i = 3; i < 10; ++i) outcomes.push_back({i, 0, 1, 1});
+  EXPECT_FALSE(IntervalOfLead(Strengths(3, outcomes), 0, 1).Contains(0));
 }
 
 TEST(Race, SpendsOnTheLeadersAndMeetsNoPairTwiceOnAConversation) {

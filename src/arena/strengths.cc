@@ -11,8 +11,9 @@
 namespace joust::arena {
 namespace {
 
-// The priors' standard deviations, in log odds. The first is 400 points.
-constexpr double kStrengthPriorSpread = 2.3;
+// The priors' standard deviations, in log odds. The first is 250 points. Under a wider one, the
+// interval of a contender that wins every time stays too wide to show that.
+constexpr double kStrengthPriorSpread = 1.44;
 constexpr double kLengthPriorSpread = 2;
 
 // For each conversation, the gradient of its outcomes' log-likelihood at `estimates`.

@@ -51,15 +51,20 @@ def test_a_mistaken_command_costs_no_file(server, tmp_path):
     assert server.ok("models/") == {}
 
 
-@pytest.mark.parametrize("version", [5, 6, 7])
+def winners_of_trials(server):
+    return [server.ok(f"trials/{trial['trial_id']}")["best"] for trial in server.ok("trials")]
+
+
+@pytest.mark.parametrize("version", [5, 6, 7, 8])
 def test_a_database_of_each_release_opens_whole(tmp_path, version):
     (tmp_path / "data folder").mkdir()
     shutil.copy(DATABASES / f"version_{version}.db", tmp_path / "data folder" / "joust.db")
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
         assert_holds_the_recorded_history(server)
+        assert winners_of_trials(server) == (["full"] if version >= 8 else [])
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_backup_of_each_format_restores_whole(tmp_path, number):
     joust(
         "restore",
@@ -70,3 +75,4 @@ def test_a_backup_of_each_format_restores_whole(tmp_path, number):
     )
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
         assert_holds_the_recorded_history(server)
+        assert winners_of_trials(server) == (["full"] if number >= 3 else [])

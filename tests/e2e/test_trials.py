@@ -1,6 +1,7 @@
 """Trials without a server: from a file to a decision."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -109,7 +110,7 @@ def test_a_hosted_judge_ranks_in_both_orders_and_a_wider_trial_pays_only_for_wha
         calls = len(host.calls)
         failed = lab.run(**trial | {"require": ["mean_length<5"]}, max_verdicts=80, status=1)
         assert (failed["best"], failed["passed"], len(host.calls)) == ("three", False, calls)
-        assert "The rule mean_length<5 fails: mean_length is 8" in lab.said
+        assert "The rule mean_length<5 fails: mean_length is 11" in lab.said
     assert ("/v1/chat/completions", f"Bearer {KEY}") in host.calls
     assert not any(KEY.encode() in file.read_bytes() for file in lab.data.glob("joust.db*"))
 
@@ -147,9 +148,12 @@ def test_a_model_plays_the_user_and_the_judge_reads_whole_conversations(lab):
         )
     assert figures(report, "replies") == {"hosted:one": 4, "hosted:two": 4}
     assert set(figures(report, "repeats_earlier_rate").values()) == {0.5}
-    assert [each["content"] for each in host.asked("two")[-1][-2:]] == ["Fine **-", "Why Fine **-?"]
+    assert [each["content"] for each in host.asked("two")[-1][-2:]] == [
+        "So fine **-",
+        "Why So fine **-?",
+    ]
     assert (
-        "> Bot: Fine *--\n> User: Why Fine *--?\n> Bot: Fine *--"
+        "> Bot: So fine *--\n> User: Why So fine *--?\n> Bot: So fine *--"
         in host.asked("judge")[0][-1]["content"]
     )
 
@@ -173,7 +177,7 @@ def test_a_rate_limit_is_waited_out_and_a_refusal_costs_only_its_reply(lab):
 
 
 def test_a_rerun_keeps_a_contender_with_some_refusals_and_judges_a_newcomer_past_the_limit(lab):
-    with starred_host(prim=lambda text: (400, {}) if "1" in text else "Fine ---") as host:
+    with starred_host(prim=lambda text: (400, {}) if "1" in text else "So fine ---") as host:
         models = [host.model("prim"), host.model("one")]
         trial = {"conversations": lab.log(30), "judge": host.model("judge"), "max_verdicts": 8}
         assert lab.run(**trial, contenders=models)["judge"]["verdicts"] == 8
@@ -269,6 +273,8 @@ def test_twelve_contenders_fit_where_one_model_does_and_a_kill_loses_and_repeats
         run.send_signal(signal.SIGKILL)
     wait_for(lambda: all(map(is_gone, children)))
     before = lab.query(stored)
+    log = "SELECT text FROM trial_log ORDER BY number"
+    logged = len(lab.query(log))
     assert most_workers == 1
     assert len(before) < 300
 
@@ -276,10 +282,8 @@ def test_twelve_contenders_fit_where_one_model_does_and_a_kill_loses_and_repeats
     assert "Resuming" in resumed.stderr
     assert list(figures(json.loads(resumed.stdout), "replies").values()) == [25] * 12
     assert lab.query(stored)[: len(before)] == before
-    said = resumed.stderr.partition("Resuming")[2]
-    written = [int(each.split()[0]) for each in said.split("It wrote ")[1:]]
-    finished_before = len(before) // 75 * 75  # Those parts' lines are shown again.
-    assert sum(written) - (300 - len(before)) in (finished_before, finished_before - 75)
+    since = " ".join(text for (text,) in lab.query(log)[logged:])
+    assert sum(map(int, re.findall(r"It wrote (\d+)", since))) == 300 - len(before)
 
 
 def is_serving(process):

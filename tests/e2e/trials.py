@@ -91,9 +91,9 @@ class Host(FakeUpstream):
 def starred_host(**more):
     """`judge` puts `three` above `two` above `one`, whose replies are equally long."""
     return Host(
-        one=lambda _: "Fine *--",
-        two=lambda _: "Fine **-",
-        three=lambda _: "Fine ***",
+        one=lambda _: "So fine *--",
+        two=lambda _: "So fine **-",
+        three=lambda _: "So fine ***",
         judge=prefers_more_stars,
         **more,
     )

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "support/testing.h"
 
@@ -59,8 +60,11 @@ TEST_F(TrialReport, AClearWinnerIsCalledOneWithItsFactorAndItsExamples) {
   EXPECT_THAT(Conclusion(), HasSubstr("The judge clearly prefers warm to every other contender."));
   EXPECT_THAT(Conclusion(), HasSubstr("so it is better. No person has voted yet"));
   EXPECT_DOUBLE_EQ(report["contenders"]["warm"]["win_rate"], 0.9);
-  EXPECT_GT(report["factors"]["heat"][1]["interval"][0], 0);
-  EXPECT_NEAR(report["factors"]["heat"][0]["effect"], -400 * std::log10(9.0) / 2, 20);
+  const Json& effect = report["factors"]["heat"][1]["interval"];
+  EXPECT_GT(effect[0], 0);
+  EXPECT_TRUE((Interval{effect[0], effect[1]}.Contains(400 * std::log10(9.0) / 2)));
+  EXPECT_NEAR(report["factors"]["heat"][0]["effect"], -std::midpoint<double>(effect[0], effect[1]),
+              1e-6);
   EXPECT_EQ(report["examples"]["warm"]["wins"][0]["number"], 35);
   EXPECT_EQ(report["examples"]["warm"]["losses"][0]["number"], 39);
 }

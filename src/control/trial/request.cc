@@ -82,6 +82,10 @@ std::string ReadHostKey(wire::Fields& fields, std::string_view key, const std::s
   return secret;
 }
 
+std::string HostOf(const std::string& source) {
+  return model::ParseUpstream("", source).value_or(model::Upstream()).url;
+}
+
 // It is for the hosted contenders that have no key of their own, and must not reach a second host.
 void ReadSharedKey(wire::Fields& fields, std::vector<TrialEntry>& entries) {
   constexpr std::string_view kKey = "upstream_key";
@@ -94,7 +98,7 @@ void ReadSharedKey(wire::Fields& fields, std::vector<TrialEntry>& entries) {
   for (TrialEntry& entry : entries) {
     wire::SubmitRequest& own = entry.request;
     if (key.empty() || !own.settings.is_hosted() || !own.upstream_key.empty()) continue;
-    hosts.insert(model::ParseUpstream("", source_of(entry)).value_or(model::Upstream()).url);
+    hosts.insert(HostOf(source_of(entry)));
     own.upstream_key = key;
   }
   if (hosts.size() < 2) return;
@@ -115,6 +119,12 @@ void ReadJudge(wire::Fields& fields, TrialRequest& request) {
     CheckSpelling(fields, "judge", judge.source);
   }
   request.judge_key = ReadHostKey(fields, "judge_key", judge.source);
+  for (const TrialEntry& entry : request.entries) {
+    if (request.judge_key.empty() && judge.kind == kHosted &&
+        HostOf(entry.request.settings.model_repo) == HostOf(judge.source)) {
+      request.judge_key = entry.request.upstream_key;
+    }
+  }
   fields.ReadField({.key = "rubric", .max = model::kMaxRubricBytes}, request.plan.rubric);
   if (!request.plan.rubric.empty() && !judge.reads_rubric()) {
     fields.Fault("rubric", "is read only by a chat model. Leave it out, or choose such a judge.");

@@ -86,7 +86,8 @@ void PartRun::CountComputed(size_t items) {
   part.progress.done += items;
   part.progress.computed += items;
   part.progress.spent += std::exchange(since_counted_, {}).Elapsed();
-  if (since_saved_.Elapsed() < kBetweenSaves) return;
+  const bool gives_first_rate = part.progress.computed == items;
+  if (!gives_first_rate && since_saved_.Elapsed() < kBetweenSaves) return;
   since_saved_ = {};
   std::ignore = job.Save();  // A lost lease stops the job by itself.
 }

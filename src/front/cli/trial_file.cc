@@ -161,14 +161,14 @@ class TrialFileReader {
     const auto has_hosted = [&](const Json& settings) {
       return is_hosted(Member(settings, "model_repo"));
     };
-    if (const auto key = GetEnv("JOUST_JUDGE_KEY"); key && is_hosted(Member(trial_, "judge"))) {
-      trial_.emplace("judge_key", *key);
-    }
-    if (const auto key = GetEnv("JOUST_UPSTREAM_KEY");
-        key && (has_hosted(Member(trial_, "settings")) || has_hosted(Member(trial_, "grid")) ||
-                std::ranges::any_of(Member(trial_, "contenders"), has_hosted))) {
-      trial_.emplace("upstream_key", *key);
-    }
+    const bool has_hosted_contender = has_hosted(Member(trial_, "settings")) ||
+                                      has_hosted(Member(trial_, "grid")) ||
+                                      std::ranges::any_of(Member(trial_, "contenders"), has_hosted);
+    const std::optional<std::string> upstream_key = GetEnv("JOUST_UPSTREAM_KEY");
+    std::optional<std::string> judge_key = GetEnv("JOUST_JUDGE_KEY");
+    if (!judge_key && !has_hosted_contender) judge_key = upstream_key;
+    if (judge_key && is_hosted(Member(trial_, "judge"))) trial_.emplace("judge_key", *judge_key);
+    if (upstream_key && has_hosted_contender) trial_.emplace("upstream_key", *upstream_key);
   }
 
   Json trial_;

@@ -64,7 +64,7 @@ Result<OpenJudge> OpenTrainedJudge(const std::string& name, size_t threads,
 
 Result<OpenJudge> OpenHostedJudge(const std::string& address, const Reporter& reporter) {
   model::Upstream host = JOUST_TRY(model::ParseUpstream("--judge", address));
-  host.key = Trim(GetEnv("JOUST_JUDGE_KEY").value_or(""));
+  host.key = Trim(GetEnv("JOUST_JUDGE_KEY").value_or(GetEnv("JOUST_UPSTREAM_KEY").value_or("")));
   std::shared_ptr<runtime::Generator> upstream =
       JOUST_TRY(runtime::upstream::Connect({.upstream = host, .patience = Seconds(3)}, reporter));
   return OpenJudge{model::PublicName(address), runtime::MakeHostedJudge(std::move(upstream))};

@@ -40,7 +40,8 @@ TEST(Judge, AChatModelGivesTheLogOddsOfTransformers) {
 
 TEST(Judge, ARewardModelNeedsNoOrderAndPlainCasesNeedNoModel) {
   const std::unique_ptr<Judge> judge = Must(Judge::Load({Converted("tiny/bert-reward")}, {}));
-  wire::ComparisonRequest request = AboutEggs({{"Boil it."}, {"Fry it."}, {" "}, {"Boil it."}});
+  wire::ComparisonRequest request =
+      AboutEggs({{"Boil it."}, {"No, you must not do that to it."}, {" "}, {"Boil it."}});
   request.pairs = {{0, 1}, {1, 0}, {2, 1}, {0, 3}, {2, 2}};
   const std::vector<wire::Comparison> verdicts = Must(judge->Compare(request));
   EXPECT_NE(verdicts[0].log_odds(), 0);
