@@ -63,7 +63,7 @@ Round PairOff(const RoundChoice& choice, size_t conversation, const Meetings& ov
 }  // namespace
 
 std::vector<size_t> StillInRace(const Strengths& strengths, std::span<const size_t> entrants) {
-  const std::vector<size_t> ranked = strengths.Ranked({std::from_range, entrants});
+  std::vector<size_t> ranked = strengths.Ranked({std::from_range, entrants});
   if (ranked.size() < 2) return ranked;
   const size_t leader = ranked.front();
   const auto errors_behind = [&](size_t rival) {

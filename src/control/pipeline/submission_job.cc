@@ -13,9 +13,9 @@ SubmissionJob::SubmissionJob(Store& store, const Submission& current, const Leas
                      std::bind_front(&Store::LogWork, &store, lease, current.id)},
                     current, lease, std::move(stop), private_folders) {}
 
-Result<> SubmissionJob::Save() { return storage_.save(submission); }
+Result<> SubmissionJob::Save() const { return storage_.save(submission); }
 
-Result<> SubmissionJob::SaveFindings() { return storage_.save_findings(submission); }
+Result<> SubmissionJob::SaveFindings() const { return storage_.save_findings(submission); }
 
 void SubmissionJob::ShowProgress(const Progress& progress) {
   submission.progress = progress;

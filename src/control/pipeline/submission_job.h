@@ -38,8 +38,9 @@ class SubmissionJob {
   const std::stop_token& stop() const { return stop_; }  // The server stops, or the lease is lost.
   bool Stopped() const { return stop_.stop_requested(); }
 
-  Result<> Save();
-  Result<> SaveFindings();  // With the progress. It is cheap enough for each step of a stage.
+  Result<> Save() const;
+  // With the progress. It is cheap enough for each step of a stage.
+  Result<> SaveFindings() const;
   void ShowProgress(const Progress& progress);
 
   // To the submission's log, and to the server's.

@@ -100,7 +100,7 @@ Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const st
 
   auto [a, b] = round->pairs.front();
   if (RandomSeed() % 2 == 0) std::swap(a, b);
-  const TrialBattle battle{RandomHex(16), round->conversation, a, b, voter};
+  TrialBattle battle{RandomHex(16), round->conversation, a, b, voter};
   JOUST_TRY(store_.trial_texts().Deal(trial.id, battle, Now()));
   return battle;
 }

@@ -161,12 +161,13 @@ class ContenderReader {
   // The model need not be named where all contenders have the same, unless nothing else is.
   void NameBySource() {
     std::vector<std::string> sources;
+    sources.reserve(entries_.size());
     for (const Unnamed& entry : entries_) sources.push_back(entry.request.settings.model_repo);
     const std::map<std::string, std::string> short_names = ShortNamesOf(sources);
     for (Unnamed& entry : entries_) {
       std::string& name = entry.contender.name;
       if (!entry.needs_source_in_name || (short_names.size() == 1 && !name.empty())) continue;
-      name = short_names.at(entry.request.settings.model_repo) + (name.empty() ? "" : ",") + name;
+      name.insert(0, short_names.at(entry.request.settings.model_repo) + (name.empty() ? "" : ","));
     }
   }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "base/stats/proportion.h"
 #include "support/testing.h"
 
 namespace joust::control {

@@ -61,8 +61,11 @@ void CheckSpelling(wire::Fields& fields, std::string_view key, std::string& sour
   const model::SourceKind kind = model::KindOfSource(source);
   if (kind == model::SourceKind::kHub) {
     const Result<model::ModelRef> ref = model::ParseModelRef(source);
-    if (!ref) return fields.Fault(key, ref.error());
-    source = model::Spell(*ref);
+    if (ref) {
+      source = model::Spell(*ref);
+    } else {
+      fields.Fault(key, ref.error());
+    }
   } else if (kind == model::SourceKind::kUpstream) {
     if (const auto host = model::ParseUpstream("It", source); !host)
       fields.Fault(key, host.error());

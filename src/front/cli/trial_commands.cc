@@ -96,7 +96,7 @@ Result<std::optional<AtomicFile>> OpenReportFile(const Path& path) {
 
 Result<Json> ShowReport(const TrialCommands& command, const std::string& id,
                         std::optional<AtomicFile> page) {
-  const Json report = JOUST_TRY(command.client.Get("trials/{}", id));
+  Json report = JOUST_TRY(command.client.Get("trials/{}", id));
   command.options.json ? PrintJson(report) : PrintTrialReport(report);
   if (page) {
     JOUST_TRY(page->Write(web::TrialReportFile(report)));

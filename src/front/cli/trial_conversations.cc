@@ -63,7 +63,8 @@ Result<> ReadLogLeniently(const records::Source& source,
     model::Conversation asked = filed.conversation;
     control::CutToLastMessage(asked);
     if (asked.history.empty()) {
-      return skip(filed.line, {.message = "there is nothing to reply to. Add a user's message."});
+      skip(filed.line, {.message = "there is nothing to reply to. Add a user's message."});
+      return;
     }
     ++taken;
     take(std::move(filed));

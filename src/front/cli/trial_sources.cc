@@ -69,7 +69,7 @@ class SourceResolver {
  private:
   // A name such as run7/checkpoint-100 could be a repo's. It is a folder's if its start is there.
   std::string Resolved(std::string_view key, const std::string& typed) {
-    const std::string source(Trim(typed));
+    std::string source(Trim(typed));
     const model::SourceKind kind = model::KindOfSource(source);
     const bool is_word =
         std::ranges::contains(std::array{"", "default", "none", "longest"}, AsciiLower(source));
