@@ -14,4 +14,5 @@ grid:
   generation_params.temperature: [0.5, 3]
 judge: HuggingFaceTB/SmolLM2-1.7B-Instruct
 max_verdicts: 36
+guard: none # One download less
 require: [empty_rate<10%]

@@ -11,8 +11,6 @@ namespace {
 
 using Cells = std::array<std::string_view, 6>;
 
-constexpr Names<Verdict, 4> kWinnerNames{{"model_a", "model_b", "tie", "tie (bothbad)"}};
-
 std::string VoterOf(const Vote& vote) { return EncodeUtf8(DecodeUtf8(vote.voter.name)); }
 
 double Timestamp(const Battle& battle) {

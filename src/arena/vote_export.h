@@ -8,6 +8,8 @@
 
 namespace joust::arena {
 
+inline constexpr Names<Verdict, 4> kWinnerNames{{"model_a", "model_b", "tie", "tie (bothbad)"}};
+
 // Each of these is one line with its end. The column `judge` has the voter's name, and `tstamp`
 // the battle's start in seconds since 1970.
 std::string VoteCsvHeader();

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "arena/vote_export.h"
 #include "base/text.h"
 #include "control/service/keys.h"
 #include "control/service/trial_draft.h"
@@ -40,11 +41,10 @@ Result<> AddDraft(Store& store, const TrialDraft& draft) {
 // The columns are those of a file of votes, so that `joust rate` reads them.
 Json AsVoteRecord(const TrialPlan& plan, size_t conversation, size_t a, size_t b,
                   arena::Verdict verdict) {
-  constexpr std::array kWinners{"model_a", "model_b", "tie", "tie (bothbad)"};
   return {{"conversation_id", conversation},
           {"model_a", plan.contenders[a].name},
           {"model_b", plan.contenders[b].name},
-          {"winner", kWinners[std::to_underlying(verdict)]}};
+          {"winner", arena::kWinnerNames[verdict]}};
 }
 
 arena::Verdict VerdictOf(const wire::Comparison& comparison) {

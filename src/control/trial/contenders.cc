@@ -295,11 +295,6 @@ class ContenderReader {
   TrialField field_;
 };
 
-bool InheritsModel(const Json& listed) {
-  return listed.is_object() && !listed.contains(kRepoKey) && !listed.contains("submission") &&
-         !listed.contains("replies");
-}
-
 // Its last `count` parts. A hosted model's address is never shown.
 std::string EndingOf(std::string_view source, size_t count) {
   if (model::KindOfSource(source) == model::SourceKind::kUpstream) return model::PublicName(source);
@@ -312,6 +307,11 @@ std::string EndingOf(std::string_view source, size_t count) {
 }
 
 }  // namespace
+
+bool InheritsModel(const Json& listed) {
+  return listed.is_object() && !listed.contains(kRepoKey) && !listed.contains("submission") &&
+         !listed.contains("replies");
+}
 
 TrialField ReadContenders(const Json& settings, const Json& grid, const Json& listed,
                           const FindSubmission& find) {

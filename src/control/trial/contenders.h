@@ -27,6 +27,9 @@ struct TrialField {
   std::vector<std::string> faults;  // Whole sentences. With any, the rest may be incomplete.
 };
 
+// Whether an item of `contenders` takes its model from `settings`.
+bool InheritsModel(const Json& listed);
+
 // All three may be null. The model under `settings` is a contender of its own if there is a grid,
 // or if no listed contender uses it.
 TrialField ReadContenders(const Json& settings, const Json& grid, const Json& listed,

@@ -7,6 +7,7 @@
 
 #include "base/env.h"
 #include "base/text.h"
+#include "control/trial/contenders.h"
 #include "model/judge_ref.h"
 #include "model/source_kind.h"
 
@@ -136,8 +137,7 @@ class SourceResolver {
         each = Json::object({{kModelKey, word}});
       }
       ResolveSettings(each);
-      const bool inherits = each.is_object() && !each.contains(kModelKey) &&
-                            !each.contains("submission") && !each.contains("replies");
+      const bool inherits = control::InheritsModel(each);
       is_inherited |= inherits;
       const std::vector<std::string> checkpoints =
           CheckpointsOf(Member(inherits ? Member(trial, "settings") : each, kModelKey));

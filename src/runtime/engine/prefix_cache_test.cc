@@ -77,6 +77,18 @@ TEST_F(PrefixCacheTest, APromptThatOptsOutNeitherReadsNorAdds) {
   EXPECT_EQ(Found(cache, Story(1, 200), false), 0);
 }
 
+TEST_F(PrefixCacheTest, WithTheLeastLimitAPromptIsSharedOnlyWhileItsRequestRuns) {
+  PrefixCache cache(backend, PrefixCache::kOnlyWhileRunning);
+  const Tokens prompt = Story(1, 200);
+  {
+    Prefill running(cache, prompt, true);
+    RunRest(backend, running);
+    EXPECT_GE(Found(cache, prompt), 3 * kCacheBlock);
+  }
+  cache.Reserve(0);
+  EXPECT_EQ(Found(cache, prompt), 0);
+}
+
 TEST_F(PrefixCacheTest, TheLeastRecentlyUsedGoesFirstAndFromItsEnd) {
   PrefixCache cache(backend, 7 * kCacheBlock);
   for (const uint64_t story : {1, 2, 1}) Found(cache, Story(story, 193));
