@@ -139,6 +139,7 @@ std::vector<Rating> Fitter::Rate(const Group& group, const Regression& regressio
                        .wins = models_[i].wins,
                        .provisional = provisional,
                        .anchored = group.anchor.has_value(),
+                       .voters = models_[i].battles,
                        .index = i};
   }
   return ratings;

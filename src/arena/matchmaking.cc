@@ -1,36 +1,56 @@
 #include "arena/matchmaking.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cassert>
 #include <map>
 #include <numeric>
 
-#include "arena/random.h"
-
 namespace joust::arena {
 namespace {
 
-using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-// A candidate that cannot be compared is taken to be level with the leader, give or take this.
-constexpr double kUnknownDeviation = 100;
-
-// The candidates' ratings, or null outside the group that holds most of them.
-std::vector<const Rating*> ComparableRatings(const RatingSnapshot& snapshot,
-                                             std::span<const std::string> candidates) {
-  std::vector<const Rating*> ratings;
+// Each candidate's battles, or 0 outside the group of linked models that holds most of them.
+std::vector<int64_t> LinkedBattles(const RatingSnapshot& plain,
+                                   std::span<const std::string> candidates) {
   std::map<size_t, int> members;
   for (const std::string& id : candidates) {
-    ratings.push_back(snapshot.Find(id));
-    if (ratings.back()) ++members[ratings.back()->group];
+    if (const Rating* rating = plain.Find(id)) ++members[rating->group];
   }
   const auto largest =
       std::ranges::max_element(members, {}, [](const auto& group) { return group.second; });
-  for (const Rating*& rating : ratings) {
-    if (rating && rating->group != largest->first) rating = nullptr;
+  std::vector<int64_t> battles;
+  battles.reserve(candidates.size());
+  for (const std::string& id : candidates) {
+    const Rating* rating = plain.Find(id);
+    battles.push_back(rating && rating->group == largest->first ? rating->battles : 0);
   }
-  return ratings;
+  return battles;
+}
+
+// One that was deployed after the estimates were made is taken to be level with the leader.
+Belief BeliefAbout(std::span<const std::string> candidates, const Estimates& estimates,
+                   const Belief& known) {
+  constexpr double kUnknownDeviation = 100;
+  // Draws that vary less than the belief find the best sooner, as other shares do the exploring.
+  constexpr double kShareOfVariance = 0.5;
+  const size_t count = candidates.size();
+  std::vector<std::optional<size_t>> indexes;
+  indexes.reserve(count);
+  for (const std::string& id : candidates) indexes.push_back(estimates.IndexOf(id));
+  const double top = known.size() == 0 ? 0 : known.means[known.Leader()];
+  Belief belief{std::vector(count, top), std::vector<double>(count * count)};
+  for (size_t i = 0; i < count; ++i) {
+    belief.covariance[i * count + i] = kUnknownDeviation * kUnknownDeviation;
+    const std::optional<size_t> row = indexes[i];
+    if (!row) continue;
+    belief.means[i] = known.means[*row];
+    for (size_t j = 0; j < count; ++j) {
+      if (const auto column = indexes[j]) {
+        belief.covariance[i * count + j] = known.Covariance(*row, *column);
+      }
+    }
+  }
+  for (double& entry : belief.covariance) entry *= kShareOfVariance;
+  return belief;
 }
 
 }  // namespace
@@ -42,75 +62,60 @@ std::pair<size_t, size_t> PickPair(size_t count, uint64_t seed) {
   return {first, (first + 1 + random.Below(count - 1)) % count};
 }
 
-Matchmaker::Matchmaker(const RatingSnapshot& snapshot, std::span<const std::string> candidates,
-                       const MatchPolicy& policy)
-    : policy_(policy), means_(candidates.size()) {
+Matchmaker::Matchmaker(const RatingSnapshot& plain, const Estimates& estimates,
+                       std::span<const std::string> candidates, const MatchPolicy& policy)
+    : policy_(policy), count_(candidates.size()) {
   assert(candidates.size() >= 2 && policy.keep >= 1);
   if (policy.pairing == Pairing::kUniform) return;
-  const std::vector<const Rating*> ratings = ComparableRatings(snapshot, candidates);
-  const Rating* leader = std::ranges::max(
-      ratings, {}, [](const Rating* rating) { return rating ? rating->rating : -HUGE_VAL; });
-
-  const Eigen::Index size = std::ssize(candidates);
-  RowMatrix covariance = RowMatrix::Identity(size, size) * kUnknownDeviation * kUnknownDeviation;
-  for (Eigen::Index i = 0; i < size; ++i) {
-    if (!ratings[i] || ratings[i]->battles < policy.newcomer_battles) newcomers_.push_back(i);
-    if (!ratings[i]) continue;
-    means_[i] = ratings[i]->rating - leader->rating;
-    for (Eigen::Index j = 0; j <= i; ++j) {
-      if (ratings[j]) covariance(i, j) = snapshot.Covariance(*ratings[i], *ratings[j]);
-    }
-  }
-  const RowMatrix factor = covariance.llt().matrixL();
-  factor_.assign(factor.data(), factor.data() + factor.size());
-  FindCut(ratings);
+  const Belief unjudged = BeliefAbout(candidates, estimates, estimates.belief_without_judge());
+  samplers_.emplace_back(BeliefAbout(candidates, estimates, estimates.belief()));
+  samplers_.emplace_back(unjudged);
+  const std::vector<int64_t> battles = LinkedBattles(plain, candidates);
+  FindCut(unjudged, battles);
+  FindNewcomers(battles);
 }
 
 std::pair<size_t, size_t> Matchmaker::Pick(uint64_t seed) const {
-  if (policy_.pairing == Pairing::kUniform) return PickPair(means_.size(), seed);
+  if (samplers_.empty()) return PickPair(count_, seed);
   Random random(seed);
   const auto [first, second] = PickAdaptively(random);
   return random.Below(2) == 0 ? std::pair(first, second) : std::pair(second, first);
 }
 
-// The gatekeeper is mostly the model at the cut, as those above it are drawn more often. Going by
-// battles makes sure that none keeps a place at the top by being left alone.
-void Matchmaker::FindCut(std::span<const Rating* const> ratings) {
-  if (ratings.size() <= policy_.keep) return;
-  std::vector<size_t> ranking(ratings.size());
+// The least tried of the top is mostly the model at the cut, as those above it are drawn more
+// often. Going by battles makes sure that none keeps a place at the top by being left alone.
+void Matchmaker::FindCut(const Belief& belief, std::span<const int64_t> battles) {
+  if (count_ <= policy_.keep || std::ranges::max(battles) == 0) return;
+  std::vector<size_t> ranking(count_);
   std::ranges::iota(ranking, 0);
   std::ranges::stable_sort(ranking, {},
-                           [&](size_t i) { return std::pair(!ratings[i], -means_[i]); });
+                           [&](size_t i) { return std::pair(battles[i] == 0, -belief.means[i]); });
   cut_candidate_ = std::ranges::min(std::span(ranking).first(policy_.keep), {},
-                                    [&](size_t i) { return ratings[i] ? ratings[i]->battles : 0; });
+                                    [&](size_t i) { return battles[i]; });
   outsiders_.assign_range(std::span(ranking).subspan(policy_.keep));
+}
+
+// While all have few battles, none needs help.
+void Matchmaker::FindNewcomers(std::span<const int64_t> battles) {
+  constexpr int64_t kTimesFewer = 10;
+  const int64_t mean = std::reduce(battles.begin(), battles.end()) / std::ssize(battles);
+  for (size_t i = 0; i < count_; ++i) {
+    if (battles[i] < std::min(policy_.newcomer_battles, mean / kTimesFewer))
+      newcomers_.push_back(i);
+  }
 }
 
 std::pair<size_t, size_t> Matchmaker::PickAdaptively(Random& random) const {
   const double lot = random.Uniform();
   if (lot < policy_.cut_share) {
-    if (outsiders_.empty() || newcomers_.size() == means_.size()) {
-      return PickPair(means_.size(), random());
-    }
+    if (outsiders_.empty()) return PickPair(count_, random());
     return {cut_candidate_, outsiders_[random.Below(outsiders_.size())]};
   }
+  const RatingSampler& sampler = samplers_[lot >= 1 - policy_.unjudged_share ? 1 : 0];
   const bool welcome = !newcomers_.empty() && lot < policy_.cut_share + policy_.newcomer_share;
-  const size_t first =
-      welcome ? newcomers_[random.Below(newcomers_.size())] : DrawBest(std::nullopt, random);
-  return {first, DrawBest(first, random)};
-}
-
-size_t Matchmaker::DrawBest(std::optional<size_t> except, Random& random) const {
-  const size_t count = means_.size();
-  std::vector<double> noise(count);
-  std::pair<double, size_t> best{-HUGE_VAL, except == 0 ? 1 : 0};
-  for (size_t i = 0; i < count; ++i) {
-    noise[i] = random.Normal();
-    const auto row = std::span(factor_).subspan(i * count, i + 1);
-    const double rating = std::inner_product(row.begin(), row.end(), noise.begin(), means_[i]);
-    if (i != except && rating > best.first) best = {rating, i};
-  }
-  return best.second;
+  const size_t first = welcome ? newcomers_[random.Below(newcomers_.size())]
+                               : sampler.DrawBest(std::nullopt, random);
+  return {first, sampler.DrawBest(first, random)};
 }
 
 }  // namespace joust::arena

@@ -23,8 +23,10 @@ std::vector<PairTally> MatchLadder() {
 
 // The share of battles for each ordered pair, as "ab", and for each model.
 std::map<std::string, double> Shares(const std::vector<PairTally>& tallies, const Ids& ids,
-                                     const MatchPolicy& policy = {}) {
-  const Matchmaker matchmaker(FitSnapshot(tallies), ids, policy);
+                                     const MatchPolicy& policy = {},
+                                     const std::vector<PairTally>& verdicts = {}) {
+  const Estimates estimates(JudgedCandidates(tallies, verdicts), tallies);
+  const Matchmaker matchmaker(FitSnapshot(tallies), estimates, ids, policy);
   std::map<std::string, double> shares;
   for (uint64_t seed = 0; seed < kPicks; ++seed) {
     const auto [a, b] = matchmaker.Pick(seed);
@@ -77,6 +79,16 @@ TEST(Matchmaker, LinksModelsWithoutVotesAndOtherGroupsToTheLeader) {
   auto shares = Shares(tallies, {"n", "y", "a", "b", "c"});
   EXPECT_GT(shares["an"] + shares["na"], 0.2);
   EXPECT_GT(shares["ay"] + shares["ya"], 0.2);
+}
+
+TEST(Matchmaker, FollowsTheJudgeButNotInEveryBattle) {
+  const Ids ids{"a", "b", "c", "d", "e"};
+  auto shares = Shares({}, ids, {}, MatchLadder());
+  EXPECT_GT(shares["a"], 1.5 * shares["e"]);
+  // Two fifths of the 30% of the battles that are drawn without the judge.
+  EXPECT_GT(shares["e"], 0.12);
+  EXPECT_NEAR(Shares({}, ids, {.cut_share = 0, .unjudged_share = 1}, MatchLadder())["e"], 0.4,
+              0.02);
 }
 
 TEST(Matchmaker, IsEvenWithoutVotesOrWhenAskedToBe) {

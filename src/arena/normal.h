@@ -6,6 +6,10 @@
 
 namespace joust::arena {
 
+inline double NormalDensity(double z) {
+  return std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+}
+
 inline double NormalCdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 // The inverse of NormalCdf, by bisection.

@@ -121,15 +121,9 @@ std::vector<double> Invert(MatrixXd& matrix) {
   return entries;
 }
 
-}  // namespace
-
-Regression::Regression(std::span<const Observation> observations, size_t models,
-                       std::vector<double> precisions)
-    : models_(models), precisions_(std::move(precisions)) {
-  const Posterior posterior(observations, models_, precisions_);
-  const auto size = static_cast<int>(precisions_.size());
-  MatrixXd matrix(size, size);
-  VectorXd mode = VectorXd::Zero(size);
+// Leaves the information at the mode in `matrix`.
+VectorXd Climb(const Posterior& posterior, MatrixXd& matrix) {
+  VectorXd mode = VectorXd::Zero(matrix.rows());
   VectorXd gradient = posterior.Differentiate(mode, matrix);
   for (int iteration = 0; iteration < 500; ++iteration) {
     const VectorXd step = Solve(matrix, gradient);
@@ -137,6 +131,25 @@ Regression::Regression(std::span<const Observation> observations, size_t models,
     mode += step * posterior.Damping(step);
     gradient = posterior.Differentiate(mode, matrix);
   }
+  return mode;
+}
+
+}  // namespace
+
+std::vector<double> FindMode(std::span<const Observation> observations, size_t models,
+                             std::span<const double> precisions) {
+  MatrixXd matrix(precisions.size(), precisions.size());
+  const VectorXd mode = Climb(Posterior(observations, models, precisions), matrix);
+  return {mode.begin(), mode.end()};
+}
+
+Regression::Regression(std::span<const Observation> observations, size_t models,
+                       std::vector<double> precisions)
+    : models_(models), precisions_(std::move(precisions)) {
+  const Posterior posterior(observations, models_, precisions_);
+  const auto size = static_cast<int>(precisions_.size());
+  MatrixXd matrix(size, size);
+  const VectorXd mode = Climb(posterior, matrix);
   estimates_.assign(mode.begin(), mode.end());
   covariance_ = Invert(matrix);
 

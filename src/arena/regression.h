@@ -26,6 +26,10 @@ struct Variance {
   double assumed = 0;    // The part of `posterior` that comes from the coefficients' priors.
 };
 
+// The estimates of a Regression, without the cost of their covariance.
+std::vector<double> FindMode(std::span<const Observation> observations, size_t models,
+                             std::span<const double> precisions);
+
 // The parameters are the strengths of `models` models, and then a coefficient for each feature in
 // use. Finding them takes time linear in the observations; their covariance is cubic in the models.
 class Regression {

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+
 #include <cassert>
 #include <cmath>
-
-#include "arena/normal.h"
 
 namespace joust::arena {
 namespace {
@@ -23,28 +21,8 @@ struct BetterModel {
   double gap;
   double variance;
   double evidence;
+  double design_effect;
 };
-
-// The likelihood ratio of a positive gap to none, averaged over half-normal priors on the gap:
-// Robbins' mixture. Without a true gap it is a martingale, as far as the estimate is normal, so by
-// Ville's inequality it ever reaches 1 / alpha with a chance of alpha at most.
-double Evidence(double gap, double variance) {
-  struct Prior {
-    double weight;
-    double deviation;
-  };
-  // Most weight is on close races. The rest is for hopeless models, whose gaps are vague.
-  constexpr std::array<Prior, 2> kPriors{{{0.9, 30}, {0.1, 300}}};
-  constexpr double kMaxExponent = 600;  // Keeps the result finite.
-  double evidence = 0;
-  for (const auto [weight, deviation] : kPriors) {
-    const double shrinkage = variance / (variance + deviation * deviation);
-    const double z = gap * std::sqrt((1 - shrinkage) / variance);
-    evidence += weight * 2 * std::sqrt(shrinkage) * NormalCdf(z) *
-                std::exp(std::min(z * z / 2, kMaxExponent));
-  }
-  return evidence;
-}
 
 // `ranked` is best first, and so is the result.
 std::vector<BetterModel> Superiors(const RatingSnapshot& snapshot, const Rating& rating,
@@ -55,7 +33,8 @@ std::vector<BetterModel> Superiors(const RatingSnapshot& snapshot, const Rating&
     const double gap = other.rating->rating - rating.rating;
     if (other.rating->group != rating.group || gap < kRounding) continue;
     const double variance = snapshot.DifferenceVariance(*other.rating, rating);
-    superiors.push_back({other, gap, variance, Evidence(gap, variance)});
+    superiors.push_back({other, gap, variance, Evidence(gap, variance),
+                         snapshot.DesignEffect(*other.rating, rating)});
   }
   return superiors;
 }
@@ -71,12 +50,40 @@ GapToCut MeasureShortfall(std::vector<BetterModel> superiors, size_t keep) {
           .evidence = superiors[keep - 1].evidence};
 }
 
+// Battles count towards the cap only while they are nearly independent. Otherwise one voter's
+// opinion could be most of the gap.
 bool LosesAtCap(const Rating& rating, std::span<const BetterModel> superiors,
                 const RetirementPolicy& policy) {
+  constexpr double kLargestDesignEffect = 2;
   const size_t proven = std::ranges::count_if(superiors, [&](const BetterModel& other) {
-    return other.model.rating->battles >= policy.battle_cap || other.evidence >= 1 / policy.alpha;
+    return other.evidence >= 1 / policy.alpha ||
+           (other.model.rating->battles >= policy.battle_cap &&
+            other.design_effect <= kLargestDesignEffect);
   });
   return rating.battles >= policy.battle_cap && proven >= policy.keep;
+}
+
+RetirementOutcome Compare(const Rating& rating, std::span<const BetterModel> superiors,
+                          const RetirementPolicy& policy) {
+  const size_t beyond_doubt = std::ranges::count_if(
+      superiors, [&](const BetterModel& other) { return other.evidence >= 1 / policy.alpha; });
+  if (beyond_doubt >= policy.keep) return RetirementOutcome::kBelowCut;
+  return LosesAtCap(rating, superiors, policy) ? RetirementOutcome::kAtCap
+                                               : RetirementOutcome::kUndecided;
+}
+
+// The loser needs a quorum, and so do the models that it loses to.
+void RequireQuorum(RetirementDecision& decision, const Rating& rating,
+                   std::vector<BetterModel> superiors, const RetirementPolicy& policy) {
+  std::optional<std::string> of_rival;
+  std::erase_if(superiors, [&](const BetterModel& other) {
+    const auto objection = policy.quorum.Objection(*other.model.id, *other.model.rating);
+    if (!of_rival) of_rival = objection;
+    return objection.has_value();
+  });
+  const std::optional<std::string> own = policy.quorum.Objection(decision.id, rating);
+  decision.outcome = own ? RetirementOutcome::kUndecided : Compare(rating, superiors, policy);
+  if (!decision.retire()) decision.objection = own.value_or(of_rival.value_or(""));
 }
 
 RetirementDecision Decide(const RatingSnapshot& snapshot, const std::string& id, bool exempt,
@@ -93,14 +100,8 @@ RetirementDecision Decide(const RatingSnapshot& snapshot, const std::string& id,
     return decision;
   }
   decision.shortfall = MeasureShortfall(superiors, policy.keep);
-  if (exempt) {
-    decision.outcome = RetirementOutcome::kExempt;
-  } else if (decision.shortfall->evidence >= 1 / policy.alpha) {
-    decision.outcome = RetirementOutcome::kBelowCut;
-  } else {
-    decision.outcome = LosesAtCap(*rating, superiors, policy) ? RetirementOutcome::kAtCap
-                                                              : RetirementOutcome::kUndecided;
-  }
+  decision.outcome = exempt ? RetirementOutcome::kExempt : Compare(*rating, superiors, policy);
+  if (decision.retire()) RequireQuorum(decision, *rating, superiors, policy);
   return decision;
 }
 
@@ -116,7 +117,8 @@ std::string Conclusion(RetirementOutcome outcome, const Rating& rating,
     case RetirementOutcome::kUndecided:
       return rating.battles < policy.battle_cap
                  ? "It stays until the votes decide."
-                 : "It has reached the cap, but stays until the models above it have too.";
+                 : "It has reached the cap, but stays until the models above it have too, with "
+                   "votes that are nearly independent.";
     case RetirementOutcome::kBelowCut:
       return "It has lost, as it is below the cut beyond doubt.";
     case RetirementOutcome::kAtCap:
@@ -137,6 +139,10 @@ std::string Explain(const RetirementDecision& decision, const RetirementPolicy& 
         "The evidence for a real gap is {:.3g} to 1, and {:.3g} to 1 is needed. ",
         shortfall->gap, shortfall->se, shortfall->cut_id, shortfall->cut, shortfall->evidence,
         1 / policy.alpha);
+  }
+  if (!decision.objection.empty()) {
+    return fmt::format("{}It stays, as {}. An admin can change that with `joust voters`.", text,
+                       decision.objection);
   }
   return text + Conclusion(decision.outcome, *decision.rating, policy);
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "arena/snapshot.h"
+#include "arena/evidence.h"
 #include "base/names.h"
 
 namespace joust::arena {
@@ -16,6 +16,7 @@ struct RetirementPolicy {
   size_t keep = 3;  // At least 1. The cut is the rating of the deployed model with this rank.
   int64_t battle_cap = 7000;
   double alpha = 0.025;  // The chance of ever finding a model below one that is no better.
+  Quorum quorum;
 };
 
 enum class RetirementOutcome : uint8_t {
@@ -47,6 +48,7 @@ struct RetirementDecision {
   std::optional<Rating> rating;
   size_t rank = 0;  // From 1, among the deployed models of its group. Equals share one.
   std::optional<GapToCut> shortfall;
+  std::string objection;    // The quorum's, if only that keeps it undecided.
   std::string explanation;  // Whole sentences with these figures, for the log.
 
   bool retire() const {
@@ -59,7 +61,8 @@ struct RetirementDecision {
 //
 // A model goes once `keep` deployed models of its group are each above it beyond doubt. At the cap
 // it is enough that they are rated above it and have reached the cap too, so that a newcomer's
-// lucky start unseats nobody. The snapshot's anchor and the `exempt` hold their ranks and never go.
+// lucky start unseats nobody. It and they need a quorum. The snapshot's anchor and the `exempt`
+// hold their ranks and never go.
 std::vector<RetirementDecision> DecideRetirements(const RatingSnapshot& snapshot,
                                                   std::span<const std::string> deployed,
                                                   std::span<const std::string> exempt,

@@ -1,31 +1,41 @@
 #include "arena/simulated_arena.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "arena/bradley_terry.h"
+#include "arena/clustering.h"
+#include "arena/screening.h"
 
 namespace joust::arena {
 
-std::string SimulatedArena::Deploy(double true_rating) {
-  std::string id = std::to_string(strengths_.size());
-  for (size_t other = 0; other < strengths_.size(); ++other) {
-    tallies_.push_back({id, std::to_string(other)});
-  }
-  strengths_.push_back(std::exp(true_rating / kPointsPerLogOdds));
+std::string SimulatedArena::Deploy(double true_rating, Prior prior) {
+  std::string id = std::to_string(true_ratings_.size());
+  for (const std::string& other : log_.models) tallies_.push_back({id, other});
+  true_ratings_.push_back(true_rating);
+  candidates_.push_back({id, std::move(prior)});
+  log_.models.push_back(id);
   deployed_.push_back(id);
+  estimates_.reset();
   return id;
 }
 
 void SimulatedArena::Play(int64_t votes, const MatchPolicy& policy) {
-  std::vector<size_t> models(deployed_.size());
-  std::ranges::transform(deployed_, models.begin(), [](const auto& id) { return std::stoul(id); });
-  const Matchmaker matchmaker(snapshot_, deployed_, policy);
-  for (int64_t vote = 0; vote < votes; ++vote) {
-    const auto [a, b] = matchmaker.Pick(random_());
-    Vote(std::max(models[a], models[b]), std::min(models[a], models[b]));
+  std::vector<uint32_t> models(deployed_.size());
+  std::ranges::transform(deployed_, models.begin(), [](const auto& id) { return std::stoi(id); });
+  const Estimates none;
+  const Matchmaker matchmaker(snapshot_, policy.pairing == Pairing::kUniform ? none : estimates(),
+                              deployed_, policy);
+  for (const int64_t end = votes_ + votes; votes_ < end; ++votes_) {
+    LoggedVote battle{.voter = voters_.NextToVote(random_)};
+    while (!battle.is_vote()) {
+      const auto [a, b] = matchmaker.Pick(random_());
+      battle.a = models[a];
+      battle.b = models[b];
+      voters_.Decide(battle, true_ratings_, random_);
+      Record(battle);
+    }
   }
-  snapshot_ = FitSnapshot(tallies_);
+  Fit();
 }
 
 std::vector<RetirementDecision> SimulatedArena::Retire(const RetirementPolicy& policy) {
@@ -35,13 +45,32 @@ std::vector<RetirementDecision> SimulatedArena::Retire(const RetirementPolicy& p
   return decisions;
 }
 
-void SimulatedArena::Vote(size_t a, size_t b) {
-  const double score = strengths_[a] / (strengths_[a] + strengths_[b]);
-  const double half_tie = ties_ * std::min(score, 1 - score);
-  const double lot = random_.Uniform();
-  const Verdict winner = lot < score ? Verdict::kA : Verdict::kB;
-  tallies_[a * (a - 1) / 2 + b].Add(std::abs(lot - score) < half_tie ? Verdict::kTie : winner, 1);
-  ++votes_;
+const Estimates& SimulatedArena::estimates() {
+  return estimates_ ? *estimates_ : estimates_.emplace(candidates_, tallies_, snapshot_);
+}
+
+void SimulatedArena::Record(const LoggedVote& battle) {
+  if (voters_.are_named()) {
+    if (battle.voter >= log_.voters.size()) log_.voters.resize(battle.voter + 1);
+    log_.votes.push_back(battle);
+  } else if (battle.is_vote()) {
+    const size_t a = std::max(battle.a, battle.b);
+    const Verdict winner = (battle.score == 1) == (battle.a == a) ? Verdict::kA : Verdict::kB;
+    tallies_[a * (a - 1) / 2 + std::min(battle.a, battle.b)].Add(
+        battle.score == ScoreOf(Verdict::kTie) ? Verdict::kTie : winner, 1);
+  }
+}
+
+// Screening and clustering find nothing in votes that each have their own voter.
+void SimulatedArena::Fit() {
+  estimates_.reset();
+  if (!voters_.are_named()) {
+    snapshot_ = FitSnapshot(tallies_);
+    return;
+  }
+  if (screens_) ExcludeVoters(ScreenVoters(log_), log_);
+  tallies_ = log_.Tallies();
+  snapshot_ = FitClustered(log_);
 }
 
 }  // namespace joust::arena

@@ -4,40 +4,48 @@
 #include <string>
 #include <vector>
 
-#include "arena/battle.h"
 #include "arena/matchmaking.h"
-#include "arena/random.h"
 #include "arena/retirement.h"
+#include "arena/simulated_voters.h"
 
 namespace joust::arena {
 
-// The server's loop of fitting, pairing and retiring, with voters who follow known ratings.
+// The server's loop of pairing, screening, fitting and retiring, with simulated voters.
 class SimulatedArena {
  public:
-  // `ties` is the share of ties between equals. They leave a model's expected score as it is.
-  SimulatedArena(double ties, uint64_t seed) : ties_(ties), random_(seed) {}
+  SimulatedArena(const Electorate& electorate, uint64_t seed, bool screens = true)
+      : voters_(electorate), random_(seed), screens_(screens) {}
 
-  std::string Deploy(double true_rating);  // Returns the model's id.
+  // Returns the model's id, which is its number from 0.
+  std::string Deploy(double true_rating, Prior prior = {});
   const std::vector<std::string>& deployed() const { return deployed_; }
 
-  // Collects votes on pairs that are chosen from the present snapshot, and then fits a new one.
+  // Collects votes on pairs that are chosen from the present fit, and then makes a new one.
   void Play(int64_t votes, const MatchPolicy& policy);
 
   // Removes the models that have lost, and returns the decisions on them.
   std::vector<RetirementDecision> Retire(const RetirementPolicy& policy);
 
   const RatingSnapshot& snapshot() const { return snapshot_; }
+  const Estimates& estimates();  // Of every model so far.
   int64_t votes() const { return votes_; }
+  const VoteLog& log() const { return log_; }  // It has no votes unless the voters are named.
 
  private:
-  void Vote(size_t a, size_t b);
+  void Record(const LoggedVote& battle);
+  void Fit();
 
-  double ties_;
+  SimulatedVoters voters_;
   Random random_;
-  std::vector<double> strengths_;  // Of every model so far. Odds of winning are their ratios.
+  bool screens_;
+  std::vector<double> true_ratings_;  // Of every model so far.
+  std::vector<Candidate> candidates_;
   std::vector<std::string> deployed_;
-  std::vector<PairTally> tallies_;  // That of the models a > b is at a (a - 1) / 2 + b.
+  VoteLog log_;
+  // While voters have no names, that of the models a > b is at a (a - 1) / 2 + b.
+  std::vector<PairTally> tallies_;
   RatingSnapshot snapshot_;
+  std::optional<Estimates> estimates_;  // They are made when they are needed.
   int64_t votes_ = 0;
 };
 

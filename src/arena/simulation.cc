@@ -7,35 +7,22 @@
 #include <thread>
 
 #include "arena/simulated_arena.h"
-#include "base/statistics.h"
+#include "arena/simulation_runs.h"
 
 namespace joust::arena {
-namespace {
 
-// The result of `run` for each of the simulation's runs, each with randomness of its own.
-template <typename T>
-std::vector<T> RunAll(const Simulation& simulation, const std::function<T(Random)>& run) {
+void ForEachRun(const Simulation& simulation, const std::function<void(size_t, Random)>& run) {
   std::vector<uint64_t> seeds(simulation.runs);
   std::ranges::generate(seeds, Random(simulation.seed));
-  std::vector<T> results(simulation.runs);
   std::atomic<size_t> next = 0;
   std::vector<std::jthread> threads(std::min(simulation.threads, simulation.runs));
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (size_t i = next++; i < seeds.size(); i = next++) results[i] = run(Random(seeds[i]));
+      for (size_t i = next++; i < seeds.size(); i = next++) run(i, Random(seeds[i]));
     });
   }
-  threads.clear();
-  return results;
 }
 
-double MeanOf(const auto& runs, const auto& measure) {
-  std::vector<double> values(runs.size());
-  std::ranges::transform(runs, values.begin(), measure);
-  return Mean(values);
-}
-
-// Best first, with a mean of zero.
 std::vector<double> DrawTrueRatings(size_t count, double spread, Random& random) {
   std::vector<double> ratings(count);
   std::ranges::generate(ratings, [&] { return spread * random.Normal(); });
@@ -48,6 +35,8 @@ std::vector<double> DrawTrueRatings(size_t count, double spread, Random& random)
 MatchPolicy MatchPolicyOf(const Simulation& simulation) {
   return {.pairing = simulation.pairing, .keep = simulation.retirement.keep};
 }
+
+namespace {
 
 // Until all models are linked by votes there is no leaderboard, and every measure is zero.
 RankingReport Assess(const SimulatedArena& arena, std::span<const double> truth) {
@@ -75,7 +64,7 @@ RankingReport Assess(const SimulatedArena& arena, std::span<const double> truth)
 std::vector<RankingReport> RunRanking(const Simulation& simulation,
                                       std::span<const int64_t> checkpoints, Random random) {
   const std::vector<double> truth = DrawTrueRatings(simulation.models, simulation.spread, random);
-  SimulatedArena arena(simulation.ties, random());
+  SimulatedArena arena(simulation.electorate, random());
   for (const double rating : truth) arena.Deploy(rating);
   // Uniform pairing never looks at the fit.
   const int64_t refit = simulation.pairing == Pairing::kUniform ? INT64_MAX : simulation.refit;
@@ -94,7 +83,7 @@ RetirementReport RunRetirement(const Simulation& simulation, Entry entry, double
   const RetirementPolicy& policy = simulation.retirement;
   std::vector<double> others = DrawTrueRatings(simulation.models - 1, simulation.spread, random);
   if (entry == Entry::kNewcomer) others.resize(policy.keep);
-  SimulatedArena arena(simulation.ties, random());
+  SimulatedArena arena(simulation.electorate, random());
   for (const double rating : others) arena.Deploy(rating);
   if (entry == Entry::kNewcomer && others.size() > 1) {
     arena.Play(policy.battle_cap * std::ssize(others) / 2, {.pairing = Pairing::kUniform});

@@ -7,6 +7,7 @@
 
 #include "arena/matchmaking.h"
 #include "arena/retirement.h"
+#include "arena/simulated_voters.h"
 
 namespace joust::arena {
 
@@ -14,8 +15,8 @@ namespace joust::arena {
 // every policy.
 struct Simulation {
   size_t models = 20;
-  double spread = 30;   // The standard deviation of the true ratings.
-  double ties = 0;      // The share of ties between equals, below 1.
+  double spread = 30;  // The standard deviation of the true ratings.
+  Electorate electorate;
   int64_t refit = 100;  // Votes from one fit, and one look at retirement, to the next.
   size_t runs = 1000;
   uint64_t seed = 1;

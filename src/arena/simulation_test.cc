@@ -1,6 +1,7 @@
 // Small versions of the simulations in docs/reference/ratings.md.
 #include "arena/simulation.h"
 
+#include "arena/decision_simulation.h"
 #include "support/testing.h"
 
 namespace joust::arena {
@@ -28,7 +29,7 @@ TEST(Simulation, AdaptivePairingTradesTheRestOfTheTableForTheTop) {
 TEST(Simulation, IntervalsCoverTheTruthWithAndWithoutTies) {
   for (const double ties : {0.0, 0.4}) {
     const RankingReport report =
-        Rank({.ties = ties, .runs = 200, .threads = 2, .pairing = Pairing::kUniform}, 7000);
+        Rank({.electorate = {ties}, .runs = 200, .threads = 2, .pairing = Pairing::kUniform}, 7000);
     EXPECT_NEAR(report.coverage, 0.95, 0.02);
     EXPECT_GE(report.rank_coverage, 0.95);
   }
@@ -49,6 +50,44 @@ TEST(Simulation, AModelThirtyPointsBelowTheCutGoesEarly) {
       SimulateRetirement({.runs = 300, .threads = 2}, Entry::kNewcomer, 30);
   EXPECT_GE(report.below_cut, 0.99);
   EXPECT_LE(report.battles, 1400);
+}
+
+TEST(Simulation, IntervalsCoverWithTenVotersWhoHaveTastes) {
+  const Simulation few{.electorate = {.regulars = 10, .taste = 60},
+                       .runs = 150,
+                       .threads = 2,
+                       .pairing = Pairing::kUniform};
+  EXPECT_GE(Rank(few, 5000).coverage, 0.91);
+}
+
+TEST(Simulation, AGoodJudgeSavesVotesAndThePickIsNotOverrated) {
+  const Simulation simulation{.refit = 250, .runs = 200, .threads = 2};
+  const SelectionReport alone = SimulateSelection(simulation, {}, 1000);
+  const SelectionReport judged = SimulateSelection(simulation, {.judge = 0.9}, 1000);
+  EXPECT_GT(judged.good_picks, alone.good_picks + 0.1);
+  EXPECT_GE(judged.coverage, 0.91);
+  EXPECT_GT(alone.plain_overrated, 25);
+  EXPECT_NEAR(alone.overrated, 0, 5);
+}
+
+TEST(Simulation, ScreeningFindsARingOfManyAccountsAndSparesTheRegulars) {
+  const Simulation ringed{.electorate = {.regulars = 200,
+                                         .taste = 60,
+                                         .skip_rate = 0.2,
+                                         .ring = 100,
+                                         .ring_share = 0.03},
+                          .refit = 2000,
+                          .runs = 16,
+                          .threads = 2};
+  const RingReport report = SimulateRing(ringed, 10'000, true);
+  EXPECT_GE(report.ring_flagged, 0.85);
+  EXPECT_LE(report.honest_flagged, 0.005);
+}
+
+TEST(Simulation, TheChampionHoldsAmongEqualsAndYieldsToABetterModel) {
+  const Simulation three{.models = 3, .runs = 200, .threads = 2};
+  EXPECT_LT(SimulateChampion(three, 4000, 0).changed, 0.05);
+  EXPECT_GT(SimulateChampion(three, 6000, 30).took_over, 0.95);
 }
 
 TEST(Simulation, TheSeedDecidesAndTheThreadsDoNot) {

@@ -1,12 +1,12 @@
 #include "arena/strengths.h"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <ranges>
 
 #include "arena/regression.h"
-#include "arena/snapshot.h"
 
 namespace joust::arena {
 namespace {
@@ -16,21 +16,18 @@ namespace {
 constexpr double kStrengthPriorSpread = 1.44;
 constexpr double kLengthPriorSpread = 2;
 
-// For each conversation, the gradient of its outcomes' log-likelihood at `estimates`.
-std::map<size_t, Eigen::VectorXd> GradientsByConversation(std::span<const Outcome> outcomes,
-                                                          std::span<const double> estimates) {
-  const Eigen::Index size = std::ssize(estimates);
-  std::map<size_t, Eigen::VectorXd> gradients;
-  for (const auto& [conversation, a, b, score, length] : outcomes) {
-    const double log_odds = estimates[a] - estimates[b] + length * estimates.back();
-    const double surprise = score - WinChance(log_odds * kPointsPerLogOdds);
-    Eigen::VectorXd& gradient =
-        gradients.try_emplace(conversation, Eigen::VectorXd::Zero(size)).first->second;
-    gradient[static_cast<Eigen::Index>(a)] += surprise;
-    gradient[static_cast<Eigen::Index>(b)] -= surprise;
-    gradient[size - 1] += surprise * length;
+// Its models have no names.
+VoteLog LogOf(std::span<const Outcome> outcomes) {
+  VoteLog log;
+  for (const Outcome& each : outcomes) {
+    if (each.voter >= log.voters.size()) log.voters.resize(each.voter + 1);
+    log.votes.push_back({.a = static_cast<uint32_t>(each.a),
+                         .b = static_cast<uint32_t>(each.b),
+                         .voter = each.voter,
+                         .conversation = static_cast<uint32_t>(each.conversation + 1),
+                         .score = static_cast<float>(each.score)});
   }
-  return gradients;
+  return log;
 }
 
 }  // namespace
@@ -42,13 +39,21 @@ double LengthLead(size_t a_chars, size_t b_chars) {
   return (a - b) / (a + b);
 }
 
-double WinChance(double points) { return 1 / (1 + std::exp(-points / kPointsPerLogOdds)); }
+std::vector<Term> TermsOfLead(std::span<const size_t> group, std::span<const size_t> others) {
+  std::map<size_t, double> weights;
+  for (const size_t each : group) weights[each] += 1 / static_cast<double>(group.size());
+  for (const size_t each : others) weights[each] -= 1 / static_cast<double>(others.size());
+  std::vector<Term> terms;
+  terms.reserve(weights.size());
+  for (const auto& [parameter, weight] : weights) terms.push_back({parameter, weight});
+  return terms;
+}
 
 Strengths::Strengths(size_t contenders, std::span<const Outcome> outcomes)
     : comparisons_(contenders) {
   std::vector<Observation> observations;
   observations.reserve(outcomes.size());
-  for (const auto& [conversation, a, b, score, length] : outcomes) {
+  for (const auto& [conversation, a, b, score, length, voter] : outcomes) {
     observations.push_back({.a = a, .b = b, .won = score, .lost = 1 - score, .features = {length}});
     ++comparisons_[a];
     ++comparisons_[b];
@@ -59,25 +64,14 @@ Strengths::Strengths(size_t contenders, std::span<const Outcome> outcomes)
   for (size_t i = 0; i < precisions.size(); ++i) estimates_.push_back(regression.estimate(i));
   posterior_ = std::move(regression).TakeCovariance();
 
-  const std::map<size_t, Eigen::VectorXd> gradients = GradientsByConversation(outcomes, estimates_);
-  conversations_ = gradients.size();
-  const auto count = static_cast<double>(conversations_);
-  const Eigen::Index size = std::ssize(precisions);
-  Eigen::MatrixXd scatter = Eigen::Map<Eigen::VectorXd>(precisions.data(), size).asDiagonal();
-  for (const auto& [conversation, gradient] : gradients) {
-    scatter += count / std::max(count - 1, 1.0) * gradient.lazyProduct(gradient.transpose());
-  }
-  const Eigen::Map<Eigen::MatrixXd> covariance(posterior_.data(), size, size);
-  const Eigen::MatrixXd sandwich = covariance * scatter * covariance;
-  clustered_.assign(sandwich.data(), sandwich.data() + sandwich.size());
+  std::vector<size_t> parameters(contenders);
+  std::ranges::iota(parameters, 0UZ);
+  const std::vector lengths(std::from_range, std::views::transform(outcomes, &Outcome::length));
+  jackknife_ = Jackknife(LogOf(outcomes), {parameters, estimates_, posterior_, lengths});
 }
 
 Estimate Strengths::Lead(std::span<const size_t> group, std::span<const size_t> others) const {
-  std::vector<Term> terms;
-  terms.reserve(group.size() + others.size());
-  for (const size_t each : group) terms.push_back({each, 1 / static_cast<double>(group.size())});
-  for (const size_t each : others) terms.push_back({each, -1 / static_cast<double>(others.size())});
-  return Sum(terms);
+  return Sum(TermsOfLead(group, others));
 }
 
 Estimate Strengths::WorthOfTwiceTheLength() const {
@@ -94,18 +88,20 @@ std::vector<size_t> Strengths::Ranked(std::vector<size_t> contenders) const {
 Estimate Strengths::Sum(std::span<const Term> terms) const {
   double value = 0;
   double posterior = 0;
-  double clustered = 0;
   for (const Term& row : terms) {
     value += row.weight * estimates_[row.parameter];
     for (const Term& column : terms) {
-      const size_t entry = row.parameter * estimates_.size() + column.parameter;
-      posterior += row.weight * column.weight * posterior_[entry];
-      clustered += row.weight * column.weight * clustered_[entry];
+      posterior += row.weight * column.weight *
+                   posterior_[row.parameter * estimates_.size() + column.parameter];
     }
   }
+  const ClusteredVariance clustered = jackknife_.Of(terms);
+  const double variance = std::max(posterior, clustered.independent + clustered.excess);
+  const double outcomes =
+      static_cast<double>(std::reduce(comparisons_.begin(), comparisons_.end())) / 2;
   return {.value = value * kPointsPerLogOdds,
-          .variance = std::max({posterior, clustered, 0.0}) * kPointsPerLogOdds * kPointsPerLogOdds,
-          .degrees_of_freedom = std::max(static_cast<double>(conversations_) - 1, 1.0)};
+          .variance = variance * kPointsPerLogOdds * kPointsPerLogOdds,
+          .degrees_of_freedom = std::clamp(outcomes - 1, 1.0, clustered.degrees_of_freedom)};
 }
 
 }  // namespace joust::arena

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "arena/jackknife.h"
+#include "arena/snapshot.h"
 #include "base/stats/ratio.h"
 
 namespace joust::arena {
@@ -15,6 +17,7 @@ struct Outcome {
   size_t b = 0;
   double score = 0;   // 1 if a won, 0 if b did, and a half for a tie.
   double length = 0;  // LengthLead() of the replies, or 0 to leave their length out of it.
+  uint32_t voter = LoggedVote::kUnknown;  // From 1.
 };
 
 // (a - b) / (a + b). It is 0 if either is empty, as such a reply does not lose for its length.
@@ -23,8 +26,9 @@ double LengthLead(size_t a_chars, size_t b_chars);
 // A Bradley-Terry fit with a term for length, and with a weak prior that keeps it finite on any
 // outcomes. All figures are in Elo points, for replies of equal length.
 //
-// A variance is the larger of the posterior's and the one clustered by conversation. The first is
-// too small if a conversation suits some contenders, and the second if conversations are few.
+// A variance is the larger of the posterior's and the one clustered by conversation and by voter.
+// The first is too small if a conversation or a voter favours some contenders, and the second if
+// the outcomes are few.
 class Strengths {
  public:
   Strengths(size_t contenders, std::span<const Outcome> outcomes);
@@ -40,20 +44,15 @@ class Strengths {
   std::vector<size_t> Ranked(std::vector<size_t> contenders) const;
 
  private:
-  struct Term {
-    size_t parameter;
-    double weight;
-  };
   Estimate Sum(std::span<const Term> terms) const;
 
   std::vector<size_t> comparisons_;
   std::vector<double> estimates_;  // The strengths, and then the coefficient of length.
-  std::vector<double> posterior_;  // Both covariances are square matrices over those.
-  std::vector<double> clustered_;
-  size_t conversations_ = 0;
+  std::vector<double> posterior_;  // Their covariance, as a square matrix.
+  Jackknife jackknife_;
 };
 
-// The chance of beating a contender that is so many points behind.
-double WinChance(double points);
+// The terms of the mean of `group` less the mean of `others`, with one for each parameter.
+std::vector<Term> TermsOfLead(std::span<const size_t> group, std::span<const size_t> others);
 
 }  // namespace joust::arena

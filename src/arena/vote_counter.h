@@ -16,6 +16,8 @@ namespace joust::arena {
 class VoteCounter {
  public:
   VoteCounter() = default;
+  // For models that have their numbers already. FindOrAdd() does not know them.
+  explicit VoteCounter(std::vector<std::string> names) : names_(std::move(names)) {}
   VoteCounter(const VoteCounter&) = delete;
 
   using Model = uint32_t;
@@ -24,6 +26,7 @@ class VoteCounter {
 
   // Fails if the name is empty, or differs from an earlier one only in case.
   Result<Model> FindOrAdd(const std::string& name);
+  const std::vector<std::string>& names() const { return names_; }
   const std::string& NameOf(Model model) const { return names_[model]; }
 
   // Two names that are probably one model's, such as "gpt-4" and "gpt_4.", if there are any.

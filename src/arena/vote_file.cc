@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "arena/vote_counter.h"
+#include "arena/vote_keys.h"
 #include "arena/vote_values.h"
 #include "base/text.h"
 
@@ -98,6 +99,15 @@ class BySpelling {
 // Has a function for each form of a vote.
 class VoteReader {
  public:
+  // With keys, it also keeps each vote.
+  explicit VoteReader(const std::optional<VoteKeys>& keys)
+      : keeps_votes_(keys.has_value()),
+        voters_(keys.value_or(VoteKeys()).voter),
+        conversations_(keys.value_or(VoteKeys()).conversation) {}
+
+  Result<VoteFile> Read(const records::Source& source) &&;
+
+ private:
   Result<> AddWinner(Record& record);
   Result<> AddWinnerByName(Record& record);
   Result<> AddWinnerAndLoser(Record& record);
@@ -108,9 +118,6 @@ class VoteReader {
   Result<> AddArenaHard(Record& record);
   Result<> AddOpenWebUi(Record& record);
 
-  const VoteCounter& counter() const { return counter_; }
-
- private:
   using Model = VoteCounter::Model;
 
   // The two sides of a record, and how many votes it stands for.
@@ -148,8 +155,13 @@ class VoteReader {
 
   Result<> Add(Record& record, const Pair& pair, std::optional<Verdict> verdict);
   Result<> Add(Record& record, const Pair& pair, double share_of_a);
+  Result<> Keep(Record& record, const Pair& pair, float score);
   Result<std::optional<Verdict>> ReadVerdict(Record& record, const Pair& pair, const Value& value);
 
+  bool keeps_votes_;
+  KeyColumn voters_;
+  KeyColumn conversations_;
+  VoteLog log_;
   VoteCounter counter_;
   BySpelling<Model> models_;
   BySpelling<WrittenWinner> winners_;
@@ -158,15 +170,25 @@ class VoteReader {
 Result<> VoteReader::Add(Record& record, const Pair& pair, std::optional<Verdict> verdict) {
   if (!verdict) {
     record.Warn(kNoVerdict);
-    return {};
+    return pair.a == pair.b ? Result<>() : Keep(record, pair, LoggedVote::kSkipped);
   }
   if (!IsBetweenTwo(record, pair)) return {};
+  JOUST_TRY(Keep(record, pair, ScoreOf(*verdict)));
   return counter_.Add(pair.a, pair.b, *verdict, pair.count);
 }
 
 Result<> VoteReader::Add(Record& record, const Pair& pair, double share_of_a) {
   if (!IsBetweenTwo(record, pair)) return {};
+  JOUST_TRY(Keep(record, pair, static_cast<float>(share_of_a)));
   return counter_.AddShare(pair.a, pair.b, share_of_a, pair.count);
+}
+
+Result<> VoteReader::Keep(Record& record, const Pair& pair, float score) {
+  if (!keeps_votes_) return {};
+  log_.votes.push_back({pair.a, pair.b, JOUST_TRY(voters_.NumberIn(record)),
+                        JOUST_TRY(conversations_.NumberIn(record)), score,
+                        static_cast<float>(pair.count)});
+  return {};
 }
 
 // A word for a side, or else the name of one of the two models.
@@ -312,9 +334,7 @@ Result<> VoteReader::AddOpenWebUi(Record& record) {
   return {};
 }
 
-}  // namespace
-
-Result<std::vector<PairTally>> ParseVotes(const records::Source& source) {
+Result<VoteFile> VoteReader::Read(const records::Source& source) && {
   struct VoteForm {
     records::Form columns;
     Result<> (VoteReader::*add)(Record&);
@@ -335,19 +355,37 @@ Result<std::vector<PairTally>> ParseVotes(const records::Source& source) {
                          .telling_words = kTellingOfVotes};
   for (const VoteForm& form : forms) schema.forms.push_back(form.columns);
 
-  VoteReader reader;
+  for (const KeyColumn* key : {&voters_, &conversations_}) {
+    if (key->is_read()) schema.optional.push_back(&key->column());
+  }
+
   JOUST_TRY(records::ReadRecords(
-      source, schema, [&](Record& record) { return (reader.*forms[record.form()].add)(record); }));
-  const VoteCounter& counter = reader.counter();
-  if (const auto alike = counter.FindLookalikes()) {
+      source, schema, [&](Record& record) { return (this->*forms[record.form()].add)(record); }));
+  if (const auto alike = counter_.FindLookalikes()) {
     source.reporter.log(
         Level::kWarning,
         fmt::format(
             "{} has the models '{}' and '{}'. If they are one, spell it the same throughout.",
-            source.name, Excerpt(counter.NameOf(alike->first)),
-            Excerpt(counter.NameOf(alike->second))));
+            source.name, Excerpt(counter_.NameOf(alike->first)),
+            Excerpt(counter_.NameOf(alike->second))));
   }
-  return counter.Tallies();
+  if (!log_.votes.empty()) {
+    JOUST_TRY(voters_.CheckWasSeen(source.name));
+    JOUST_TRY(conversations_.CheckWasSeen(source.name));
+  }
+  log_.models = counter_.names();
+  for (const std::string& name : voters_.values()) log_.voters.push_back({name});
+  return VoteFile{counter_.Tallies(), std::move(log_)};
+}
+
+}  // namespace
+
+Result<std::vector<PairTally>> ParseVotes(const records::Source& source) {
+  return JOUST_TRY(VoteReader(std::nullopt).Read(source)).tallies;
+}
+
+Result<VoteFile> ParseVoteFile(const records::Source& source, const VoteKeys& keys) {
+  return VoteReader(keys).Read(source);
 }
 
 }  // namespace joust::arena

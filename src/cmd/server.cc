@@ -43,9 +43,10 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
   std::unique_ptr<Server> server(new Server(config, std::move(folder_lock), std::move(store),
                                             std::move(backends), std::move(salt)));
   std::vector<net::Route> routes = front::ModelRoutes(server->services_);
-  for (const auto more : {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes,
-                          front::RatingRoutes, front::VoteRoutes, front::ExperimentRoutes,
-                          front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes}) {
+  for (const auto more :
+       {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes, front::RatingRoutes,
+        front::VoteRoutes, front::VoterRoutes, front::ChampionRoutes, front::ExperimentRoutes,
+        front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes}) {
     routes.append_range(more(server->services_));
   }
   const front::WebConsole console = front::MakeWebConsole(server->services_);
@@ -79,24 +80,29 @@ Server::Server(const control::ServerConfig& config,
       jobs_(store_->jobs(), MakeJobQueues(), [this] { reconciler_.Wake(); }),
       responder_(*store_, *backends_.deployer, reconciler_, options_.capacity, options_.timeouts,
                  config.generation_queue),
-      leaderboard_(*store_, config.arena.anchor),
-      services_{.keys = control::Keys(*store_),
-                .submissions = {*store_, options_.evaluation, [this] { Wake(); }},
-                .experiments = {*store_, *backends_.artifacts, options_.capacity,
-                                config.experiment_slots, [this] { Wake(); }},
-                .trials = {*store_, options_.evaluation, [this] { Wake(); }},
-                .trial_votes = control::TrialVotes(*store_),
-                .rewards = {*store_, options_.convert.default_rewards},
-                .chats = {*store_, responder_},
-                .leaderboard = leaderboard_,
-                .arena = {*store_, *backends_.deployer, responder_, leaderboard_,
-                          options_.evaluation, config.arena},
-                .votes = {*store_, leaderboard_},
-                .retirements = {*store_, options_.evaluation, config.arena},
-                .monitor = {*store_, *backends_.deployer, options_.capacity, responder_},
-                .records = config.records,
-                .salt = std::move(salt)},
+      audit_(*store_, config.arena),
+      leaderboard_(*store_, audit_, options_.evaluation, config.arena.anchor),
+      services_{
+          .keys = control::Keys(*store_),
+          .submissions = {*store_, options_.evaluation, [this] { Wake(); }},
+          .experiments = {*store_, *backends_.artifacts, options_.capacity, config.experiment_slots,
+                          [this] { Wake(); }},
+          .trials = {*store_, options_.evaluation, [this] { Wake(); }},
+          .trial_votes = control::TrialVotes(*store_),
+          .rewards = {*store_, options_.convert.default_rewards},
+          .chats = {*store_, responder_},
+          .leaderboard = leaderboard_,
+          .arena = {*store_, *backends_.deployer, responder_, leaderboard_, options_.evaluation,
+                    config.arena},
+          .votes = control::Votes(*store_),
+          .voter_rules = {*store_, audit_, leaderboard_, config.arena},
+          .champion = {*store_, leaderboard_, audit_, options_.evaluation, config.records},
+          .retirements = {*store_, audit_, options_.evaluation, config.arena, [this] { Wake(); }},
+          .monitor = {*store_, *backends_.deployer, options_.capacity, responder_},
+          .records = config.records,
+          .salt = std::move(salt)},
       rater_(Seconds(1), std::bind_front(&Server::Rate, this)),
+      auditor_(Seconds(1), std::bind_front(&Server::Audit, this)),
       maintenance_(Seconds(1), [this, grace = config.teardown_after](const std::stop_token&) {
         LogIfFailed(services_.experiments.Advance(Now()));
         if (grace) LogIfFailed(control::TearDownExpired(*store_, *grace, Now()));
@@ -137,10 +143,26 @@ std::vector<control::JobQueue> Server::MakeJobQueues() {
 
 void Server::Rate(const std::stop_token& stop) {
   const Stopwatch stopwatch;
-  LogIfFailed(leaderboard_.Refresh().and_then(
-      [this](const auto& board) { return services_.retirements.Enforce(*board); }));
+  LogIfFailed(leaderboard_.Refresh());
   // However large the arena, fitting takes at most a fifth of one processor.
   SleepFor(4 * stopwatch.Elapsed(), stop);
+}
+
+void Server::Audit(const std::stop_token& stop) {
+  const Stopwatch stopwatch;
+  LogIfFailed(ActOnVotes(stop));
+  // This takes at most a tenth.
+  SleepFor(9 * stopwatch.Elapsed(), stop);
+}
+
+// After an upgrade, the champion must be settled before screening moves the ratings. And as it is
+// never retired, it must be reviewed before the others are.
+Result<> Server::ActOnVotes(const std::stop_token& stop) {
+  JOUST_TRY(services_.champion.Current());
+  const control::VoteAudit::Ratings ratings = JOUST_TRY(audit_.Screen(stop));
+  if (!ratings) return {};
+  JOUST_TRY(services_.champion.Review(*ratings));
+  return services_.retirements.Enforce(*ratings);
 }
 
 void Server::Wake() {

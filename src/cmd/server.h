@@ -29,6 +29,8 @@ class Server {
   std::vector<control::JobQueue> MakeJobQueues();
   void Wake();
   void Rate(const std::stop_token& stop);
+  void Audit(const std::stop_token& stop);
+  Result<> ActOnVotes(const std::stop_token& stop);
 
   // Each depends only on those above it.
   control::PipelineOptions options_;
@@ -40,9 +42,11 @@ class Server {
   control::Pipeline pipeline_;
   control::JobRunner jobs_;
   control::Responder responder_;
+  control::VoteAudit audit_;
   control::Leaderboard leaderboard_;
   control::Services services_;
-  Periodic rater_;        // It keeps the ratings fresh, and acts on them.
+  Periodic rater_;        // It keeps the leaderboard fresh.
+  Periodic auditor_;      // It screens the voters, and then crowns and retires.
   Periodic maintenance_;  // It does what falls due with time.
   net::HttpMeter http_meter_;
   std::unique_ptr<net::Server> http_;

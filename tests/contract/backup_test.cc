@@ -58,7 +58,10 @@ class Backup : public StoreTest {
         AddBattle(std::to_string(i), a, b, i == 1 ? odd : "");
         if (i > 0) Must(store->votes().CastOwn(std::to_string(i), "app", arena::Verdict::kA, ""));
       }
-      Must(store->votes().Exclude({"app/" + odd, At(3), "root", ""}));
+      Must(store->voters().Exclude({"app/" + odd, At(3), "root", ""}));
+      Must(store->voters().Approve({"bob", arena::VoterStanding::kTrusted, At(3), "root"}));
+      Must(store->champions().Append({1, a, At(3), ChampionCause::kSet, "root", true, odd}));
+      Must(store->battles().SavePrior(a, {"trial", 0.5, 0.25, {{"heat", "low"}}}));
       Must(store->battles().CountAttempt(a, true));
       Must(store->battles().AddRatingPoint(a, {At(4), 1, 1000, INFINITY}));
       Must(store->experiments().Add({"tone", {{"old", a}}, Seconds(1e-3 / 3)}));
@@ -87,11 +90,11 @@ TEST_P(Backup, NamesEveryColumnOfTheDatabase) {
   const std::string_view select =
       db->dialect() == sql::Dialect::kSqlite
           ? "SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-            "WHERE t.type = 'table' AND t.name != 'revisions'"
+            "WHERE t.type = 'table' AND t.name != 'revisions' AND c.name != 'cast_order'"
           : "SELECT table_name || '.' || column_name FROM information_schema.columns "
             "WHERE table_schema = current_schema "
             "AND table_name NOT IN ('joust_schema', 'revisions') "
-            "AND column_name NOT IN ('rowid', 'stripe')";
+            "AND column_name NOT IN ('rowid', 'stripe', 'cast_order')";
   std::set<std::string> found;
   for (const sql::Row& row : Must(db->Query(select))) found.insert(row.Text(0));
   EXPECT_EQ(listed, found);

@@ -100,9 +100,9 @@ TEST_P(SharedStore, AFollowerEndsWithEveryVoteWhileAVoterIsExcludedAndIncluded) 
     const std::jthread follower([&](const std::stop_token& stop) {
       while (SleepFor(Seconds(0.002), stop)) {
         EXPECT_TRUE(cache.CatchUp(store->votes()));
-        EXPECT_TRUE(store->votes().Exclude({"app/fan"}));
+        EXPECT_TRUE(store->voters().Exclude({"app/fan"}));
         EXPECT_TRUE(cache.CatchUp(store->votes()));
-        EXPECT_TRUE(store->votes().Include("app/fan"));
+        EXPECT_TRUE(store->voters().Include("app/fan"));
       }
     });
     Race([&](Store& server, int thread) {
@@ -125,8 +125,10 @@ TEST_P(SharedStore, AFollowerEndsWithEveryVoteWhileAVoterIsExcludedAndIncluded) 
 TEST_P(SharedStore, TwoLeaderboardsWriteOneHistory) {
   const std::string a = Add();
   const std::string b = Add();
-  Leaderboard one(*store, {});
-  Leaderboard two(*other, {});
+  const EvaluationOptions evaluation;
+  VoteAudit audit(*store, {});
+  Leaderboard one(*store, audit, evaluation, {});
+  Leaderboard two(*other, audit, evaluation, {});
   for (const char* id : {"1", "2", "3"}) {
     AddBattle(id, a, b);
     Must(store->votes().CastOwn(id, "app", arena::Verdict::kTie, ""));

@@ -347,7 +347,7 @@ TEST(SqliteStore, OpensTheFirstSchemaWhole) {
   EXPECT_THAT(Tallies(*store), ElementsAre(arena::PairTally{"a", "b", 0, 1}));
   EXPECT_EQ(Must(store->votes().TalliesAfter(kPerson, 0)).items.at(0).length_bucket,
             arena::LengthBucket(2, 6));
-  EXPECT_EQ(store->votes().Exclude({"app/u"}), 1);
+  EXPECT_EQ(store->voters().Exclude({"app/u"}), 1);
 }
 
 TEST(SqliteStore, LeavesANewerOrForeignFileUntouched) {

@@ -51,11 +51,11 @@ TEST_P(TrialContract, ItsVotesAddToNoTallyAndGoWithIt) {
   Must(store->votes().Cast("battle-t", {{"bob"}, arena::Verdict::kB, "Too long."}));
   EXPECT_THAT(Tallies(*store), IsEmpty());
   EXPECT_THAT(Must(store->votes().VotesAfter(kPerson, 0)).items, IsEmpty());
-  EXPECT_EQ(store->votes().Exclude({"bob", At(9), "root"}), 1);
+  EXPECT_EQ(store->voters().Exclude({"bob", At(9), "root"}), 1);
   const TrialBattle battle = Must(store->trial_texts().Battles("t")).at(0);
   EXPECT_EQ(battle.verdict, arena::Verdict::kB);
   EXPECT_EQ(battle.note, "Too long.");
-  EXPECT_TRUE(battle.excluded);
+  EXPECT_TRUE(battle.is_excluded());
 
   Must(store->trials().Remove("t"));
   EXPECT_TRUE(Fails(store->trials().GetByInvite("invite-t"), Code::kNotFound));

@@ -14,7 +14,13 @@ constexpr const char* kWorkAndVotes = R"sql(
          ('cut', 'm', 'bob', 2, 2, '{"model_repo": "a/b"}', '', 'pending', 'deploy',
           '{"activity": "Loading"}', 3, 99999999),
          ('scoring', 'm', 'ann', 3, 3, '{"model_repo": "a/b"}', '', 'protected', 'safety_score', 'null', 1, 0),
-         ('idle', 'm', 'ann', 4, 4, '{"model_repo": "a/b"}', '', 'deployed', 'done', 'null', 1, 0);
+         ('idle', 'm', 'ann', 4, 4, '{"model_repo": "a/b"}', '', 'deployed', 'done', 'null', 1, 0),
+         ('lost', 'm', 'ann', 5, 50, '{"model_repo": "a/b"}', '', 'inactive', 'done', 'null', 1, 0),
+         ('off', 'm', 'ann', 6, 60, '{"model_repo": "a/b"}', '', 'inactive', 'done', 'null', 1, 0);
+  INSERT INTO log (submission, time, level, text)
+  VALUES ('lost', 50, 'INFO', 'x. It has lost, as it is below the cut beyond doubt. The status is now inactive.'),
+         ('off', 40, 'INFO', 'x. It has lost, as it is below the cut beyond doubt. The status is now inactive.'),
+         ('off', 60, 'INFO', 'ann deactivated it. The status is now inactive.');
   INSERT INTO battles (id, created, owner, user_id, voter, conversation, a, a_reply, b, b_reply, verdict, voted)
   VALUES ('voted', 1000, 'app', 'u', 'app/u', '{}', 'idle', '', 'scoring', '', 'b', 1500),
          ('open', 2000, 'app', 'u', 'app/u', '{}', 'idle', '', 'scoring', '', NULL, NULL);
@@ -59,7 +65,13 @@ TEST_P(Upgrade, AVoteStaysFinalAndAnOpenBattleStillTakesOne) {
   EXPECT_TRUE(Fails(store->votes().CastOwn("voted", "app", kA, "u"), Code::kConflict));
   Must(store->votes().CastOwn("open", "app", kA, "u"));
   EXPECT_THAT(Tallies(*store), testing::ElementsAre(arena::PairTally{"idle", "scoring", 1, 1}));
-  EXPECT_EQ(store->votes().Exclude({"app/u"}), 2);
+  EXPECT_EQ(store->voters().Exclude({"app/u"}), 2);
+}
+
+TEST_P(Upgrade, RetirementsAreToldFromDeactivationsAndTheChampionIsAskedFor) {
+  EXPECT_THAT(Must(store->RetiredSince(At(0))), testing::ElementsAre("lost"));
+  EXPECT_EQ(Must(store->champions().Latest()).cause, ChampionCause::kUpgrade);
+  EXPECT_EQ(Must(store->votes().DealtAfter(0)).items.at(0).verdict, arena::Verdict::kB);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Upgrade, testing::ValuesIn(DatabaseKinds()), KindName);

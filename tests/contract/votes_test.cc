@@ -21,13 +21,81 @@ TEST_P(VoteContract, AVoterMayHaveAnyName) {
     Must(store->votes().CastOwn(id, "app", arena::Verdict::kA, user + id));
     Must(store->replies().Add({id, At(0), "app", user + id, "chat", a, "test"}));
   }
-  EXPECT_EQ(store->votes().Exclude({"app/" + user + "1"}), 1);
-  EXPECT_EQ(store->votes().Exclude({"app/" + user + "1"}), 0);
-  EXPECT_EQ(Must(store->votes().Exclusions()).at(0).voter, "app/" + user + "1");
+  EXPECT_EQ(store->voters().Exclude({"app/" + user + "1"}), 1);
+  EXPECT_EQ(store->voters().Exclude({"app/" + user + "1"}), 0);
+  EXPECT_EQ(Must(store->voters().Exclusions()).at(0).voter, "app/" + user + "1");
   EXPECT_THAT(Must(store->votes().VotesAfter(kPerson, 0)).items,
               ElementsAre(testing::Field(&VotedBattle::battle,
                                          testing::Field(&arena::Battle::user_id, user + "2"))));
   EXPECT_EQ(Must(store->replies().ActivityIn("test")).size(), 2);
+}
+
+TEST_P(VoteContract, AKeyAndItsUsersAreExcludedAndIncludedInAnyOrder) {
+  const std::string a = Add();
+  const std::string b = Add();
+  int battles = 0;
+  const auto vote = [&](const std::string& owner, const std::string& user) {
+    const std::string id = std::to_string(++battles);
+    Must(store->battles().Add({.id = id, .owner = owner, .user_id = user, .a = {a}, .b = {b}}));
+    Must(store->votes().CastOwn(id, owner, arena::Verdict::kA, ""));
+  };
+  const auto counted = [&] { return Tallies(*store).at(0).a_wins; };
+  for (const char* user : {"", "ann", "bob", "*"}) vote("shop", user);
+  vote("", "account-shop");
+  vote("shop/eu", "ann");  // Another key.
+  vote("shops", "ann");
+  VoterStore& voters = store->voters();
+
+  EXPECT_EQ(voters.Exclude({.voter = "shop/*"}), 1);  // Screening has flagged the user "*".
+  EXPECT_EQ(voters.Exclude({"shop/ann", At(1), "root"}), 1);
+  EXPECT_EQ(voters.Exclude({"shop/*", At(2), "root"}), 3);
+  vote("shop", "new");
+  EXPECT_EQ(counted(), 2);
+  EXPECT_EQ(Must(store->votes().VotesAfter(kPerson, 0)).items.size(), 2);
+  EXPECT_EQ(voters.Exclude({"shop/bob", At(3), "root"}), 0);
+  EXPECT_EQ(voters.Include("shop/ann"), 0);
+  EXPECT_EQ(voters.Include("shop/*"), 5);
+  EXPECT_EQ(counted(), 7);
+  EXPECT_TRUE(Fails(voters.Exclude({"sho/*", At(4), "root"}), Code::kNotFound));
+}
+
+TEST_P(VoteContract, ScreeningCannotExcludeAnApprovedVoter) {
+  AddBattle("1", Add(), Add(), "ann");
+  Must(store->voters().Approve({"app/ann", arena::VoterStanding::kCleared, At(1), "root"}));
+  Must(store->voters().Exclude({.voter = "app/ann"}));
+  EXPECT_THAT(Must(store->voters().Exclusions()), testing::IsEmpty());
+  Must(store->voters().Approve({"app/ann", arena::VoterStanding::kOrdinary}));
+  Must(store->voters().Exclude({.voter = "app/ann"}));
+  EXPECT_EQ(Must(store->voters().Exclusions()).size(), 1);
+}
+
+TEST_P(VoteContract, AFollowerGetsEachNewVoteOnceHoweverOldItsBattle) {
+  const std::string a = Add();
+  const std::string b = Add();
+  AddBattle("old", a, b, "ann");
+  AddBattle("new", a, b);
+  VoteStore& votes = store->votes();
+  Must(votes.CastOwn("new", "app", arena::Verdict::kB, ""));
+  const VoteCursors end = Must(votes.End());
+  const std::vector<DealtVote> dealt = Must(votes.DealtAfter(0)).items;
+  ASSERT_EQ(dealt.size(), 2);
+  EXPECT_EQ(std::tie(dealt[0].voter, dealt[0].key, dealt[0].unnamed, dealt[0].verdict),
+            std::tuple("app/ann", "app", false, std::nullopt));
+  EXPECT_EQ(std::tie(dealt[1].number, dealt[1].unnamed), std::tuple(end.dealt, true));
+
+  AddTrial("trial");
+  Must(votes.Cast("battle-trial", {{"bob"}, arena::Verdict::kA}));
+  Must(votes.CastOwn("old", "app", arena::Verdict::kTie, ""));
+  const Page<DealtVote> cast = Must(votes.CastAfter(end.cast));
+  EXPECT_THAT(cast.items, ElementsAre(testing::Field(&DealtVote::number, dealt[0].number)));
+  EXPECT_THAT(Must(votes.CastAfter(cast.cursor)).items, testing::IsEmpty());
+}
+
+TEST_P(VoteContract, OfTwoChangesOfTheChampionOneWins) {
+  EXPECT_EQ(Must(store->champions().Latest()).number, 0);
+  EXPECT_EQ(store->champions().Append({1, "one"}), true);
+  EXPECT_EQ(Connect()->champions().Append({1, "two"}), false);
+  EXPECT_EQ(Must(store->champions().Latest()).submission_id, "one");
 }
 
 TEST_P(VoteContract, AVoteCountsOnce) {
@@ -102,7 +170,7 @@ TEST_P(VoteContract, ABattleTakesOneVoteFromEachVoterToWhomItWasDealt) {
   for (const VotedBattle& each : Must(votes.VotesAfter(kPerson, 0)).items)
     voters.push_back(each.vote.voter.name);
   EXPECT_THAT(voters, ElementsAre("app/ann", "bob"));
-  EXPECT_EQ(votes.Exclude({"bob"}), 1);
+  EXPECT_EQ(store->voters().Exclude({"bob"}), 1);
   EXPECT_THAT(Tallies(*store), ElementsAre(arena::PairTally{a, b, 1, 0}));
 }
 

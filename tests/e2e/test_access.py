@@ -220,6 +220,14 @@ TABLE = [
     post("/api/voters/exclude", ADMIN, {"voter": "ann/eve", "reason": "A test."}),
     get("/api/voters/excluded", ADMIN),
     post("/api/voters/include", ADMIN, {"voter": "ann/eve"}),
+    post("/api/voters/trust", ADMIN, {"voter": "ann/eve"}),
+    post("/api/voters/untrust", ADMIN, {"voter": "ann/eve"}),
+    get("/api/voters", ADMIN),
+    get("/api/champion", ANYONE),
+    post("/api/champion/set", ADMIN, {"submission_id": "tiny-llama_v2", "reason": "A test."}),
+    post("/api/champion/pin", ADMIN, {}),
+    post("/api/champion/unpin", ADMIN, {}),
+    post("/api/champion/rollback", ADMIN, {}),
     # Trials.
     post("/api/trials", DEVELOPERS, World.trial_draft),
     post("/api/trial-cost", DEVELOPERS, World.trial_draft),
@@ -270,6 +278,7 @@ CONSOLE = [
     page("/experiments/{}", OWNER, lambda world: world.experiment),
     form("/experiments/{}/stop", OWNER, {}, World.new_experiment),
     page("/admin", ADMIN),
+    form("/admin/voters/include", ADMIN, {"digest": "0"}),
     form("/admin/keys", ADMIN, {"name": "new", "role": "app"}, success=200),
     form("/admin/keys/{}/revoke", ADMIN, {}, World.new_key_id),
 ]

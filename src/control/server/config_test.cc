@@ -36,7 +36,7 @@ TEST(Config, AFileMayUseAllOfYamlsSpellings) {
                 "guard_unsafe_labels: [Yes]"));
   EXPECT_EQ(config.workers.threads, 3);
   EXPECT_THAT(config.pipeline.evaluation.stages, testing::IsEmpty());
-  EXPECT_EQ(kRetirementModeNames[config.arena.retirement_mode], "off");
+  EXPECT_EQ(kEnforcementNames[config.arena.retirement_mode], "off");
   EXPECT_THAT(config.pipeline.evaluation.rubric.unsafe_labels, testing::ElementsAre("Yes"));
   EXPECT_EQ(Must(load("evaluations: []")).pipeline.evaluation.stages.size(), 2);
   EXPECT_TRUE(Fails(load("guard_prompt: {reply}"), Code::kInvalid, "guard_prompt is a map"));

@@ -67,9 +67,9 @@ Result<> SetConversations(Value path, ServerConfig& config) {
   return {};
 }
 
-Result<> SetRetirement(Value value, ServerConfig& config) {
+Result<> SetEnforcement(Value value, Enforcement& field) {
   if (bool on = false; SetSwitch(value, on)) value = on ? "on" : "off";
-  return SetChoice(value, kRetirementModeNames, config.arena.retirement_mode);
+  return SetChoice(value, kEnforcementNames, field);
 }
 
 Result<> SetAnchor(Value value, ServerConfig& config) {
@@ -81,7 +81,11 @@ Result<> SetAnchor(Value value, ServerConfig& config) {
   return Fail(Code::kInvalid, "'{}' has no rating after its '='. Write ID=1114.", Excerpt(value));
 }
 
+constexpr const char* kChaiverseEligibility =
+    "max_output_tokens!=64,model is not deployable,num_battles<5000";
+
 Result<> SetIneligibility(Value value, ServerConfig& config) {
+  config.records.rules_bind_champion = ListOf(value) != ListOf(kChaiverseEligibility);
   for (const std::string& text : ListOf(value)) {
     config.records.ineligible_if.push_back(JOUST_TRY(Ineligibility::Parse(text, RecordOf({}, {}))));
   }
@@ -189,7 +193,13 @@ constexpr auto kSettings = std::to_array<SettingRow>({
        return SetChoice(v, arena::kPairingNames, c.arena.matching.pairing);
      }},
     {"retirement", "on", "Whether models that have lost are deactivated: on, dry_run or off",
-     SetRetirement},
+     [](Value v, ServerConfig& c) { return SetEnforcement(v, c.arena.retirement_mode); }},
+    {"screening", "on", "Whether voters who seem to cheat are left out: on, dry_run or off",
+     [](Value v, ServerConfig& c) { return SetEnforcement(v, c.arena.screening); }},
+    {"min-voters", "10", "Different voters that it takes to retire a model or change the champion",
+     [](Value v, ServerConfig& c) {
+       return SetCount(v, 1'000'000, c.arena.retirement.quorum.min_voters);
+     }},
     {"keep", "3", "How many of the best deployed models are never retired",
      [](Value v, ServerConfig& c) { return SetCount(v, 1'000'000, c.arena.retirement.keep); }},
     {"battle-cap", "7000",
@@ -268,7 +278,7 @@ constexpr auto kSettings = std::to_array<SettingRow>({
     // Records.
     {"internal-developers", "", "Key names whose records say is_internal_developer",
      [](Value v, ServerConfig& c) { return SetList(v, c.records.internal_developers); }},
-    {"ineligible-if", "max_output_tokens!=64,model is not deployable,num_battles<5000",
+    {"ineligible-if", kChaiverseEligibility,
      "The rules behind ineligible_reason, in order, or `none`", SetIneligibility},
 });
 

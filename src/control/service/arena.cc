@@ -78,14 +78,6 @@ Result<> Arena::CheckRate(const std::string& owner, const std::string& user_id) 
               options_.voter_rate.value_or(0), std::ceil(wait.count()));
 }
 
-Result<std::vector<Submission>> Arena::Entrants() {
-  std::vector<Submission> serving = *JOUST_TRY(store_.Serving());
-  std::erase_if(serving, [&](const Submission& each) {
-    return !IsInRotation(each) || !evaluation_.MayBattle(each);
-  });
-  return serving;
-}
-
 Result<std::vector<const Submission*>> Arena::Contenders(std::span<const Submission> serving) {
   std::vector<const Submission*> deployed;
   for (const Submission& submission : serving) {
@@ -119,7 +111,8 @@ Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(
   const std::vector<const Submission*> contenders = JOUST_TRY(Contenders(serving));
   const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
   const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
-  const auto [a, b] = arena::Matchmaker(board->plain, ids, options_.matching).Pick(RandomSeed());
+  const auto [a, b] =
+      arena::Matchmaker(board->plain, board->estimates, ids, options_.matching).Pick(RandomSeed());
   return std::pair(contenders[a], contenders[b]);
 }
 

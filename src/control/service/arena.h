@@ -19,9 +19,6 @@ class Arena {
   const ArenaOptions& options() const { return options_; }
   uint64_t battles_held() const { return battles_held_; }  // By this process.
 
-  // Those that may battle, oldest first.
-  Result<std::vector<Submission>> Entrants();
-
   // Has two deployed submissions answer at once, and returns when both have. If either fails there
   // is no battle, and that counts against it. Only `owner` can vote on the result.
   Result<arena::Battle> StartBattle(const std::string& owner, const ChatRequest& request);

@@ -5,8 +5,9 @@
 
 namespace joust::control {
 
-enum class RetirementMode : uint8_t { kOn, kDryRun, kOff };
-inline constexpr Names<RetirementMode, 3> kRetirementModeNames{{"on", "dry_run", "off"}};
+// Whether the server acts on a finding, only reports it, or does not look.
+enum class Enforcement : uint8_t { kOn, kDryRun, kOff };
+inline constexpr Names<Enforcement, 3> kEnforcementNames{{"on", "dry_run", "off"}};
 
 enum class Voters : uint8_t { kAnyone, kLoggedIn };
 inline constexpr Names<Voters, 2> kVotersNames{{"anyone", "logged_in"}};
@@ -15,7 +16,8 @@ inline constexpr Names<Voters, 2> kVotersNames{{"anyone", "logged_in"}};
 struct ArenaOptions {
   arena::MatchPolicy matching;
   arena::RetirementPolicy retirement;
-  RetirementMode retirement_mode = RetirementMode::kOn;
+  Enforcement retirement_mode = Enforcement::kOn;
+  Enforcement screening = Enforcement::kOn;
   std::optional<arena::Anchor> anchor;
   Voters voters = Voters::kAnyone;   // In the console.
   std::optional<size_t> voter_rate;  // Battles a minute.

@@ -1,6 +1,6 @@
 #include "control/service/leaderboard.h"
 
-#include "arena/bradley_terry.h"
+#include "control/service/entrants.h"
 
 namespace joust::control {
 namespace {
@@ -42,23 +42,6 @@ Result<int64_t> AddPointIfDue(BattleStore& battles, const std::string& id, const
 
 }  // namespace
 
-arena::PairTally Board::Between(const std::string& a, const std::string& b) const {
-  const auto shown_as = [&](const std::string& first, const std::string& second) {
-    const auto found = std::ranges::equal_range(
-        tallies, std::tie(first, second), {},
-        [](const arena::PairTally& each) { return std::tie(each.a, each.b); });
-    return found.empty() ? arena::PairTally() : found.front();
-  };
-  const arena::PairTally one = shown_as(a, b);
-  const arena::PairTally other = shown_as(b, a);
-  return {a,
-          b,
-          one.a_wins + other.b_wins,
-          one.b_wins + other.a_wins,
-          one.ties + other.ties,
-          one.both_bad + other.both_bad};
-}
-
 Result<std::shared_ptr<const Board>> Leaderboard::Refresh() {
   const std::scoped_lock lock(fitting_);
   return Refit();
@@ -68,11 +51,19 @@ Result<std::shared_ptr<const Board>> Leaderboard::Refit() {
   const Result<bool> changed = tallies_.CatchUp(store_.votes());
   behind_ |= changed.value_or(true);
   JOUST_TRY(changed);
-  if (!std::exchange(behind_, false)) return board_.load();
+  std::vector<std::string> entrants = IdsOf(JOUST_TRY(Entrants(store_, evaluation_)));
+  VoteAudit::Ratings audited = JOUST_TRY(audit_.Current());
+  behind_ |= entrants != entrants_ || audited != audited_;
+  entrants_ = std::move(entrants);
+  audited_ = std::move(audited);
+  if (!behind_) return board_.load();
 
-  auto board = std::make_shared<Board>(Now(), tallies_.ByPair());
-  board->plain = arena::FitSnapshot(board->tallies, anchor_);
-  board->controlled = arena::FitControlledRatings(tallies_.ByLength(), anchor_);
+  std::map<std::string, arena::Prior> priors = JOUST_TRY(store_.battles().Priors());
+  const auto board = std::make_shared<const Board>(
+      Now(),
+      Board::Inputs{tallies_.ByPair(), tallies_.ByLength(), anchor_,
+                    audited_ ? audited_->clustering() : nullptr, entrants_, std::move(priors)});
+  behind_ = false;
   board_ = board;
   large_ =
       tallies_.cells() > kMostCellsFittedOnDemand || tallies_.models() > kMostModelsFittedOnDemand;
@@ -126,10 +117,6 @@ Result<std::vector<RatingPoint>> Leaderboard::HistoryOf(const std::string& id) {
   return points;
 }
 
-Result<std::vector<Standing>> Leaderboard::All() {
-  return Rate(JOUST_TRY(store_.ListSubmissions({})));
-}
-
 Result<std::vector<Standing>> Leaderboard::Rate(std::vector<Submission> submissions) {
   const std::shared_ptr<const Board> board = JOUST_TRY(Current());
   auto thumbs = JOUST_TRY(store_.replies().ThumbsBySubmission());
@@ -139,7 +126,8 @@ Result<std::vector<Standing>> Leaderboard::Rate(std::vector<Submission> submissi
   for (Submission& submission : submissions) {
     const std::string id = submission.id;
     standings.emplace_back(std::move(submission), Lookup(board->plain.ratings(), id),
-                           Lookup(board->controlled.ratings, id), thumbs[id], reliabilities[id]);
+                           Lookup(board->controlled.ratings, id), thumbs[id], reliabilities[id],
+                           board->EstimateOf(id), board->ChanceOfBest(id));
   }
   return standings;
 }

@@ -99,6 +99,7 @@ void AddRating(const std::optional<arena::Rating>& rating, Json& record) {
   record["rating_se"] = if_rated(votes.se);
   record["rating_interval"] = if_rated(Json::array({votes.low(), votes.high()}));
   record["rating_provisional"] = if_rated(votes.provisional);
+  record["num_voters"] = votes.voters;
   record["rating_group"] = if_rated(votes.group);
   record["rank_range"] = if_rated(Json::array({votes.best_rank, votes.worst_rank}));
 }
@@ -108,6 +109,14 @@ void AddControlledRating(const std::optional<arena::Rating>& rating, Json& recor
   record["controlled_rating_se"] = rating ? Json(rating->se) : Json();
   record["controlled_rating_interval"] =
       rating ? Json::array({rating->low(), rating->high()}) : Json();
+}
+
+void AddEstimate(const Standing& standing, Json& record) {
+  const std::optional<Estimate>& estimate = standing.estimate;
+  record["estimate"] = estimate ? Json(estimate->value) : Json();
+  record["estimate_se"] = estimate ? Json(std::sqrt(estimate->variance)) : Json();
+  record["p_best"] = wire::OrNull(standing.p_best);
+  record["is_champion"] = standing.is_champion;
 }
 
 void AddReliability(const Reliability& reliability, Json& record) {
@@ -121,6 +130,12 @@ void AddReliability(const Reliability& reliability, Json& record) {
 
 std::string DisplayName(const Submission& submission) {
   return submission.settings.model_name.empty() ? submission.id : submission.settings.model_name;
+}
+
+int TierOf(const Json& record) {
+  const Status status = kStatusNames.Find(StringOr(record, "status")).value_or(Status::kInactive);
+  if (!IsServing(status)) return status == Status::kPending ? 1 : 2;
+  return Member(record, "celo_rating").is_null() || BoolOr(record, "rating_provisional") ? 1 : 0;
 }
 
 Json RecordOf(const Standing& standing, const RecordOptions& options) {
@@ -140,6 +155,7 @@ Json RecordOf(const Standing& standing, const RecordOptions& options) {
   AddSafety(submission.findings.safety, record);
   AddRating(standing.rating, record);
   AddControlledRating(standing.controlled, record);
+  AddEstimate(standing, record);
   AddReliability(standing.reliability, record);
   record["ineligible_reason"] = wire::OrNull(IneligibleReason(options.ineligible_if, record));
   return record;

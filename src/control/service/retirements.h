@@ -3,27 +3,44 @@
 #include <set>
 
 #include "control/pipeline/options.h"
-#include "control/service/arena_options.h"
-#include "control/service/leaderboard.h"
+#include "control/service/vote_audit.h"
+#include "control/submission/principal.h"
 
 namespace joust::control {
 
-// Deactivates the submissions that have lost.
+// Deactivates the submissions that have lost. Never call it within a transaction.
 class Retirements {
  public:
-  Retirements(Store& store, const EvaluationOptions& evaluation, ArenaOptions options)
-      : store_(store), evaluation_(evaluation), options_(std::move(options)) {}
+  // `changed` tells the pipeline to look at the store now.
+  Retirements(Store& store, VoteAudit& audit, const EvaluationOptions& evaluation,
+              ArenaOptions options, std::function<void()> changed)
+      : store_(store),
+        audit_(audit),
+        evaluation_(evaluation),
+        options_(std::move(options)),
+        changed_(std::move(changed)) {}
 
   // What would happen now to each submission that battles. It changes nothing. Thread-safe.
-  Result<std::vector<arena::RetirementDecision>> Review(const Board& board) const;
+  Result<std::vector<arena::RetirementDecision>> Review() const;
 
-  // Acts on that, as far as the operator's mode allows. For one thread.
-  Result<> Enforce(const Board& board);
+  // Acts on that for `ratings`, as far as the operator's mode allows. For one thread.
+  Result<> Enforce(const arena::RatingSnapshot& ratings);
+
+  // Those that were retired after this voter came, and that the votes which count now would not
+  // retire. With `undo` they are redeployed in the caller's name. Thread-safe.
+  Result<std::vector<std::string>> Reconsider(const Principal& caller, const std::string& voter,
+                                              bool undo);
 
  private:
+  // As if `returning` battled too. Their decisions come last.
+  Result<std::vector<arena::RetirementDecision>> Decide(
+      const arena::RatingSnapshot& ratings, std::span<const std::string> returning) const;
+
   Store& store_;
+  VoteAudit& audit_;
   const EvaluationOptions& evaluation_;
   ArenaOptions options_;
+  std::function<void()> changed_;
   std::set<std::string> warned_;  // In a dry run, each is told once.
 };
 

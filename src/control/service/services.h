@@ -3,6 +3,7 @@
 #include <string>
 
 #include "control/service/arena.h"
+#include "control/service/champion.h"
 #include "control/service/chats.h"
 #include "control/service/experiments.h"
 #include "control/service/keys.h"
@@ -13,6 +14,7 @@
 #include "control/service/submissions.h"
 #include "control/service/trial_votes.h"
 #include "control/service/trials.h"
+#include "control/service/voter_rules.h"
 #include "control/service/votes.h"
 
 namespace joust::control {
@@ -29,10 +31,20 @@ struct Services {
   Leaderboard& leaderboard;
   Arena arena;
   Votes votes;
+  VoterRules voter_rules;
+  Champion champion;
   Retirements retirements;
   Monitor monitor;
   RecordOptions records;
   std::string salt;  // A secret that keeps a digest of a user or an address from being guessed.
+
+  // The leaderboard's, with the champion marked.
+  Result<std::vector<Standing>> Standings(std::vector<Submission> some) {
+    return champion.Mark(JOUST_TRY(leaderboard.Rate(std::move(some))));
+  }
+  Result<std::vector<Standing>> AllStandings() {
+    return Standings(JOUST_TRY(submissions.ListPublic()));
+  }
 };
 
 }  // namespace joust::control

@@ -2,11 +2,14 @@
 
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 
+#include "arena/matchmaking.h"
 #include "arena/race.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "control/trial/examples.h"
+#include "control/trial/people.h"
 #include "control/trial/standings.h"
 
 namespace joust::control {
@@ -45,6 +48,33 @@ std::vector<arena::Outcome> PairsDealt(std::span<const TrialBattle> dealt,
   return pairs;
 }
 
+// A few pairs of entrants whose comparison would tell most, drawn as the arena draws its own. There
+// are none while something is needed to start from: a judge, or a battle for every entrant.
+Result<std::vector<std::array<size_t, 2>>> TellingPairs(TrialTextStore& texts, const Trial& trial,
+                                                        const std::vector<size_t>& entrants,
+                                                        std::vector<TrialBattle> dealt) {
+  constexpr size_t kPairs = 8;
+  const TrialPlan& plan = trial.plan;
+  const Opinion judge(plan.contenders.size(), OutcomesOf(JOUST_TRY(texts.Verdicts(trial.id))),
+                      entrants);
+  std::set<size_t> undealt(std::from_range, entrants);
+  for (const TrialBattle& each : dealt) {
+    undealt.erase(each.a);
+    undealt.erase(each.b);
+  }
+  std::vector<std::array<size_t, 2>> pairs;
+  if (entrants.size() < 2 || (judge.empty() && !undealt.empty())) return pairs;
+
+  ScreenBattles(plan, dealt);
+  const TrialEstimate estimate(plan, entrants, judge, LogOf(plan, dealt));
+  const arena::Matchmaker matchmaker(estimate.plain, estimate.estimates, estimate.estimates.ids());
+  while (pairs.size() < kPairs) {
+    const auto [a, b] = matchmaker.Pick(RandomSeed());
+    pairs.push_back({entrants[a], entrants[b]});
+  }
+  return pairs;
+}
+
 }  // namespace
 
 Result<Json> TrialVotes::Next(const Principal& voter, const std::string& invite, bool skip) {
@@ -72,8 +102,8 @@ Result<Json> TrialVotes::Next(const Principal& voter, const std::string& invite,
   return next;
 }
 
-// Votes go to the contenders that people have not left behind, on pairs that nobody has seen. When
-// those run out, they go to any contenders, and at last to pairs that others have seen.
+// Votes go to a telling pair, on replies that nobody has compared. When those run out, they go to
+// any contenders, and at last to replies that others have compared.
 Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const std::string& voter,
                                                     std::span<const TrialBattle> dealt) {
   const TrialPlan& plan = trial.plan;
@@ -82,8 +112,8 @@ Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const st
   for (size_t each = 0; each < plan.contenders.size(); ++each) {
     if (FailureOf(plan.contenders[each], parts).empty()) entrants.push_back(each);
   }
-  const std::vector<size_t> racers =
-      arena::StillInRace(arena::Strengths(plan.contenders.size(), OutcomesOf(dealt)), entrants);
+  const auto telling =
+      JOUST_TRY(TellingPairs(store_.trial_texts(), trial, entrants, {dealt.begin(), dealt.end()}));
   const std::vector<arena::Outcome> seen = PairsDealt(dealt, std::nullopt);
   const std::vector<arena::Outcome> own = PairsDealt(dealt, voter);
   AnswerLookup answers(store_.trial_texts(), trial.id);
@@ -91,10 +121,12 @@ Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const st
     return arena::NextRound({plan.conversations, among, done,
                              std::bind_front(&AnswerLookup::Differ, &answers), RandomSeed()});
   };
-  const std::optional<arena::Round> round =
-      next(racers, seen).or_else([&] { return next(entrants, seen); }).or_else([&] {
-        return next(entrants, own);
-      });
+  std::optional<arena::Round> round;
+  for (const std::array<size_t, 2>& pair : telling) {
+    if (!round) round = next(pair, seen);
+  }
+  if (!round) round = next(entrants, seen);
+  if (!round) round = next(entrants, own);
   JOUST_TRY(answers.outcome());
   if (!round) return std::nullopt;
 

@@ -1,17 +1,15 @@
 #include "control/service/trials.h"
 
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "arena/vote_export.h"
 #include "base/text.h"
 #include "control/service/keys.h"
 #include "control/service/trial_draft.h"
 #include "control/trial/cost.h"
+#include "control/trial/people.h"
 #include "control/trial/report.h"
 #include "control/trial_jobs/trial_job.h"
-#include "model/source_kind.h"
-#include "wire/nullable.h"
 
 namespace joust::control {
 namespace {
@@ -50,31 +48,6 @@ Json AsVoteRecord(const TrialPlan& plan, size_t conversation, size_t a, size_t b
 arena::Verdict VerdictOf(const wire::Comparison& comparison) {
   if (comparison.log_odds() == 0) return arena::Verdict::kTie;
   return comparison.log_odds() > 0 ? arena::Verdict::kA : arena::Verdict::kB;
-}
-
-Result<std::vector<std::string>> ChooseWinners(const Json& report, const Json& choice) {
-  constexpr size_t kMostByDefault = 3;
-  wire::Fields fields(choice);
-  std::vector<std::string> names;
-  size_t top = 0;
-  fields.ReadField({.key = "contenders", .max_items = kMaxContenders}, names);
-  fields.Read("top", top, 1, kMaxContenders);
-  fields.RejectUnread();
-  if (top > 0 && !names.empty()) fields.Fault("top", "cannot go with named contenders. Give one.");
-  JOUST_TRY(fields.Check());
-  if (!names.empty()) return names;
-  if (StringOr(report, "state") == kTrialStateNames[TrialState::kRunning]) {
-    return Fail(Code::kConflict, "The trial is still running. Wait for it, or name a contender.");
-  }
-  for (const Json& name : report["ranking"]) {
-    const bool may_be_best =
-        BoolOr(Member(report["contenders"], name.get<std::string>()), "may_be_best");
-    if (top > 0 ? names.size() < top : may_be_best && names.size() < kMostByDefault) {
-      names.push_back(name);
-    }
-  }
-  if (names.empty()) return Fail(Code::kConflict, "No contender has replies, so none has won.");
-  return names;
 }
 
 }  // namespace
@@ -144,6 +117,7 @@ Result<Json> Trials::Report(const Principal& caller, const std::string& id) {
   record.parts = JOUST_TRY(store_.trials().Parts(id));
   record.verdicts = JOUST_TRY(texts.Verdicts(id));
   record.battles = JOUST_TRY(texts.Battles(id));
+  record.screened = ScreenBattles(record.trial.plan, record.battles);
   record.log = JOUST_TRY(store_.trials().ReadLog(id));
   record.read = [&](size_t number) { return texts.Read(id, number, std::nullopt); };
   return ReportOn(record);
@@ -171,8 +145,10 @@ Result<Json> Trials::Comparisons(const Principal& caller, const std::string& id)
     verdicts.back()["log_odds"] = each.comparison.log_odds();
   }
   Json votes = Json::array();
-  for (const TrialBattle& each : JOUST_TRY(store_.trial_texts().Battles(id))) {
-    if (!each.verdict || each.excluded) continue;
+  std::vector<TrialBattle> battles = JOUST_TRY(store_.trial_texts().Battles(id));
+  ScreenBattles(plan, battles);
+  for (const TrialBattle& each : battles) {
+    if (!each.verdict || each.is_excluded()) continue;
     votes.push_back(AsVoteRecord(plan, each.conversation, each.a, each.b, *each.verdict));
     votes.back().update({{"judge", each.voter}, {"note", each.note}});
   }
@@ -200,61 +176,6 @@ Result<Json> Trials::Delete(const Principal& caller, const std::string& id) {
   }));
   changed_();
   return Json{{"trial_id", id}, {"state", "deleted"}};
-}
-
-Result<Json> Trials::Promote(const Principal& caller, const std::string& id, const Json& choice) {
-  const Trial trial = JOUST_TRY(Get(caller, id));
-  std::vector<const Contender*> winners;
-  for (const std::string& name : JOUST_TRY(ChooseWinners(JOUST_TRY(Report(caller, id)), choice))) {
-    const auto found = std::ranges::find(trial.plan.contenders, name, &Contender::name);
-    if (found == trial.plan.contenders.end()) {
-      return Fail(Code::kInvalid,
-                  "The trial has no contender '{}'. `joust trial show {}` lists them.",
-                  Excerpt(name), id);
-    }
-    winners.push_back(&*found);
-  }
-  Json entered = Json::array();
-  JOUST_TRY(store_.Atomically([&]() -> Result<> {
-    for (const Contender* each : winners) entered.push_back(JOUST_TRY(Enter(caller, trial, *each)));
-    return {};
-  }));
-  changed_();
-  return Json{{"submissions", std::move(entered)}};
-}
-
-// {contender, submission_id, note}
-Result<Json> Trials::Enter(const Principal& caller, const Trial& trial,
-                           const Contender& contender) {
-  const auto result = [&](const std::string& id, std::string_view note) {
-    return Json{{"contender", contender.name}, {"submission_id", wire::OrNull(id)}, {"note", note}};
-  };
-  if (!contender.has_model())
-    return result("", "Its replies came from a file, so it has no model.");
-
-  wire::SubmitRequest request{.settings = contender.settings, .has_reward_formatter = true};
-  model::Settings& settings = request.settings;
-  const std::vector<TrialPart> parts = JOUST_TRY(store_.trials().Parts(trial.id));
-  // The arena gets the weights that won, even if the repo has moved on.
-  const model::ModelFacts& tried = parts[contender.part].model.findings.model;
-  if (model::KindOfSource(settings.model_repo) == model::SourceKind::kHub &&
-      !tried.commit.empty()) {
-    settings.model_repo = model::PinnedSource(tried);
-  }
-  settings.model_name = Head(contender.name, static_cast<size_t>(model::kModelNameField.max));
-  for (const Submission& each : JOUST_TRY(
-           store_.ListSubmissions({Status::kPending, Status::kDeployed, Status::kProtected}))) {
-    const bool is_itself =
-        each.id == contender.submission_id && each.settings == contender.settings;
-    const bool was_entered = each.developer == caller.name && each.created >= trial.created &&
-                             each.settings.model_repo == settings.model_repo &&
-                             each.settings.model_name == settings.model_name;
-    if (is_itself || was_entered) return result(each.id, "It is in the arena already.");
-  }
-  if (contender.needs_secret && (settings.is_hosted() || tried.restricted)) {
-    return result("", "The trial has erased its key or token. Enter it with `joust submit`.");
-  }
-  return result(JOUST_TRY(submissions_.Submit(caller, request)), "It is submitted.");
 }
 
 }  // namespace joust::control

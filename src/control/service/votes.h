@@ -1,19 +1,15 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "control/service/leaderboard.h"
-#include "control/store/vote_store.h"
+#include "control/store/store.h"
 
 namespace joust::control {
 
-// People's votes: casting them, reading them out, and deciding whose count. The caller checks the
-// role, which is an admin's for all but Cast(). Thread-safe.
+// People's votes: casting them, and reading them out. The caller checks the role. Thread-safe.
 class Votes {
  public:
-  Votes(Store& store, Leaderboard& leaderboard)
-      : store_(store.votes()), leaderboard_(leaderboard) {}
+  explicit Votes(Store& store) : store_(store.votes()) {}
 
   // As VoteStore::CastOwn().
   Result<Sides> Cast(const std::string& battle_id, const std::string& owner, arena::Verdict verdict,
@@ -26,14 +22,8 @@ class Votes {
     return store_.VotesAfter(arena::VoteSource::kPerson, cursor);
   }
 
-  // Both return how many votes they moved, and have the ratings show it.
-  Result<int64_t> Exclude(const Exclusion& exclusion);
-  Result<int64_t> Include(const std::string& voter);
-  Result<std::vector<Exclusion>> Exclusions() { return store_.Exclusions(); }
-
  private:
   VoteStore& store_;
-  Leaderboard& leaderboard_;
 };
 
 }  // namespace joust::control

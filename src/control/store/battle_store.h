@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arena/battle.h"
+#include "arena/estimates.h"
 #include "base/result.h"
 
 namespace joust::control {
@@ -39,6 +40,10 @@ class BattleStore {
   virtual Result<std::vector<RatingPoint>> RatingHistory(const std::string& submission_id) = 0;
   // Each submission's number of battles at its latest point.
   virtual Result<std::map<std::string, int64_t>> BattlesAtLatestPoint() = 0;
+
+  // What a trial has found out about a submission. It replaces any earlier one.
+  virtual Result<> SavePrior(const std::string& submission_id, const arena::Prior& prior) = 0;
+  virtual Result<std::map<std::string, arena::Prior>> Priors() = 0;
 };
 
 }  // namespace joust::control

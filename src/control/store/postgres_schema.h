@@ -329,6 +329,42 @@ inline constexpr std::array kMigrations{R"sql(
   );
   CREATE INDEX trial_battles_by_trial ON trial_battles (trial);
   ALTER TABLE votes ADD note TEXT NOT NULL DEFAULT '';
+)sql",
+                                        R"sql(
+  ALTER TABLE votes ADD cast_order BIGINT;
+  CREATE SEQUENCE votes_cast_order_seq;
+  CREATE INDEX votes_by_cast_order ON votes (cast_order) WHERE cast_order IS NOT NULL;
+
+  ALTER TABLE exclusions ADD whole_key BIGINT NOT NULL DEFAULT 0;
+  CREATE TABLE approvals (
+    voter    TEXT COLLATE "C" NOT NULL,
+    standing TEXT NOT NULL,
+    time     BIGINT NOT NULL,
+    admin    TEXT NOT NULL,
+    EXCLUDE USING hash (voter WITH =)
+  );
+
+  ALTER TABLE submissions ADD retired BIGINT NOT NULL DEFAULT 0;
+  UPDATE submissions SET retired = 1 WHERE status = 'inactive' AND EXISTS (
+    SELECT 1 FROM log WHERE submission = submissions.id AND time >= status_changed
+      AND text LIKE '%It has lost, as it %The status is now inactive.');
+
+  CREATE TABLE priors (
+    submission TEXT PRIMARY KEY REFERENCES submissions (id),
+    content    TEXT NOT NULL
+  );
+
+  CREATE TABLE champions (
+    number      BIGINT PRIMARY KEY,
+    submission  TEXT NOT NULL,
+    time        BIGINT NOT NULL,
+    cause       TEXT NOT NULL,
+    admin       TEXT NOT NULL,
+    pinned      BIGINT NOT NULL,
+    explanation TEXT NOT NULL
+  );
+  INSERT INTO champions SELECT 1, '', 0, 'upgrade', '', 0, ''
+    WHERE EXISTS (SELECT 1 FROM submissions);
 )sql"};
 
 }  // namespace joust::control::postgres

@@ -64,6 +64,21 @@ class SqlBattleStore final : public BattleStore {
     return battles;
   }
 
+  Result<> SavePrior(const std::string& submission_id, const arena::Prior& prior) override {
+    return db_.Execute(
+        "INSERT INTO priors VALUES (?, ?) "
+        "ON CONFLICT (submission) DO UPDATE SET content = excluded.content",
+        {submission_id, DumpJson(wire::ToJson(prior))});
+  }
+
+  Result<std::map<std::string, arena::Prior>> Priors() override {
+    std::map<std::string, arena::Prior> priors;
+    for (const Row& row : JOUST_TRY(db_.Query("SELECT submission, content FROM priors"))) {
+      priors[row.Text(0)] = wire::FromJson<arena::Prior>(JOUST_TRY(JsonAt(row, 1)));
+    }
+    return priors;
+  }
+
  private:
   Result<> AddAll(std::span<NewBattle* const> batch) {
     std::vector<Parameter> values;

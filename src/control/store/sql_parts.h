@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "control/store/battle_store.h"
+#include "control/store/champion_store.h"
 #include "control/store/experiment_store.h"
 #include "control/store/job_store.h"
 #include "control/store/key_store.h"
@@ -13,6 +14,7 @@
 #include "control/store/sql.h"
 #include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
+#include "control/store/voter_store.h"
 
 namespace joust::control::sql {
 
@@ -22,6 +24,8 @@ inline constexpr Seconds kCommitPace{0.005};
 std::unique_ptr<KeyStore> MakeKeyStore(Database& db, Revisions& revisions);
 std::unique_ptr<JobStore> MakeJobStore(Database& db);
 std::unique_ptr<VoteStore> MakeVoteStore(Database& db);
+std::unique_ptr<VoterStore> MakeVoterStore(Database& db);
+std::unique_ptr<ChampionStore> MakeChampionStore(Database& db);
 std::unique_ptr<BattleStore> MakeBattleStore(Database& db);
 std::unique_ptr<ReplyStore> MakeReplyStore(Database& db);
 std::unique_ptr<ExperimentStore> MakeExperimentStore(Database& db);

@@ -60,6 +60,8 @@ class SqlStore final : public Store {
   JobStore& jobs() override { return *jobs_; }
   BattleStore& battles() override { return *battles_; }
   VoteStore& votes() override { return *votes_; }
+  VoterStore& voters() override { return *voters_; }
+  ChampionStore& champions() override { return *champions_; }
   ReplyStore& replies() override { return *replies_; }
   ExperimentStore& experiments() override { return *experiments_; }
   RewardStore& rewards() override { return *rewards_; }
@@ -117,6 +119,14 @@ class SqlStore final : public Store {
                    SubmissionFrom);
   }
 
+  Result<std::vector<std::string>> RetiredSince(Time time) override {
+    return ReadAll<std::string>(
+        db_->Query(
+            "SELECT id FROM submissions WHERE retired = 1 AND status_changed >= ? ORDER BY number",
+            {Stored(time)}),
+        [](const Row& row) -> Result<std::string> { return row.Text(0); });
+  }
+
   Result<std::set<std::string>> ArtifactsInUse() override {
     std::set<std::string> names = JOUST_TRY(trials_->ArtifactsInUse(Now() - kTrialArtifactsKept));
     for (const Row& row : JOUST_TRY(
@@ -139,15 +149,15 @@ class SqlStore final : public Store {
   }
 
   Result<> ChangeStatus(const StatusChange& change) override {
-    const auto& [id, from, to, cause, lease, stage] = change;
+    const auto& [id, from, to, cause, lease, stage, retires] = change;
     JOUST_TRY(CheckTransition(id, from, to));
     return Atomically([&]() -> Result<> {
       if (lease) JOUST_TRY(jobs_->CheckHeld(*lease));
       const bool hosted = JOUST_TRY(GetSubmission(id)).settings.is_hosted();
       const auto updated = JOUST_TRY(db_->Query(
-          "UPDATE submissions SET status = ?3, previous_status = ?2, status_changed = ?4 "
-          "WHERE id = ?1 AND status = ?2 RETURNING id",
-          {id, kStatusNames[from], kStatusNames[to], Stored(Now())}));
+          "UPDATE submissions SET status = ?3, previous_status = ?2, status_changed = ?4, "
+          "retired = ?5 WHERE id = ?1 AND status = ?2 RETURNING id",
+          {id, kStatusNames[from], kStatusNames[to], Stored(Now()), Stored(retires)}));
       if (updated.empty()) {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
@@ -272,6 +282,8 @@ class SqlStore final : public Store {
   std::unique_ptr<JobStore> jobs_ = MakeJobStore(*db_);
   std::unique_ptr<BattleStore> battles_ = MakeBattleStore(*db_);
   std::unique_ptr<VoteStore> votes_ = MakeVoteStore(*db_);
+  std::unique_ptr<VoterStore> voters_ = MakeVoterStore(*db_);
+  std::unique_ptr<ChampionStore> champions_ = MakeChampionStore(*db_);
   std::unique_ptr<ReplyStore> replies_ = MakeReplyStore(*db_);
   std::unique_ptr<ExperimentStore> experiments_ = MakeExperimentStore(*db_);
   std::unique_ptr<RewardStore> rewards_ = MakeRewardStore(*db_);

@@ -29,14 +29,16 @@ Result<TrialVerdict> VerdictFrom(const Row& row) {
 }
 
 Result<TrialBattle> TrialBattleFrom(const Row& row) {
-  return TrialBattle{.id = row.Text(0),
-                     .conversation = static_cast<size_t>(row.Integer(1)),
-                     .a = static_cast<size_t>(row.Integer(2)),
-                     .b = static_cast<size_t>(row.Integer(3)),
-                     .voter = row.Text(4),
-                     .verdict = arena::kVerdictNames.Find(row.Text(5)),
-                     .note = row.Text(6),
-                     .excluded = !row.IsNull(7)};
+  return TrialBattle{
+      .id = row.Text(0),
+      .conversation = static_cast<size_t>(row.Integer(1)),
+      .a = static_cast<size_t>(row.Integer(2)),
+      .b = static_cast<size_t>(row.Integer(3)),
+      .voter = row.Text(4),
+      .verdict = arena::kVerdictNames.Find(row.Text(5)),
+      .note = row.Text(6),
+      .standing =
+          arena::kVoterStandingNames.Find(row.Text(7)).value_or(arena::VoterStanding::kOrdinary)};
 }
 
 class SqlTrialTextStore final : public TrialTextStore {
@@ -126,10 +128,12 @@ class SqlTrialTextStore final : public TrialTextStore {
   }
 
   Result<std::vector<TrialBattle>> Battles(const std::string& id) override {
-    return ReadAll(db_.Query("SELECT id, conversation, a, b, votes.voter, verdict, note, admin "
-                             "FROM trial_battles JOIN votes ON battle = id "
-                             "LEFT JOIN exclusions ON exclusions.voter = votes.voter "
-                             "WHERE trial = ? ORDER BY number",
+    // A voter is a key here, so what is said of the whole key holds for them.
+    return ReadAll(db_.Query(R"sql(
+      SELECT id, conversation, a, b, votes.voter, verdict, note, coalesce(
+        (SELECT max('excluded') FROM exclusions WHERE voter IN (votes.voter, votes.voter || '/*')),
+        (SELECT max(standing) FROM approvals WHERE voter IN (votes.voter, votes.voter || '/*')))
+      FROM trial_battles JOIN votes ON battle = id WHERE trial = ? ORDER BY number)sql",
                              {id}),
                    TrialBattleFrom);
   }

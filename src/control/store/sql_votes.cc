@@ -2,19 +2,12 @@
 
 #include "control/store/batcher.h"
 #include "control/store/sql_parts.h"
+#include "control/store/sql_tallies.h"
 #include "control/store/sql_values.h"
 
 namespace joust::control::sql {
 namespace {
 
-// Short enough that a page never keeps a vote waiting for long.
-constexpr int64_t kPageRows = 1000;
-
-// The conditions on a vote. PostgreSQL has an index of only the start of a voter's name.
-constexpr std::string_view kIsVoters =
-    "votes.voter = ?1 AND substr(votes.voter, 1, 200) = substr(?1, 1, 200)";
-constexpr std::string_view kCounts =
-    "NOT EXISTS (SELECT 1 FROM exclusions WHERE exclusions.voter = votes.voter)";
 // It is the vote of the person who asked for the battle.
 constexpr std::string_view kIsOwn =
     "battle = battles.id AND source = 'person' AND votes.voter = battles.voter";
@@ -40,6 +33,25 @@ Result<VotedBattle> VotedBattleFrom(const Row& row) {
 
 Result<DealtBattle> DealtBattleFrom(const Row& row) {
   return DealtBattle{row.Text(0), TimeAt(row, 1), arena::kVerdictNames.Find(row.Text(2))};
+}
+
+std::string SelectDealt(std::string_view cursor) {
+  return fmt::format(
+      "SELECT number, a, b, votes.voter, {0}, "
+      "CASE WHEN user_id = '' AND votes.voter = owner THEN 1 ELSE 0 END, conversation_id, verdict, "
+      "{1} FROM votes JOIN battles ON id = battle WHERE {1} > ? AND source = 'person' "
+      "ORDER BY {1} LIMIT ?",
+      kKeyOfVote, cursor);
+}
+
+Result<DealtVote> DealtVoteFrom(const Row& row) {
+  return DealtVote{.number = row.Integer(0),
+                   .sides = {row.Text(1), row.Text(2)},
+                   .voter = row.Text(3),
+                   .key = row.Text(4),
+                   .unnamed = row.Integer(5) != 0,
+                   .conversation_id = row.Text(6),
+                   .verdict = arena::kVerdictNames.Find(row.Text(7))};
 }
 
 Result<arena::LengthTally> TallyFrom(const Row& row) {
@@ -109,12 +121,17 @@ class SqlVoteStore final : public VoteStore {
 
   Result<> Cast(const std::string& battle_id, const arena::Vote& vote) override {
     const std::string_view source = arena::kVoteSourceNames[vote.voter.source];
+    // A trial's votes take no place in the order, as they can be deleted.
+    const std::string update = fmt::format(
+        "UPDATE votes SET verdict = ?, voted = ?, note = ?, cast_order = "
+        "CASE WHEN source = 'person' AND EXISTS (SELECT 1 FROM battles WHERE id = battle) THEN {} "
+        "END "
+        "WHERE battle = ? AND voter = ? AND source = ? AND verdict IS NULL RETURNING number",
+        NextCastOrder("1"));
     return db_.Transact(Access::kVote, [&]() -> Result<> {
-      JOUST_TRY(TallyNew(JOUST_TRY(db_.Query(
-          "UPDATE votes SET verdict = ?, voted = ?, note = ? "
-          "WHERE battle = ? AND voter = ? AND source = ? AND verdict IS NULL RETURNING number",
-          {arena::kVerdictNames[vote.verdict], Stored(Now()), vote.note, battle_id, vote.voter.name,
-           source}))));
+      JOUST_TRY(
+          TallyNew(JOUST_TRY(db_.Query(update, {arena::kVerdictNames[vote.verdict], Stored(Now()),
+                                                vote.note, battle_id, vote.voter.name, source}))));
       const std::vector<Row> stored = JOUST_TRY(
           db_.Query("SELECT verdict FROM votes WHERE battle = ? AND voter = ? AND source = ?",
                     {battle_id, vote.voter.name, source}));
@@ -139,68 +156,59 @@ class SqlVoteStore final : public VoteStore {
     const std::vector<Row> any = JOUST_TRY(db_.Query(
         "SELECT 1 FROM tallies WHERE version > ? AND source = ? LIMIT 1", {cursor, name}));
     if (any.empty()) return Page<arena::LengthTally>{.cursor = cursor};
-    std::vector<Row> rows;
-    JOUST_TRY(db_.Transact(Access::kRecount, [&]() -> Result<> {
-      rows = JOUST_TRY(
-          db_.Query("SELECT a, b, length, a_wins, b_wins, ties, both_bad, version "
-                    "FROM tallies WHERE version > ? AND source = ? ORDER BY version LIMIT ?",
-                    {cursor, name, kPageRows}));
-      return {};
-    }));
-    return PageOf(std::move(rows), TallyFrom, 7, cursor);
+    return PageOf(
+        QueryBetweenVotes("SELECT a, b, length, a_wins, b_wins, ties, both_bad, version "
+                          "FROM tallies WHERE version > ? AND source = ? ORDER BY version LIMIT ?",
+                          {cursor, name, kPageRows}),
+        TallyFrom, 7, cursor);
   }
 
   Result<Page<VotedBattle>> VotesAfter(arena::VoteSource source, int64_t cursor) override {
     const std::string select = fmt::format(
         "SELECT {}, number FROM votes JOIN battles ON id = battle "
         "WHERE number > ? AND source = ? AND verdict IS NOT NULL AND {} ORDER BY number LIMIT ?",
-        kVotedBattleColumns, kCounts);
+        kVotedBattleColumns, VoteCounts());
     return PageOf(db_.Query(select, {cursor, arena::kVoteSourceNames[source], kPageRows}),
                   VotedBattleFrom, 13, cursor);
   }
 
-  Result<int64_t> Exclude(const Exclusion& exclusion) override {
-    const auto& [voter, time, by, reason] = exclusion;
-    const std::string any = fmt::format("SELECT 1 FROM votes WHERE {} LIMIT 1", kIsVoters);
-    if (JOUST_TRY(db_.Query(any, {voter})).empty()) {
-      return Fail(Code::kNotFound,
-                  "There is no voter '{}'. Name one as the judge column of exported votes does.",
-                  Excerpt(voter));
+  Result<Page<DealtVote>> DealtAfter(int64_t cursor) override {
+    return PageOf(db_.Query(SelectDealt("number"), {cursor, kPageRows}), DealtVoteFrom, 8, cursor);
+  }
+
+  // Between votes, as in TalliesAfter().
+  Result<Page<DealtVote>> CastAfter(int64_t cursor) override {
+    if (JOUST_TRY(db_.Query("SELECT 1 FROM votes WHERE cast_order > ? LIMIT 1", {cursor}))
+            .empty()) {
+      return Page<DealtVote>{.cursor = cursor};
     }
-    return MoveVotes(voter, -1, [&] {
-      return db_.Query(
-          "INSERT INTO exclusions VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING voter",
-          {voter, Stored(time), by, reason});
-    });
+    return PageOf(QueryBetweenVotes(SelectDealt("cast_order"), {cursor, kPageRows}), DealtVoteFrom,
+                  8, cursor);
   }
 
-  Result<int64_t> Include(const std::string& voter) override {
-    return MoveVotes(voter, 1, [&] {
-      return db_.Query("DELETE FROM exclusions WHERE voter = ? RETURNING voter", {voter});
-    });
-  }
-
-  Result<std::vector<Exclusion>> Exclusions() override {
-    return ReadAll<Exclusion>(
-        db_.Query("SELECT voter, time, admin, reason FROM exclusions ORDER BY time, voter"),
-        [](const Row& row) -> Result<Exclusion> {
-          return Exclusion{row.Text(0), TimeAt(row, 1), row.Text(2), row.Text(3)};
-        });
+  Result<VoteCursors> End() override {
+    const std::vector<Row> rows = JOUST_TRY(
+        QueryBetweenVotes("SELECT (SELECT max(number) FROM votes), "
+                          "(SELECT max(cast_order) FROM votes WHERE cast_order IS NOT NULL)",
+                          {}));
+    return VoteCursors{rows[0].Integer(0), rows[0].Integer(1)};
   }
 
  private:
   // Of several ballots for one battle, the database takes any one.
   Result<> CastAll(std::span<Ballot* const> batch) {
     std::vector<Parameter> values{Stored(Now())};
+    int64_t place = 0;
     for (const Ballot* each : batch) {
       values.insert(values.end(), {each->battle_id, each->owner, each->user_id,
-                                   arena::kVerdictNames[each->verdict]});
+                                   arena::kVerdictNames[each->verdict], ++place});
     }
     const std::string update = fmt::format(
-        "UPDATE votes SET voted = ?, verdict = column4 FROM (VALUES {}) AS ballots, battles "
+        "UPDATE votes SET voted = ?, verdict = column4, cast_order = {} "
+        "FROM (VALUES {}) AS ballots, battles "
         "WHERE id = column1 AND owner = column2 AND column3 IN ('', user_id) AND {} "
         "AND verdict IS NULL RETURNING {}",
-        Repeated("(?, ?, ?, ?)", batch.size()), kIsOwn,
+        NextCastOrder("column5"), Repeated("(?, ?, ?, ?, ?)", batch.size()), kIsOwn,
         ByDialect(db_, Ballot::kColumnsFromVote, Ballot::kColumns));
     std::vector<Row> cast;
     JOUST_TRY(db_.Transact(Access::kVote, [&]() -> Result<> {
@@ -232,45 +240,25 @@ class SqlVoteStore final : public VoteStore {
     std::vector<Parameter> numbers;
     numbers.reserve(cast.size());
     for (const Row& row : cast) numbers.emplace_back(row.Integer(0));
-    return Tally(fmt::format("number IN ({}) AND {}", Repeated("?", numbers.size()), kCounts),
-                 numbers, 1);
+    return Tally(db_, fmt::format("number IN ({})", Repeated("?", numbers.size())), numbers, 1);
   }
 
-  // Adds the votes that `where` selects, `sign` times. Every server locks the rows in the same
-  // order.
-  Result<> Tally(std::string_view where, std::span<const Parameter> parameters, int sign) {
-    const std::string_view next_version =
-        ByDialect(db_, "(SELECT coalesce(max(version), 0) FROM tallies) + row_number() OVER ()",
-                  "nextval('tallies_version_seq')");
-    const std::string upsert = fmt::format(R"sql(
-      INSERT INTO tallies (a, b, length, source, a_wins, b_wins, ties, both_bad, version)
-      SELECT a, b, length, source,
-             {0} * count(*) FILTER (WHERE verdict = 'a'),
-             {0} * count(*) FILTER (WHERE verdict = 'b'),
-             {0} * count(*) FILTER (WHERE verdict = 'tie'),
-             {0} * count(*) FILTER (WHERE verdict = 'both_bad'), {1}
-      FROM votes JOIN battles ON id = battle WHERE verdict IS NOT NULL AND {2}
-      GROUP BY a, b, length, source ORDER BY a, b, length, source
-      ON CONFLICT (a, b, length, source) DO UPDATE SET
-        a_wins = tallies.a_wins + excluded.a_wins, b_wins = tallies.b_wins + excluded.b_wins,
-        ties = tallies.ties + excluded.ties, both_bad = tallies.both_bad + excluded.both_bad,
-        version = excluded.version)sql",
-                                           sign, next_version, where);
-    JOUST_TRY(db_.Run(upsert, parameters));
-    return {};
+  // The value of cast_order for the vote with this place in its statement, from 1.
+  std::string NextCastOrder(std::string_view place) const {
+    if (db_.dialect() == Dialect::kPostgres) return "nextval('votes_cast_order_seq')";
+    return fmt::format(
+        "(SELECT coalesce(max(cast_order), 0) FROM votes WHERE cast_order IS NOT NULL) + {}",
+        place);
   }
 
-  // The votes move only if `change` returns a row.
-  Result<int64_t> MoveVotes(const std::string& voter, int sign,
-                            const std::function<Result<std::vector<Row>>()>& change) {
-    int64_t moved = 0;
+  Result<std::vector<Row>> QueryBetweenVotes(std::string_view select,
+                                             std::initializer_list<Parameter> parameters) {
+    std::vector<Row> rows;
     JOUST_TRY(db_.Transact(Access::kRecount, [&]() -> Result<> {
-      if (JOUST_TRY(change()).empty()) return {};
-      const std::string count = fmt::format("SELECT count(verdict) FROM votes WHERE {}", kIsVoters);
-      moved = JOUST_TRY(db_.Query(count, {voter}))[0].Integer(0);
-      return Tally(kIsVoters, std::array{Parameter(voter)}, sign);
+      rows = JOUST_TRY(db_.Query(select, parameters));
+      return {};
     }));
-    return moved;
+    return rows;
   }
 
   Database& db_;

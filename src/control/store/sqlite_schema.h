@@ -360,6 +360,42 @@ inline constexpr std::array kMigrations{R"sql(
   ) STRICT;
   CREATE INDEX trial_battles_by_trial ON trial_battles (trial);
   ALTER TABLE votes ADD note TEXT NOT NULL DEFAULT '';
+)sql",
+                                        R"sql(
+  -- By this a running server finds the arena's new votes. It is no data, so a backup leaves it out.
+  ALTER TABLE votes ADD cast_order INTEGER;
+  CREATE INDEX votes_by_cast_order ON votes (cast_order) WHERE cast_order IS NOT NULL;
+
+  ALTER TABLE exclusions ADD whole_key INTEGER NOT NULL DEFAULT 0;  -- The voter is KEY/*
+  CREATE TABLE approvals (
+    voter    TEXT PRIMARY KEY,
+    standing TEXT NOT NULL,
+    time     INTEGER NOT NULL,
+    admin    TEXT NOT NULL
+  ) STRICT;
+
+  ALTER TABLE submissions ADD retired INTEGER NOT NULL DEFAULT 0;  -- Votes gave it its status
+  UPDATE submissions SET retired = 1 WHERE status = 'inactive' AND EXISTS (
+    SELECT 1 FROM log WHERE submission = submissions.id AND time >= status_changed
+      AND text LIKE '%It has lost, as it %The status is now inactive.');
+
+  CREATE TABLE priors (
+    submission TEXT PRIMARY KEY REFERENCES submissions (id),
+    content    TEXT NOT NULL  -- JSON
+  ) STRICT;
+
+  -- The last row names the champion. One without a submission asks for the former rule's choice.
+  CREATE TABLE champions (
+    number      INTEGER PRIMARY KEY,
+    submission  TEXT NOT NULL,
+    time        INTEGER NOT NULL,
+    cause       TEXT NOT NULL,
+    admin       TEXT NOT NULL,
+    pinned      INTEGER NOT NULL,
+    explanation TEXT NOT NULL
+  ) STRICT;
+  INSERT INTO champions SELECT 1, '', 0, 'upgrade', '', 0, ''
+    WHERE EXISTS (SELECT 1 FROM submissions);
 )sql"};
 
 }  // namespace joust::control::sqlite

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "control/store/battle_store.h"
+#include "control/store/champion_store.h"
 #include "control/store/experiment_store.h"
 #include "control/store/job_store.h"
 #include "control/store/key_store.h"
@@ -19,6 +20,7 @@
 #include "control/store/reward_store.h"
 #include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
+#include "control/store/voter_store.h"
 #include "control/submission/submission.h"
 
 namespace joust::control {
@@ -30,6 +32,7 @@ struct StatusChange {
   std::string cause;           // Whole sentences, for the log.
   std::optional<Lease> lease;  // If set, it must still be held.
   Stage stage = Stage::kDone;  // What is left to do, unless it becomes pending.
+  bool retires = false;        // It has lost in the arena.
 };
 
 // Thread-safe, and other servers may be using the same one. Each call takes effect whole or not at
@@ -52,6 +55,8 @@ class Store {
   virtual JobStore& jobs() = 0;
   virtual BattleStore& battles() = 0;
   virtual VoteStore& votes() = 0;
+  virtual VoterStore& voters() = 0;
+  virtual ChampionStore& champions() = 0;
   virtual ReplyStore& replies() = 0;
   virtual ExperimentStore& experiments() = 0;
   virtual RewardStore& rewards() = 0;
@@ -72,6 +77,8 @@ class Store {
   // for that may lack the progress and the measurements of a stage that is under way.
   virtual Result<std::shared_ptr<const std::vector<Submission>>> Serving() = 0;
   virtual Result<std::vector<Submission>> InactiveSince(Time time) = 0;  // Or since earlier.
+  // The ids of those that are inactive as they have lost in the arena, at `time` or later.
+  virtual Result<std::vector<std::string>> RetiredSince(Time time) = 0;
   // Those that submissions name, but for the failed and the torn down, and those of recent trials.
   virtual Result<std::set<std::string>> ArtifactsInUse() = 0;
   // The blends that name it, but for those that have failed or are torn down.

@@ -20,7 +20,7 @@ inline constexpr auto kTables = std::to_array<Table>({
     {"logins", "hash,key_hash,expires"},
     {"submissions",
      "number,id,stem,developer,created,settings,hub_token,status,stage,findings,previous_status,"
-     "status_changed,reserved",
+     "status_changed,reserved,retired",
      "number"},
     {"jobs", "number,kind,subject,owner,requested,queued,progress,lease,available", "number"},
     {"log", "number,submission,time,level,text", "number"},
@@ -29,7 +29,8 @@ inline constexpr auto kTables = std::to_array<Table>({
      "rowid,id,created,owner,user_id,conversation,a,a_reply,b,b_reply,conversation_id,voter,length",
      "rowid"},
     {"votes", "number,battle,voter,source,dealt,verdict,voted,note", "number"},
-    {"exclusions", "voter,time,admin,reason"},
+    {"exclusions", "voter,time,admin,reason,whole_key"},
+    {"approvals", "voter,standing,time,admin"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source", "version"},
     {"reliability", "submission,attempts,failures", "",
      "(SELECT submission, sum(attempts) AS attempts, sum(failures) AS failures FROM reliability "
@@ -49,6 +50,8 @@ inline constexpr auto kTables = std::to_array<Table>({
     {"trial_messages", "trial,conversation,contender,turn,digest,guard_digest,content"},
     {"trial_verdicts", "trial,conversation,a,b,digest,content"},
     {"trial_battles", "id,trial,conversation,a,b"},
+    {"priors", "submission,content"},
+    {"champions", "number,submission,time,cause,admin,pinned,explanation"},
 });
 
 }  // namespace joust::control::sql

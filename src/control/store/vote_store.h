@@ -10,18 +10,14 @@
 
 namespace joust::control {
 
+// Short enough that a page never keeps a vote waiting for long. Only the last may have fewer.
+inline constexpr int64_t kPageRows = 1000;
+
 // A stretch of a long list. The next begins after `cursor`, and an empty one is the end.
 template <typename T>
 struct Page {
   std::vector<T> items;
   int64_t cursor = 0;
-};
-
-struct Exclusion {
-  std::string voter;
-  Time time;
-  std::string by;
-  std::string reason;
 };
 
 // The submissions that met in a battle.
@@ -37,6 +33,22 @@ struct DealtBattle {
   std::optional<arena::Verdict> verdict;  // Nothing if they have skipped it, so far.
 
   bool operator==(const DealtBattle&) const = default;
+};
+
+// A row of the votes, without its texts.
+struct DealtVote {
+  int64_t number = 0;  // They grow from 1, with few gaps.
+  Sides sides;
+  std::string voter;
+  std::string key;       // The name of the key behind it. A visitor has none.
+  bool unnamed = false;  // It came from an application that named no user.
+  std::string conversation_id;
+  std::optional<arena::Verdict> verdict;
+};
+
+struct VoteCursors {
+  int64_t dealt = 0;
+  int64_t cast = 0;
 };
 
 struct VotedBattle {
@@ -70,11 +82,12 @@ class VoteStore {
   // The votes that count, in the order in which their battles were dealt.
   virtual Result<Page<VotedBattle>> VotesAfter(arena::VoteSource source, int64_t cursor) = 0;
 
-  // An excluded voter's votes, past and future, are kept and do not count. Both return how many
-  // votes they moved. Excluding someone who was never dealt a battle is kNotFound.
-  virtual Result<int64_t> Exclude(const Exclusion& exclusion) = 0;
-  virtual Result<int64_t> Include(const std::string& voter) = 0;
-  virtual Result<std::vector<Exclusion>> Exclusions() = 0;
+  // These two are for a copy of the arena's battles that were dealt to people. The first gives them
+  // in the order of dealing, and may pass over one that is being dealt at that moment. The second
+  // gives every one that has got its vote since `cursor`, which must come from it or from End().
+  virtual Result<Page<DealtVote>> DealtAfter(int64_t cursor) = 0;
+  virtual Result<Page<DealtVote>> CastAfter(int64_t cursor) = 0;
+  virtual Result<VoteCursors> End() = 0;
 };
 
 }  // namespace joust::control

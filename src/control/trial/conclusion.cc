@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "base/stats/distributions.h"
@@ -15,9 +16,10 @@ struct Voice {
   std::string_view prefers;
   std::string_view with;
   std::string_view ballot;
+  bool forecasts;  // For people, the outlook does.
 };
-constexpr Voice kJudgeVoice{"The judge clearly prefers", "the judge", "verdict"};
-constexpr Voice kPeopleVoice{"People clearly prefer", "people", "vote"};
+constexpr Voice kJudgeVoice{"The judge clearly prefers", "the judge", "verdict", true};
+constexpr Voice kPeopleVoice{"People clearly prefer", "people", "vote", false};
 
 std::string Listed(const TrialPlan& plan, std::span<const size_t> contenders) {
   constexpr size_t kMostNamed = 3;
@@ -60,7 +62,7 @@ std::string WhoLeads(const TrialPlan& plan, const Opinion& opinion, size_t leade
   if (const size_t beaten = entrants.size() - 1 - close.size(); beaten > 0) {
     text += fmt::format(" It is clearly ahead of {}.", Counted(beaten, "other contender"));
   }
-  return text + " " + WhatItWouldTake(opinion, close.front(), voice);
+  return voice.forecasts ? text + " " + WhatItWouldTake(opinion, close.front(), voice) : text;
 }
 
 std::string AgainstBaseline(const TrialPlan& plan, const Standings& standings, size_t baseline) {
@@ -73,13 +75,15 @@ std::string AgainstBaseline(const TrialPlan& plan, const Standings& standings, s
   const Estimate lead = standings.deciding().strengths.Lead(leader, baseline);
   const Interval range = standings.deciding().LeadOverBaseline(leader, baseline);
   return fmt::format(
-      "Against the baseline, {}, it would win {:.0f}% of the time (95% interval {:.0f}% to "
+      "Against the baseline, {}, {} would win {:.0f}% of the time with {} (95% interval {:.0f}% to "
       "{:.0f}%), so it is {}.",
-      name, 100 * arena::WinChance(lead.value), 100 * arena::WinChance(range.low),
-      100 * arena::WinChance(range.high), range.low > 0 ? "better" : "not shown to be better");
+      name, plan.contenders[leader].name, 100 * arena::WinChance(lead.value),
+      (&standings.deciding() == &standings.people ? kPeopleVoice : kJudgeVoice).with,
+      100 * arena::WinChance(range.low), 100 * arena::WinChance(range.high),
+      range.low > 0 ? "better" : "not shown to be better");
 }
 
-void AddRanking(const TrialPlan& plan, const Standings& standings,
+void AddRanking(const TrialPlan& plan, const Standings& standings, const Json& outlook,
                 std::vector<std::string>& sentences) {
   const size_t leader = standings.ranked.front();
   if (standings.basis == Basis::kChecks) {
@@ -89,24 +93,31 @@ void AddRanking(const TrialPlan& plan, const Standings& standings,
         plan.contenders[leader].name));
     return;
   }
-  const bool by_people = standings.basis == Basis::kPeople;
-  sentences.push_back(WhoLeads(plan, standings.deciding(), leader, standings.ranked,
-                               by_people ? kPeopleVoice : kJudgeVoice));
-  if (plan.baseline) sentences.push_back(AgainstBaseline(plan, standings, *plan.baseline));
-  if (by_people && !standings.judge.empty()) {
-    sentences.push_back(fmt::format("The judge put {} first, and the votes overrule it.",
-                                    plan.contenders[standings.judge.ranked.front()].name));
-  } else if (!by_people && standings.people.empty()) {
+  const auto add_opinion = [&](const Opinion& opinion, size_t first, const Voice& voice) {
+    sentences.push_back(WhoLeads(plan, opinion, first, standings.ranked, voice));
+  };
+  if (standings.basis == Basis::kJudge) {
+    add_opinion(standings.judge, leader, kJudgeVoice);
+    if (plan.baseline) sentences.push_back(AgainstBaseline(plan, standings, *plan.baseline));
     sentences.emplace_back("No person has voted yet, and people may not agree with the judge.");
-  } else if (!by_people) {
-    sentences.push_back(WhoLeads(plan, standings.people, standings.people.ranked.front(),
-                                 standings.ranked, kPeopleVoice));
+    return;
   }
+  sentences.push_back(StringOr(outlook, "summary"));
+  if (plan.baseline) sentences.push_back(AgainstBaseline(plan, standings, *plan.baseline));
+  add_opinion(standings.people, standings.people.ranked.front(), kPeopleVoice);
+  if (standings.basis != Basis::kBoth) return;
+  const size_t favourite = standings.judge.ranked.front();
+  sentences.push_back(
+      favourite == leader
+          ? fmt::format("The judge also put {} first.", plan.contenders[leader].name)
+          : fmt::format("The judge put {} first, and the votes {} it.",
+                        plan.contenders[favourite].name,
+                        standings.OverruleJudge() ? "overrule" : "lean against"));
 }
 
 }  // namespace
 
-std::string ConclusionOf(const Trial& trial, const Standings& standings) {
+std::string ConclusionOf(const Trial& trial, const Standings& standings, const Json& outlook) {
   const TrialPlan& plan = trial.plan;
   if (trial.state == TrialState::kRunning && standings.ranked.size() < 2) {
     return "The trial is still running, and has nothing to compare yet.";
@@ -123,7 +134,7 @@ std::string ConclusionOf(const Trial& trial, const Standings& standings) {
     sentences.push_back(fmt::format("Only {} has replies, so there is nothing to compare it with.",
                                     plan.contenders[standings.ranked.front()].name));
   } else {
-    AddRanking(plan, standings, sentences);
+    AddRanking(plan, standings, outlook, sentences);
   }
   const size_t missing = plan.contenders.size() - standings.ranked.size();
   if (missing > 0 && !standings.ranked.empty() && trial.state == TrialState::kFinished) {

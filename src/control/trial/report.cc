@@ -5,8 +5,9 @@
 #include <ranges>
 #include <set>
 
-#include "arena/snapshot.h"
+#include "arena/outlook.h"
 #include "control/trial/conclusion.h"
+#include "control/trial/people.h"
 #include "control/trial/rules.h"
 #include "wire/nullable.h"
 #include "wire/settings.h"
@@ -82,6 +83,29 @@ void PutOpinions(Json& json, size_t contender, const TrialPlan& plan, const Stan
   json["win_rate_vs_baseline"] = arena::WinChance(lead.value);
   json["win_rate_vs_baseline_low"] =
       arena::WinChance(judge.LeadOverBaseline(contender, *plan.baseline).low);
+}
+
+// Sets `outlook`, and the figures of the estimate for each entrant.
+void PutEstimates(Json& report, const Standings& standings) {
+  report["outlook"] = nullptr;
+  for (Json& json : report["contenders"]) {
+    json["estimate"] = json["estimate_interval"] = json["p_best"] = nullptr;
+  }
+  if (standings.basis == Basis::kChecks) return;
+  // In the order of the ranking, which settles who leads among equal estimates.
+  std::vector<size_t> places;
+  places.reserve(standings.ranked.size());
+  for (const size_t each : standings.ranked) places.push_back(standings.estimate.PlaceOf(each));
+  const arena::Estimates& estimates = standings.estimate.estimates;
+  const arena::Belief belief = estimates.belief().Among(places);
+  const arena::Outlook outlook = arena::OutlookOf(belief);
+  const std::vector<Estimate> ratings = estimates.OnScaleOf({});
+  const auto names = report["ranking"].get<std::vector<std::string>>();
+  for (const auto& [name, place, p_best] : std::views::zip(names, places, outlook.p_best)) {
+    PutEstimate(report["contenders"][name], "estimate", "estimate_interval", ratings[place]);
+    report["contenders"][name]["p_best"] = p_best;
+  }
+  report["outlook"] = arena::DescribeOutlook(belief, outlook, names);
 }
 
 // {model, commit}, once the model has been looked at.
@@ -247,7 +271,7 @@ void WarnOfJudge(const TrialRecord& record, std::vector<std::string>& warnings) 
 }
 
 std::vector<std::string> WarningsOf(const TrialRecord& record, const ReplySummary& summary) {
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = record.screened;
   for (const LogEntry& entry : record.log) {
     const bool is_new = !std::ranges::contains(warnings, entry.text);
     if (entry.level == Level::kWarning && is_new) warnings.push_back(entry.text);
@@ -266,7 +290,7 @@ Json VotingOf(const TrialRecord& record) {
   Json notes = Json::array();
   size_t votes = 0;
   for (const TrialBattle& battle : record.battles) {
-    if (!battle.verdict || battle.excluded) continue;
+    if (!battle.verdict || battle.is_excluded()) continue;
     ++votes;
     voters.insert(battle.voter);
     if (battle.note.empty()) continue;
@@ -337,7 +361,8 @@ Result<Json> ReportOn(const TrialRecord& record) {
     const bool has_replies = summary.figures[each].replies() > 0;
     if (has_replies && ErrorOf(record, summary, each).empty()) entrants.push_back(each);
   }
-  const Standings standings(summary.figures, entrants, record.verdicts, record.battles);
+  const Standings standings(plan, summary.figures, entrants, record.verdicts,
+                            LogOf(plan, record.battles));
 
   Json report = SummaryOf(record.trial);
   report["ranking"] = Json::array();
@@ -359,13 +384,14 @@ Result<Json> ReportOn(const TrialRecord& record) {
     report["examples"][name] =
         JOUST_TRY(ClearestVerdicts(plan, each, record.verdicts, record.read));
   }
+  PutEstimates(report, standings);
   for (const Factor& factor : plan.factors) {
     report["factors"][factor.path] = LevelsOf(factor, plan, standings, summary.figures);
   }
   report.update({{"best", entrants.empty() ? Json() : report["ranking"].front()},
                  {"baseline", plan.baseline ? Json(plan.contenders[*plan.baseline].name) : Json()},
                  {"ranked_by", kBasisNames[standings.basis]},
-                 {"conclusion", ConclusionOf(record.trial, standings)},
+                 {"conclusion", ConclusionOf(record.trial, standings, report["outlook"])},
                  {"conversations", plan.conversations},
                  {"turns", plan.turns},
                  {"seed", plan.seed},

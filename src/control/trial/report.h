@@ -13,6 +13,7 @@ struct TrialRecord {
   std::vector<TrialPart> parts;
   std::vector<TrialVerdict> verdicts;
   std::vector<TrialBattle> battles;
+  std::vector<std::string> screened;  // What ScreenBattles() said of those.
   std::vector<LogEntry> log;
   ReadAnswered read;
 };

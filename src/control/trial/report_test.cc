@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/stats/proportion.h"
+#include "control/trial/people.h"
 #include "support/testing.h"
 
 namespace joust::control {
@@ -81,7 +82,7 @@ TEST_F(TrialReport, ACloseRaceHasALeaderAndSaysWhatItCannotTell) {
   EXPECT_EQ(report["tags"]["late"]["leader"], "warm");
 }
 
-TEST_F(TrialReport, VotesNeverMoveTheJudgesFiguresAndOverruleItOnlyWhenClear) {
+TEST_F(TrialReport, VotesNeverMoveTheJudgesFiguresButCanOverruleIt) {
   Judge(1, 0, 36);
   Judge(0, 2, 36);
   const Json judged = Report()["contenders"]["cold"]["rating"];
@@ -91,8 +92,44 @@ TEST_F(TrialReport, VotesNeverMoveTheJudgesFiguresAndOverruleItOnlyWhenClear) {
   EXPECT_EQ(Report()["best"], "cold");
   EXPECT_EQ(Report()["contenders"]["cold"]["rating"], judged);
   EXPECT_THAT(Conclusion(), HasSubstr("The judge put warm first, and the votes overrule it."));
-  for (TrialBattle& battle : record.battles) battle.excluded = true;
+  for (TrialBattle& battle : record.battles) battle.standing = arena::VoterStanding::kExcluded;
   EXPECT_EQ(Report()["best"], "warm");
+}
+
+TEST_F(TrialReport, TheEstimateSaysHowManyVotesAreLeftUntilItIsClear) {
+  Judge(1, 0, 24);
+  Judge(0, 2, 36);
+  Vote(1, 0, 2);
+  Json report = Report();
+  EXPECT_EQ(report["ranked_by"], "judge_and_people");
+  EXPECT_GT(report["outlook"]["votes_to_settle"], 50);
+  EXPECT_THAT(Conclusion(), testing::ContainsRegex("^warm leads.* more votes would settle it"));
+  Vote(1, 0, 30);
+  report = Report();
+  EXPECT_EQ(report["outlook"]["state"], "clear");
+  EXPECT_GT(report["contenders"]["warm"]["p_best"], 0.9);
+  EXPECT_EQ(report["contenders"]["cold"]["may_be_best"], false);
+}
+
+TEST_F(TrialReport, VotersWhoDisagreeWidenPeoplesIntervals) {
+  for (size_t i = 0; i < 120; ++i) {
+    record.battles.push_back({"", i, i % 4 == 0 ? 0UZ : 1UZ, i % 4 == 0 ? 1UZ : 0UZ,
+                              std::to_string(i), arena::Verdict::kA});
+  }
+  EXPECT_GT(Report()["contenders"]["warm"]["people_interval"][0], 1000);
+  for (TrialBattle& battle : record.battles) battle.voter = std::to_string(battle.conversation % 4);
+  EXPECT_LT(Report()["contenders"]["warm"]["people_interval"][0], 1000);
+}
+
+TEST_F(TrialReport, AVoterWhoAlwaysChoosesOneSideIsLeftOutWithAWarning) {
+  for (size_t i = 0; i < 200; ++i) {
+    const bool lazy = i % 5 == 0;
+    record.battles.push_back({"", i % 40, i % 2, 1 - i % 2, lazy ? "lazy" : std::to_string(i % 5),
+                              lazy || i % 2 == 1 ? arena::Verdict::kA : arena::Verdict::kB});
+  }
+  record.screened = ScreenBattles(record.trial.plan, record.battles);
+  EXPECT_THAT(DumpJson(Report()["warnings"]), HasSubstr("The votes of lazy are left out."));
+  EXPECT_EQ(Report()["people"]["votes"], 160);
 }
 
 TEST_F(TrialReport, WithoutAJudgeTheChecksRankAndItClaimsNothing) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arena/clustering.h"
 #include "base/stats/distributions.h"
+#include "control/trial/people.h"
 
 namespace joust::control {
 
@@ -12,17 +14,6 @@ std::vector<arena::Outcome> OutcomesOf(std::span<const TrialVerdict> verdicts) {
   outcomes.reserve(verdicts.size());
   for (const TrialVerdict& each : verdicts) {
     outcomes.push_back({each.conversation, each.a, each.b, each.comparison.score(), each.length});
-  }
-  return outcomes;
-}
-
-std::vector<arena::Outcome> OutcomesOf(std::span<const TrialBattle> battles) {
-  constexpr std::array kScores{1.0, 0.0, 0.5, 0.5};  // In the order of arena::Verdict.
-  std::vector<arena::Outcome> outcomes;
-  for (const TrialBattle& each : battles) {
-    if (!each.verdict || each.excluded) continue;
-    outcomes.push_back(
-        {each.conversation, each.a, each.b, kScores[std::to_underlying(*each.verdict)]});
   }
   return outcomes;
 }
@@ -51,25 +42,55 @@ std::optional<Estimate> Opinion::RatingOf(size_t contender) const {
   return strengths.Lead({&contender, 1}, ranked);
 }
 
-Standings::Standings(std::span<const ContenderFigures> figures, std::vector<size_t> entrants,
-                     std::span<const TrialVerdict> verdicts, std::span<const TrialBattle> battles)
+TrialEstimate::TrialEstimate(const TrialPlan& plan, std::vector<size_t> given, const Opinion& judge,
+                             const arena::VoteLog& votes)
+    : entrants(std::move(given)), plain(arena::FitClustered(votes)) {
+  std::vector<std::optional<Estimate>> ratings;
+  for (const size_t each : entrants) {
+    candidates.push_back({plan.contenders[each].name, {.levels = plan.contenders[each].levels}});
+    ratings.push_back(judge.RatingOf(each));
+  }
+  arena::PutScores(ratings, "judge", candidates);
+  estimates = {candidates, votes.Tallies(), plain};
+}
+
+size_t TrialEstimate::PlaceOf(size_t entrant) const {
+  return std::ranges::find(entrants, entrant) - entrants.begin();
+}
+
+Standings::Standings(const TrialPlan& plan, std::span<const ContenderFigures> figures,
+                     std::vector<size_t> entrants, std::span<const TrialVerdict> verdicts,
+                     const arena::VoteLog& votes)
     : judge(figures.size(), OutcomesOf(verdicts), entrants),
-      people(figures.size(), OutcomesOf(battles), entrants),
+      people(figures.size(), OutcomesOf(votes), entrants),
+      estimate(plan, entrants, judge, votes),
       ranked(std::move(entrants)) {
-  std::ranges::stable_sort(ranked, {}, [&](size_t each) { return figures[each].flawed_rate(); });
   if (!judge.empty()) {
-    const bool overruled =
-        !people.empty() && people.IsClearlyAhead(people.ranked.front(), judge.ranked.front());
-    basis = overruled ? Basis::kPeople : Basis::kJudge;
+    basis = people.empty() ? Basis::kJudge : Basis::kBoth;
   } else if (!people.empty() && people.ranked.size() == ranked.size()) {
     basis = Basis::kPeople;
   }
   // Where the voters cannot choose, the order of the checks stays.
-  if (basis != Basis::kChecks) ranked = deciding().strengths.Ranked(std::move(ranked));
+  std::ranges::stable_sort(ranked, {}, [&](size_t each) { return figures[each].flawed_rate(); });
+  if (basis == Basis::kJudge) ranked = judge.strengths.Ranked(std::move(ranked));
+  if (!is_estimated()) return;
+  std::ranges::stable_sort(ranked, std::greater(), [this](size_t each) {
+    return estimate.estimates.belief().means[estimate.PlaceOf(each)];
+  });
 }
 
 bool Standings::MayBeBest(size_t entrant) const {
-  return basis == Basis::kChecks || !deciding().IsClearlyAhead(ranked.front(), entrant);
+  if (!is_estimated()) {
+    return basis == Basis::kChecks || !judge.IsClearlyAhead(ranked.front(), entrant);
+  }
+  const std::array lead{arena::Term{estimate.PlaceOf(ranked.front()), 1},
+                        arena::Term{estimate.PlaceOf(entrant), -1}};
+  return estimate.estimates.belief().Of(lead).interval().value_or(Interval()).low <= 0;
+}
+
+bool Standings::OverruleJudge() const {
+  return !judge.empty() && !people.empty() &&
+         people.IsClearlyAhead(people.ranked.front(), judge.ranked.front());
 }
 
 }  // namespace joust::control

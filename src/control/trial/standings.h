@@ -1,14 +1,14 @@
-// Who is ahead in a trial. The judge's verdicts and people's votes are fitted apart.
+// Who is ahead in a trial. The judge's verdicts and people's votes are never pooled: each has its
+// own fit, and the estimate takes the first as a prior for the second.
 #pragma once
 
+#include "arena/estimates.h"
 #include "arena/strengths.h"
 #include "control/trial/figures.h"
 
 namespace joust::control {
 
 std::vector<arena::Outcome> OutcomesOf(std::span<const TrialVerdict> verdicts);
-// Of the votes that count. People's liking for length is a real one, so it is not controlled for.
-std::vector<arena::Outcome> OutcomesOf(std::span<const TrialBattle> battles);
 
 // What one kind of voter has made of the contenders.
 struct Opinion {
@@ -28,22 +28,42 @@ struct Opinion {
   std::vector<size_t> ranked;  // The entrants that were compared, with the strongest first.
 };
 
-enum class Basis : uint8_t { kJudge, kPeople, kChecks };
-inline constexpr Names<Basis, 3> kBasisNames{{"judge", "people", "checks"}};
+// What people would prefer, from their votes, the judge's ratings and the grid.
+struct TrialEstimate {
+  // `given` are the contenders that have not failed.
+  TrialEstimate(const TrialPlan& plan, std::vector<size_t> given, const Opinion& judge,
+                const arena::VoteLog& votes);
 
-// The judge ranks, unless people have clearly put another contender above its leader. Without a
-// judge people rank, once each entrant has a vote, and until then the share of flawless replies.
+  size_t PlaceOf(size_t entrant) const;  // Among the entrants.
+
+  std::vector<size_t> entrants;
+  std::vector<arena::Candidate> candidates;  // The entrants, by name.
+  arena::RatingSnapshot plain;               // The fit of the votes alone.
+  arena::Estimates estimates;
+};
+
+enum class Basis : uint8_t { kJudge, kPeople, kBoth, kChecks };
+inline constexpr Names<Basis, 4> kBasisNames{{"judge", "people", "judge_and_people", "checks"}};
+
+// The judge ranks until there is a vote, and then the estimate does. Without a judge the estimate
+// ranks once each entrant has a vote, and until then the share of flawless replies.
 struct Standings {
   // `entrants` are the contenders that have replies and have not failed.
-  Standings(std::span<const ContenderFigures> figures, std::vector<size_t> entrants,
-            std::span<const TrialVerdict> verdicts, std::span<const TrialBattle> battles);
+  Standings(const TrialPlan& plan, std::span<const ContenderFigures> figures,
+            std::vector<size_t> entrants, std::span<const TrialVerdict> verdicts,
+            const arena::VoteLog& votes);
 
-  // It leads, or the voters that rank have not put it clearly behind the leader.
+  bool is_estimated() const { return basis == Basis::kPeople || basis == Basis::kBoth; }
+  // It leads, or what ranks has not put it clearly behind the leader.
   bool MayBeBest(size_t entrant) const;
-  const Opinion& deciding() const { return basis == Basis::kPeople ? people : judge; }
+  // People have clearly put another contender above the judge's leader.
+  bool OverruleJudge() const;
+  // The one kind of voter whose figures stand for the factors, the tags and the baseline.
+  const Opinion& deciding() const { return judge.empty() || OverruleJudge() ? people : judge; }
 
   Opinion judge;
   Opinion people;
+  TrialEstimate estimate;
   Basis basis = Basis::kChecks;
   std::vector<size_t> ranked;  // All entrants, with the best first.
 };

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "arena/battle.h"
+#include "arena/vote_log.h"
 #include "base/json.h"
 #include "model/judge_ref.h"
 #include "model/settings.h"
@@ -195,7 +195,9 @@ struct TrialBattle {
   std::string voter;
   std::optional<arena::Verdict> verdict;
   std::string note;
-  bool excluded = false;  // An admin has excluded the voter.
+  arena::VoterStanding standing = arena::VoterStanding::kOrdinary;
+
+  bool is_excluded() const { return standing == arena::VoterStanding::kExcluded; }
 };
 
 }  // namespace joust::control

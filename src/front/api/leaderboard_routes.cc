@@ -22,7 +22,7 @@ Result<Json> ShowLeaderboard(Services& services, const net::Request& request) {
   JOUST_TRY(ReadBound(request, "start_date", submitted.start));
   JOUST_TRY(ReadBound(request, "end_date", submitted.end));
   Json rows = Json::object();
-  for (const control::Standing& standing : JOUST_TRY(services.leaderboard.All())) {
+  for (const control::Standing& standing : JOUST_TRY(services.AllStandings())) {
     if (!submitted.Contains(standing.submission.created)) continue;
     rows[standing.submission.id] = control::RecordOf(standing, services.records);
   }

@@ -67,6 +67,13 @@ Result<> ScrapeArena(Services& services, net::Scrape& scrape) {
     count(arena::Verdict::kBothBad, tally.both_bad);
   }
   scrape.Gauge("joust_votes", "Votes that count in the ratings.", votes);
+  const Json voters = JOUST_TRY(services.voter_rules.Overview());
+  auto flagged = static_cast<double>(voters["spared"].size());
+  for (const Json& each : voters["excluded"]) flagged += BoolOr(each, "flagged") ? 1 : 0;
+  scrape.Gauge("joust_flagged_voters", "Voters that screening has flagged, and no admin put back.",
+               flagged);
+  scrape.Gauge("joust_newcomer_alarms", "Models on which new and regular voters disagree.",
+               static_cast<double>(voters["alarms"].size()));
   return {};
 }
 

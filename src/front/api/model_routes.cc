@@ -59,8 +59,7 @@ Result<Json> ShowModel(const KeyedCall& call) {
   const control::Submission submission = JOUST_TRY(Own(call));
   const std::vector<LogEntry> log =
       JOUST_TRY(call.services.submissions.ReadLog(call.caller, submission.id));
-  const control::Standing standing =
-      JOUST_TRY(call.services.leaderboard.Rate({submission})).front();
+  const control::Standing standing = JOUST_TRY(call.services.Standings({submission})).front();
   Json record = control::RecordOf(standing, call.services.records);
   Json& logs = record["logs"] = Json::array();
   for (const auto& [time, level, text] : log) {

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "control/service/champion.h"
+
 #include "front/api/handler.h"
 #include "wire/chat_completion.h"
 #include "wire/completion.h"
@@ -7,13 +7,6 @@
 
 namespace joust::front {
 namespace {
-
-Result<std::optional<control::Submission>> FindChampion(Services& services) {
-  const std::vector<control::Standing> contenders =
-      JOUST_TRY(services.leaderboard.Rate(JOUST_TRY(services.arena.Entrants())));
-  const control::Standing* champion = control::ChooseChampion(contenders, services.records);
-  return champion ? std::optional(champion->submission) : std::nullopt;
-}
 
 std::unexpected<Error> NoSuchModel(std::string_view name) {
   if (name == control::kChampion) {
@@ -29,7 +22,7 @@ std::unexpected<Error> NoSuchModel(std::string_view name) {
 // Those that the caller can chat with now.
 Result<std::vector<wire::ModelCard>> ModelCards(const KeyedCall& call) {
   std::vector<wire::ModelCard> cards;
-  if (const auto champion = JOUST_TRY(FindChampion(call.services))) {
+  if (const auto champion = JOUST_TRY(call.services.champion.Current())) {
     cards.emplace_back(std::string(control::kChampion), champion->created, champion->developer,
                        champion->id);
   }
@@ -65,7 +58,7 @@ Result<bool> IsFound(const Result<T>& lookup) {
 // last, as their names are anyone's to choose.
 Result<std::optional<std::string>> FindSubmission(Services& services, const std::string& name) {
   if (name == control::kChampion) {
-    const std::optional<control::Submission> champion = JOUST_TRY(FindChampion(services));
+    const std::optional<control::Submission> champion = JOUST_TRY(services.champion.Current());
     if (!champion) return NoSuchModel(name);
     return champion->id;
   }

@@ -492,9 +492,11 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [fitted, votes, anchor, length_effect, position_effect]
+                required: [fitted, votes, anchor, length_effect, position_effect, clustered, outlook]
                 properties:
                   fitted: &time {type: string, format: date-time}
+                  clustered: {type: boolean, description: False while a large arena's votes load.}
+                  outlook: {$ref: "#/components/schemas/Outlook"}
                   votes: {type: integer}
                   anchor: &text {type: [string, "null"]}
                   length_effect: &effect
@@ -573,13 +575,67 @@ paths:
                 type: object
                 required: [mode, keep, battle_cap, decisions]
                 properties:
-                  mode: {enum: ["on", dry_run, "off"]}
+                  mode: &enforcement {enum: ["on", dry_run, "off"]}
+                  min_voters: {type: integer}
                   keep: {type: integer}
                   battle_cap: {type: integer}
                   decisions:
                     type: object
                     additionalProperties: {$ref: "#/components/schemas/Decision"}
         default: *error
+
+  /api/champion:
+    get:
+      operationId: getChampion
+      tags: [Ratings]
+      summary: The champion, its strongest challenger and its history
+      security: []
+      responses: &champion
+        "200":
+          description: The champion as it is now.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Champion"}
+        default: *error
+  /api/champion/set:
+    post:
+      operationId: setChampion
+      tags: [Ratings]
+      summary: Make a submission the champion, as an admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [submission_id]
+              properties:
+                {submission_id: {type: string}, pin: {type: boolean}, reason: {type: string}}
+      responses: *champion
+  /api/champion/rollback:
+    post:
+      operationId: rollBackChampion
+      tags: [Ratings]
+      summary: Go back to the champion before this one, as an admin
+      requestBody: &champion_reason
+        content:
+          application/json:
+            schema: {type: object, properties: {reason: {type: string}}}
+      responses: *champion
+  /api/champion/pin:
+    post:
+      operationId: pinChampion
+      tags: [Ratings]
+      summary: Keep the champion whatever the votes say, as an admin
+      requestBody: *champion_reason
+      responses: *champion
+  /api/champion/unpin:
+    post:
+      operationId: unpinChampion
+      tags: [Ratings]
+      summary: Let the votes change it again, as an admin
+      requestBody: *champion_reason
+      responses: *champion
 
   # Votes, for admins.
   /api/exports/{file}:
@@ -603,7 +659,37 @@ paths:
     post:
       operationId: excludeVoter
       tags: [Votes]
-      summary: Stop counting a voter's votes
+      summary: Stop counting the votes of a voter, or with KEY/* those of a whole key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [voter]
+              properties:
+                {voter: {type: string}, reason: {type: string}, undo_retirements: {type: boolean}}
+      responses: &moved
+        "200":
+          description: The number of votes moved, and the retirements that rested on them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [voter, votes]
+                properties:
+                  voter: {type: string}
+                  excluded: {type: boolean}
+                  trusted: {type: boolean}
+                  votes: {type: integer}
+                  retirements_in_doubt: {type: array, items: {type: string}}
+                  redeployed: {type: array, items: {type: string}}
+        default: *error
+  /api/voters/include:
+    post:
+      operationId: includeVoter
+      tags: [Votes]
+      summary: Count them again, and screen the voter no more
       requestBody: &voter
         required: true
         content:
@@ -612,22 +698,19 @@ paths:
               type: object
               required: [voter]
               properties: {voter: {type: string}, reason: {type: string}}
-      responses: &moved
-        "200":
-          description: The number of votes moved.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [voter, excluded, votes]
-                properties:
-                  {voter: {type: string}, excluded: {type: boolean}, votes: {type: integer}}
-        default: *error
-  /api/voters/include:
+      responses: *moved
+  /api/voters/trust:
     post:
-      operationId: includeVoter
+      operationId: trustVoter
       tags: [Votes]
-      summary: Count them again
+      summary: Count each of a voter's votes as that of another voter
+      requestBody: *voter
+      responses: *moved
+  /api/voters/untrust:
+    post:
+      operationId: untrustVoter
+      tags: [Votes]
+      summary: Make a voter an ordinary one again
       requestBody: *voter
       responses: *moved
   /api/voters/excluded:
@@ -640,16 +723,46 @@ paths:
           description: Each with who excluded them, and why.
           content:
             application/json:
-              schema:
+              schema: &exclusions
                 type: array
                 items:
                   type: object
-                  required: [voter, timestamp, by, reason]
+                  required: [voter, timestamp, by, reason, flagged]
                   properties:
                     voter: {type: string}
                     timestamp: *time
                     by: {type: string}
                     reason: {type: string}
+                    flagged: {type: boolean, description: "By screening, and not by an admin."}
+        default: *error
+  /api/voters:
+    get:
+      operationId: getVoters
+      tags: [Votes]
+      summary: Who is flagged, excluded or trusted, and any alarm
+      responses:
+        "200":
+          description: "`spared` are those that a dry run of screening has flagged."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [screening, min_voters, excluded, spared, trusted, alarms]
+                properties:
+                  screening: *enforcement
+                  min_voters: {type: integer}
+                  excluded: *exclusions
+                  spared: *exclusions
+                  trusted:
+                    type: array
+                    items:
+                      type: object
+                      properties: {voter: {type: string}, timestamp: *time, by: {type: string}}
+                  alarms:
+                    type: array
+                    items:
+                      type: object
+                      properties: {submission_id: {type: string}, reason: {type: string}}
         default: *error
 
   # Experiments.
@@ -1048,6 +1161,11 @@ components:
         rating_provisional: *truth
         rating_group: *integer
         rank_range: *interval
+        num_voters: {type: integer}
+        estimate: *number
+        estimate_se: *number
+        p_best: *number
+        is_champion: {type: boolean}
         controlled_rating: *number
         controlled_rating_se: *number
         controlled_rating_interval: *interval
@@ -1257,6 +1375,47 @@ components:
               deleted: {type: boolean}
               sender: {type: object, properties: {name: {type: string}, uid: {type: string}}}
 
+    Outlook:
+      type: [object, "null"]
+      required: [leader, state, p_best, p_close, expected_loss, votes_to_settle, summary]
+      properties:
+        leader: {type: string}
+        state: {enum: [open, clear, no_difference]}
+        p_best: {type: number}
+        p_close: {type: number, description: The chance that no rival is 10 points better.}
+        expected_loss: {type: number}
+        votes_to_settle: {type: integer}
+        summary: {type: string}
+    Champion:
+      type: object
+      required: [submission_id, pinned, challenge, history]
+      properties:
+        submission_id: *text
+        pinned: {type: boolean}
+        challenge:
+          type: [object, "null"]
+          required: [submission_id, gap, se, evidence, needed, succeeds, explanation]
+          properties:
+            submission_id: {type: string}
+            gap: {type: number}
+            se: {type: number}
+            evidence: {type: number}
+            needed: {type: number}
+            succeeds: {type: boolean}
+            explanation: {type: string}
+        history:
+          type: array
+          description: Newest first.
+          items:
+            type: object
+            required: [submission_id, timestamp, cause, by, pinned, explanation]
+            properties:
+              submission_id: {type: string}
+              timestamp: *time
+              cause: {enum: [upgrade, oldest, votes, vacancy, set, rollback, pin, unpin]}
+              by: *text
+              pinned: {type: boolean}
+              explanation: {type: string}
     Decision:
       type: object
       required: [retire, ruling, rank, shortfall, explanation]
@@ -1272,6 +1431,7 @@ components:
             gap: *number
             se: *number
             evidence: *number
+        objection: *text
         explanation: {type: string}
 
     Estimates:
@@ -1431,7 +1591,8 @@ components:
         error: *text
         conclusion: {type: string}
         ranking: *texts
-        ranked_by: {enum: [judge, people, checks]}
+        ranked_by: {enum: [judge, people, judge_and_people, checks]}
+        outlook: {$ref: "#/components/schemas/Outlook"}
         contenders: {type: object, description: "By name, each with its settings and figures."}
         factors: {type: object, additionalProperties: *objects}
         tags: {type: object}

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "front/api/handler.h"
+#include "wire/nullable.h"
 
 namespace joust::front {
 namespace {
@@ -19,7 +20,9 @@ Result<Json> ShowFit(Services& services, const net::Request& /*request*/) {
               {"votes", votes},
               {"anchor", board->plain.Find(anchor) ? Json(anchor) : Json()},
               {"length_effect", votes > 0 ? ToJson(board->controlled.length) : Json()},
-              {"position_effect", votes > 0 ? ToJson(board->controlled.position) : Json()}};
+              {"position_effect", votes > 0 ? ToJson(board->controlled.position) : Json()},
+              {"clustered", board->plain.clustering() != nullptr},
+              {"outlook", board->outlook()}};
 }
 
 Result<Json> ShowHistory(Services& services, const net::Request& request) {
@@ -87,20 +90,21 @@ Json ToJson(const arena::GapToCut& shortfall) {
 }
 
 Result<Json> ShowRetirement(Services& services, const net::Request& /*request*/) {
-  const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());
   Json decisions = Json::object();
-  for (const arena::RetirementDecision& decision : JOUST_TRY(services.retirements.Review(*board))) {
+  for (const arena::RetirementDecision& decision : JOUST_TRY(services.retirements.Review())) {
     decisions[decision.id] = {
         {"retire", decision.retire()},
         {"ruling", arena::kRetirementOutcomeNames[decision.outcome]},
         {"rank", decision.rating ? Json(decision.rank) : Json()},
         {"shortfall", decision.shortfall ? ToJson(*decision.shortfall) : Json()},
+        {"objection", wire::OrNull(decision.objection)},
         {"explanation", decision.explanation}};
   }
   const control::ArenaOptions& options = services.arena.options();
-  return Json{{"mode", control::kRetirementModeNames[options.retirement_mode]},
+  return Json{{"mode", control::kEnforcementNames[options.retirement_mode]},
               {"keep", options.retirement.keep},
               {"battle_cap", options.retirement.battle_cap},
+              {"min_voters", options.retirement.quorum.min_voters},
               {"decisions", std::move(decisions)}};
 }
 

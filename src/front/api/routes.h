@@ -14,7 +14,9 @@ std::vector<net::Route> ModelRoutes(Services& services);   // Health and submiss
 std::vector<net::Route> ChatRoutes(Services& services);    // Chats and feedback.
 std::vector<net::Route> ArenaRoutes(Services& services);   // Battles and votes.
 std::vector<net::Route> RatingRoutes(Services& services);  // Beyond the leaderboard.
-std::vector<net::Route> VoteRoutes(Services& services);    // Exports and exclusions, for admins.
+std::vector<net::Route> VoteRoutes(Services& services);    // Exports, for admins.
+std::vector<net::Route> VoterRoutes(Services& services);   // Whose votes count, likewise.
+std::vector<net::Route> ChampionRoutes(Services& services);
 std::vector<net::Route> OpenAiRoutes(Services& services);  // Completions and models.
 std::vector<net::Route> LeaderboardRoutes(Services& services);
 std::vector<net::Route> ExperimentRoutes(Services& services);

@@ -44,42 +44,10 @@ Result<net::Response> Export(Services& services, const net::Request& request) {
                        .stream = StreamOf(services.votes, *format)};
 }
 
-Result<Json> SetExcluded(bool excluded, const KeyedCall& call) {
-  JOUST_TRY(control::RequireRole(call.caller, control::Role::kAdmin, "exclude voters"));
-  const Json body = JOUST_TRY(call.Body());
-  wire::Fields fields(body);
-  control::Exclusion exclusion{.time = Now(), .by = call.caller.name};
-  fields.Require("voter");
-  fields.Read("voter", exclusion.voter);
-  fields.Read("reason", exclusion.reason);
-  fields.RejectUnread();
-  JOUST_TRY(fields.Check());
-
-  control::Votes& votes = call.services.votes;
-  const int64_t moved =
-      JOUST_TRY(excluded ? votes.Exclude(exclusion) : votes.Include(exclusion.voter));
-  return Json{{"voter", exclusion.voter}, {"excluded", excluded}, {"votes", moved}};
-}
-
-Result<Json> ListExcluded(const KeyedCall& call) {
-  JOUST_TRY(control::RequireRole(call.caller, control::Role::kAdmin, "exclude voters"));
-  Json list = Json::array();
-  for (const auto& [voter, time, by, reason] : JOUST_TRY(call.services.votes.Exclusions())) {
-    list.push_back(
-        {{"voter", voter}, {"timestamp", FormatTime(time)}, {"by", by}, {"reason", reason}});
-  }
-  return list;
-}
-
 }  // namespace
 
 std::vector<net::Route> VoteRoutes(Services& services) {
-  return {
-      {"GET", "/api/exports/{}", std::bind_front(Export, std::ref(services))},
-      {"POST", "/api/voters/exclude", Keyed(services, std::bind_front(SetExcluded, true))},
-      {"POST", "/api/voters/include", Keyed(services, std::bind_front(SetExcluded, false))},
-      {"GET", "/api/voters/excluded", Keyed(services, ListExcluded)},
-  };
+  return {{"GET", "/api/exports/{}", std::bind_front(Export, std::ref(services))}};
 }
 
 }  // namespace joust::front

@@ -33,32 +33,27 @@ Result<> ClientCommands::Export() const {
   return file.Commit();
 }
 
-Result<> ClientCommands::SetExcluded(bool excluded) const {
-  const Json answer =
-      JOUST_TRY(client_.Post(excluded ? "voters/exclude" : "voters/include", "",
-                             {{"voter", options_.name}, {"reason", options_.reason}}));
+Result<> ClientCommands::Champion(std::string_view action) const {
+  Json body{{"reason", options_.reason}};
+  if (action == "set") body.update({{"submission_id", options_.id}, {"pin", options_.pin}});
+  const Json answer = JOUST_TRY(action.empty() ? client_.Get("champion")
+                                               : client_.Post("champion/{}", action, body));
   if (options_.json) {
     PrintJson(answer);
-  } else {
-    PrintLine(fmt::format("{} is {}. Votes {}: {}.", options_.name,
-                          excluded ? "excluded" : "not excluded",
-                          excluded ? "taken out" : "put back", NumberOr(answer, "votes")));
-  }
-  return {};
-}
-
-Result<> ClientCommands::ListExcluded() const {
-  const Json list = JOUST_TRY(client_.Get("voters/excluded"));
-  if (options_.json) {
-    PrintJson(list);
     return {};
   }
-  std::vector<std::vector<std::string>> rows{{"Voter", "Since", "By", "Reason"}};
-  for (const Json& each : list) {
-    rows.push_back({StringOr(each, "voter"), StringOr(each, "timestamp"), StringOr(each, "by"),
-                    StringOr(each, "reason")});
+  const std::string id = StringOr(answer, "submission_id");
+  PrintLine(id.empty() ? "There is no champion, as no model battles."
+                       : fmt::format("The champion is {}{}.", id,
+                                     BoolOr(answer, "pinned") ? ", and it is pinned" : ""));
+  if (const Json& challenge = Member(answer, "challenge"); !challenge.is_null()) {
+    PrintLine(StringOr(challenge, "explanation"));
   }
-  PrintTable(rows);
+  for (const Json& change : Member(answer, "history")) {
+    PrintLine(fmt::format("{}  {}: {}", StringOr(change, "timestamp"),
+                          StringOr(change, "submission_id"), StringOr(change, "explanation")));
+    if (!action.empty()) break;
+  }
   return {};
 }
 

@@ -9,6 +9,7 @@
 #include "base/env.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "control/service/record.h"
 #include "front/cli/character_file.h"
 #include "front/cli/follow.h"
 #include "front/cli/submission_file.h"
@@ -197,16 +198,25 @@ Result<> ClientCommands::Leaderboard() const {
   std::vector<Json> records;
   for (const auto& [id, record] : board.items()) records.push_back(record);
   std::ranges::stable_sort(records, std::greater(), [](const Json& record) {
-    return NumberOr(record, "celo_rating", -1e9);
+    return std::pair(-control::TierOf(record), NumberOr(record, "celo_rating", -1e9));
   });
-  std::vector<std::vector<std::string>> rows{
-      {"Submission", "Status", "Battles", "Wins", "Rating (95%)", "Rank"}};
+  std::vector<std::vector<std::string>> rows{{"Submission", "Status", "Battles", "Wins",
+                                              "Rating (95%)", "Rank", "Estimate",
+                                              "Chance of best"}};
   for (const Json& record : records) {
     rows.push_back({StringOr(record, "submission_id"), StringOr(record, "status"),
                     Plain(Member(record, "num_battles")), Plain(Member(record, "num_wins")),
                     RatingOf(record), RankOf(record)});
+    const Json& estimate = Member(record, "estimate");
+    const Json& p_best = Member(record, "p_best");
+    rows.back().insert(rows.back().end(),
+                       {estimate.is_null() ? "-" : fmt::format("{:.0f}", estimate.get<double>()),
+                        p_best.is_null() ? "-" : fmt::format("{:.0f}%", 100 * p_best.get<double>()),
+                        BoolOr(record, "is_champion") ? "champion" : ""});
   }
   PrintTable(rows);
+  const Json outlook = Member(JOUST_TRY(client_.Get("ratings")), "outlook");
+  if (!outlook.is_null()) Log(Level::kInfo, StringOr(outlook, "summary"));
   return {};
 }
 

@@ -16,6 +16,8 @@ struct ClientOptions {
   bool json = false;
   bool wait = false;
   bool anew = false;
+  bool pin = false;
+  bool undo_retirements = false;
   std::string id;
   std::string repo;
   std::string base;
@@ -46,8 +48,13 @@ class ClientCommands {
 
   Result<> Retirement() const;
   Result<> Export() const;  // To `file`, whole or not at all, or else to standard output.
-  Result<> SetExcluded(bool excluded) const;
+  // Without an action it only shows the champion. The actions are those of the API.
+  Result<> Champion(std::string_view action) const;
+
+  Result<> Exclude() const;
+  Result<> ChangeVoter(std::string_view action) const;  // include, trust or untrust.
   Result<> ListExcluded() const;
+  Result<> ShowVoters() const;
 
   Result<> CreateExperiment() const;
   Result<> ShowExperiment() const;  // Without a name, the list of the key's experiments.

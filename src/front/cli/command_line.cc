@@ -49,6 +49,8 @@ class CommandLine {
     AddDatabaseCommands();
     AddClientCommands();
     AddArenaCommands();
+    AddVoterCommands();
+    AddChampionCommands();
     AddExperimentCommands();
     AddProfileCommand();
     for (const auto& [name, help] : kWorkerCommands) app_.add_subcommand(name, help);
@@ -216,23 +218,53 @@ class CommandLine {
         ->required();
     exporter->add_option("-o,--output", options_.file, "The file to write [standard output]");
     exporter->remove_option(exporter->get_option("--json"));
+  }
 
-    CLI::App* voters = app_.add_subcommand("voters", "Decide whose votes count");
-    voters->require_subcommand(1);
-    const auto add = [&](const std::string& name, const std::string& help, bool excluded) {
-      CLI::App* command = AddClient(
-          name, help, [excluded](const ClientCommands& c) { return c.SetExcluded(excluded); },
-          voters);
+  void AddVoterCommands() {
+    CLI::App* group = app_.add_subcommand("voters", "Decide whose votes count");
+    group->require_subcommand(1);
+    AddClient("status", "Show who is flagged, excluded or trusted, and any alarm",
+              &ClientCommands::ShowVoters, group);
+    const auto with_voter = [this](CLI::App* command) {
       command
           ->add_option("VOTER", options_.name,
-                       "A voter id, as in the judge column of the exported votes")
+                       "A voter id, as in the judge column of the exported votes, or 'KEY/*'")
           ->required();
       return command;
     };
-    add("exclude", "Take a voter's votes out of the ratings", true)
-        ->add_option("--reason", options_.reason, "A note for other admins");
-    add("include", "Put them back", false);
-    AddClient("excluded", "List the excluded", &ClientCommands::ListExcluded, voters);
+    CLI::App* exclude = with_voter(AddClient("exclude", "Take a voter's votes out of the ratings",
+                                             &ClientCommands::Exclude, group));
+    exclude->add_option("--reason", options_.reason, "A note for other admins");
+    exclude->add_flag("--undo-retirements", options_.undo_retirements,
+                      "Redeploy the models that the remaining votes would not have retired");
+    const auto add = [&](const std::string& action, const std::string& help) {
+      with_voter(AddClient(
+          action, help, [action](const ClientCommands& c) { return c.ChangeVoter(action); },
+          group));
+    };
+    add("include", "Put a voter's votes back, and screen them no more");
+    add("trust", "Let a voter decide alone: each of their votes counts as another voter's");
+    add("untrust", "Make a voter an ordinary one again");
+    AddClient("excluded", "List the excluded", &ClientCommands::ListExcluded, group);
+  }
+
+  void AddChampionCommands() {
+    CLI::App* group = AddClient("champion", "Show or change the model behind the name champion",
+                                [this](const ClientCommands& c) { return c.Champion(name_); });
+    group->require_subcommand(0, 1);
+    // The group's own command runs last, and carries out the action.
+    const auto add = [&](const std::string& action, const std::string& help) {
+      CLI::App* command = group->add_subcommand(action, help)->fallthrough();
+      command->callback([this, action] { name_ = action == "history" ? "" : action; });
+      if (action != "history") command->add_option("--reason", options_.reason, "For the history");
+      return command;
+    };
+    add("history", "Show the champion, its strongest challenger and its history");
+    WithId(add("set", "Make a submission the champion"))
+        ->add_flag("--pin", options_.pin, "Keep it, whatever the votes say");
+    add("rollback", "Go back to the champion before this one");
+    add("pin", "Keep the champion, whatever the votes say");
+    add("unpin", "Let the votes change it again");
   }
 
   void AddExperimentCommands() {

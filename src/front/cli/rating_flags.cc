@@ -46,26 +46,59 @@ CLI::Option* AddNumber(CLI::App& command, const char* name, T& value, std::type_
 }
 
 Command AddRateFlags(CLI::App& command) {
-  struct Flags {
-    std::string votes;
-    std::vector<std::string> columns;
-    arena::Anchor anchor;
-    bool json = false;
-  };
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<RateOptions>();
+  const auto fixed = std::make_shared<arena::Anchor>();
   command
       .add_option("VOTES", flags->votes, "CSV, TSV, JSON or JSON Lines: model_a, model_b, winner")
       ->required();
   AddColumnsFlag(command, flags->columns);
   CLI::Option* anchor =
-      command.add_option("--anchor", flags->anchor.id, "Measure every rating from this model's");
-  AddNumber(command, "--anchor-rating", flags->anchor.rating, -1e6, 1e6, "The anchor's rating")
+      command.add_option("--anchor", fixed->id, "Measure every rating from this model's");
+  AddNumber(command, "--anchor-rating", fixed->rating, -1e6, 1e6, "The anchor's rating")
       ->needs(anchor);
+  CLI::Option* judged = command.add_option("--judged", flags->judged,
+                                           "A file of a judge's verdicts, to use as a prior");
+  AddColumnsFlag(command, flags->judged_columns, "--judged-columns")->needs(judged);
+  command
+      .add_option("--cluster", flags->clusters,
+                  "Widen the intervals for votes that share this column's value. Up to twice")
+      ->type_name("COLUMN")
+      ->allow_extra_args(false);
+  command.add_flag("--screen", flags->screen,
+                   "Leave out voters who seem to cheat, known by the column judge");
   command.add_flag("--json", flags->json, "Print JSON");
-  return [flags, anchor] {
-    return RateFile(flags->votes, flags->columns,
-                    anchor->empty() ? std::nullopt : std::optional(flags->anchor), flags->json);
+  return [flags, fixed, anchor] {
+    if (!anchor->empty()) flags->anchor = *fixed;
+    return RateFile(*flags);
   };
+}
+
+void AddScenarioFlags(CLI::App& command, SimulateOptions& options) {
+  arena::Foreknowledge& known = options.known;
+  command.add_option("--judge", known.judge, "selection: a judge's correlation with people")
+      ->check(Between(-1.0, 1.0));
+  command.add_flag("--judge-misses-best", known.judge_misses_best, "It ranks the best model last")
+      ->needs("--judge");
+  command.add_option("--grid", known.grid, "selection: each factor's levels, such as 4x3x4")
+      ->delimiter('x')
+      ->check(Between(2, 100))
+      ->excludes("--models");
+  AddNumber(command, "--interactions", known.interactions, 0, 1000,
+            "The part of the spread that the factors do not explain")
+      ->needs("--grid");
+  command.add_option("--ring", options.rings, "ring: how many accounts it has")
+      ->delimiter(',')
+      ->check(Between(1, 100'000))
+      ->default_str(fmt::to_string(fmt::join(options.rings, ",")));
+  arena::Electorate& voters = options.simulation.electorate;
+  AddNumber(command, "--ring-share", options.ring_share, 0.001, 0.5, "Its share of the votes");
+  AddNumber(command, "--voters", voters.regulars, 0, 1'000'000,
+            "Voters, of whom the k-th votes in proportion to 1/k. With 0, each votes once");
+  AddNumber(command, "--taste", voters.taste, 0, 1000,
+            "Standard deviation of a voter's own liking for a model");
+  AddNumber(command, "--one-time", voters.one_time_share, 0, 0.5,
+            "Share of the votes that come from further accounts, which vote once");
+  AddNumber(command, "--skips", voters.skip_rate, 0, 0.9, "Share of battles that voters skip");
 }
 
 Command AddSimulateFlags(CLI::App& command) {
@@ -85,11 +118,13 @@ Command AddSimulateFlags(CLI::App& command) {
   AddNumber(command, "--models", simulation.models, 2, 1000, "How many compete");
   AddNumber(command, "--spread", simulation.spread, 0, 1000,
             "Standard deviation of the true ratings");
-  AddNumber(command, "--ties", simulation.ties, 0, 0.9, "Share of ties between equals");
-  AddNumber(command, "--votes", options->votes, 1, 1'000'000'000, "Votes in a run of ranking");
+  AddNumber(command, "--ties", simulation.electorate.ties, 0, 0.9, "Share of ties between equals");
+  command.add_option("--votes", options->votes, "Votes in a run [70000 for ranking, else 10000]")
+      ->check(Between(1, 1'000'000'000));
   command
-      .add_option("--gap", options->gaps,
-                  "How many points the reported model is below the retirement cut")
+      .add_option(
+          "--gap", options->gaps,
+          "How many points the reported model is below the retirement cut, or above the champion")
       ->delimiter(',')
       ->check(Between(-1000.0, 1000.0))
       ->default_str(fmt::to_string(fmt::join(options->gaps, ",")));
@@ -98,6 +133,7 @@ Command AddSimulateFlags(CLI::App& command) {
   AddNumber(command, "--cap", policy.battle_cap, 1, 1'000'000,
             "Battles after which a model below the cut is retired");
   AddNumber(command, "--alpha", policy.alpha, 1e-9, 0.5, "Chance of a wrong retirement");
+  AddScenarioFlags(command, *options);
   AddNumber(command, "--refit", simulation.refit, 1, 1'000'000, "Votes from one fit to the next");
   AddNumber(command, "--runs", simulation.runs, 1, 1'000'000, "The number of runs");
   AddNumber(command, "--seed", simulation.seed, 0, UINT64_MAX, "The random seed");
@@ -115,7 +151,7 @@ void AddRatingCommands(CLI::App& app, Command& chosen) {
     subcommand->callback([&chosen, command = add_flags(*subcommand)] { chosen = command; });
   };
   add("rate", "Rate the models in a file of votes", AddRateFlags);
-  add("simulate", "Try matchmaking and retirement on simulated voters", AddSimulateFlags);
+  add("simulate", "Try pairing, screening and decisions on simulated voters", AddSimulateFlags);
 }
 
 }  // namespace joust::front

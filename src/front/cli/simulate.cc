@@ -1,6 +1,7 @@
 #include "front/cli/simulate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "front/cli/terminal.h"
@@ -23,6 +24,11 @@ Figure Share(const char* key, const char* heading, double share) {
 
 Figure Number(const char* key, const char* heading, double number, int decimals) {
   return {key, heading, number, fmt::format("{:.{}f}", number, decimals)};
+}
+
+Figure Count(const char* key, const char* heading, std::optional<double> number) {
+  if (!number) return {key, heading, nullptr, "-"};
+  return {key, heading, std::llround(*number), fmt::format("{:.0f}", *number)};
 }
 
 Figure PairingOf(const arena::Simulation& simulation) {
@@ -61,19 +67,115 @@ std::vector<Row> RetirementRows(const arena::Simulation& simulation, arena::Entr
   return rows;
 }
 
+Row SelectionRow(const arena::Simulation& simulation, const arena::Foreknowledge& known,
+                 int64_t votes) {
+  const arena::SelectionReport report = arena::SimulateSelection(simulation, known, votes);
+  return {PairingOf(simulation),
+          Count("votes_needed", "Votes needed", report.votes_needed),
+          Count("forecast", "Forecast", report.forecast),
+          Count("votes", "After votes", votes),
+          Share("good_picks", "Good picks", report.good_picks),
+          Share("claimed", "Claimed", report.claimed),
+          Share("coverage", "Estimates cover", report.coverage),
+          Number("overrated", "Overrated by", report.overrated, 1),
+          Number("plain_overrated", "In the plain fit", report.plain_overrated, 1)};
+}
+
+// The ring's effect is measured from runs without it, as adaptive pairing has a bias of its own.
+std::vector<Row> RingRows(arena::Simulation simulation, const SimulateOptions& options,
+                          int64_t votes) {
+  const arena::RingReport honest = arena::SimulateRing(simulation, votes, true);
+  std::vector<Row> rows;
+  const auto add = [&](const arena::RingReport& report, bool screens) {
+    rows.push_back({PairingOf(simulation),
+                    Count("ring", "Ring", simulation.electorate.ring),
+                    {"screening", "Screening", screens, screens ? "on" : "off"},
+                    Number("shift", "Moves its model by", report.error - honest.error, 1),
+                    Share("first", "It leads", report.first),
+                    Share("ring_flagged", "Ring flagged", report.ring_flagged),
+                    {"honest_flagged", "Regulars flagged", report.honest_flagged,
+                     fmt::format("{:.2f}%", 100 * report.honest_flagged)}});
+  };
+  add(honest, true);
+  simulation.electorate.ring_share = options.ring_share;
+  for (const size_t ring : options.rings) {
+    simulation.electorate.ring = ring;
+    if (rows.size() == 1) add(arena::SimulateRing(simulation, votes, false), false);
+    add(arena::SimulateRing(simulation, votes, true), true);
+  }
+  return rows;
+}
+
+std::vector<Row> ChampionRows(const arena::Simulation& simulation, int64_t votes,
+                              std::span<const double> leads) {
+  std::vector<Row> rows;
+  for (const double lead : leads) {
+    const arena::ChampionReport report = arena::SimulateChampion(simulation, votes, lead);
+    rows.push_back({PairingOf(simulation), Number("gap", "Newcomer leads by", lead, 1),
+                    Share("changed", "Champion changed", report.changed),
+                    Share("took_over", "Newcomer took over", report.took_over),
+                    Count("votes", "After votes", report.votes),
+                    Count("battles", "Its battles", report.battles)});
+  }
+  return rows;
+}
+
+int64_t VotesOf(const SimulateOptions& options) {
+  return options.votes.value_or(options.scenario == Scenario::kRanking ? 70'000 : 10'000);
+}
+
+size_t ModelsOf(const SimulateOptions& options) {
+  constexpr size_t kBeyondAnyLimit = 1'000'000;
+  size_t models = options.known.grid.empty() ? options.simulation.models : 1;
+  for (const size_t levels : options.known.grid)
+    models = std::min(models * levels, kBeyondAnyLimit);
+  return models;
+}
+
+Result<> CheckForeknowledge(const SimulateOptions& options) {
+  constexpr size_t kMostModels = 1000;
+  const arena::Foreknowledge& known = options.known;
+  if ((known.judge || !known.grid.empty()) && options.scenario != Scenario::kSelection) {
+    return Fail(Code::kInvalid, "--judge and --grid are for --scenario selection. Add that.");
+  }
+  if (ModelsOf(options) > kMostModels) {
+    return Fail(Code::kInvalid, "The grid has more than {} models. Give fewer levels.",
+                kMostModels);
+  }
+  if (!known.grid.empty() && known.interactions > options.simulation.spread) {
+    return Fail(Code::kInvalid, "--interactions is a part of --spread. Give at most {}.",
+                options.simulation.spread);
+  }
+  return {};
+}
+
 Result<> Check(const SimulateOptions& options) {
   const size_t models = options.simulation.models;
   const size_t keep = options.simulation.retirement.keep;
   const size_t least_votes = 100 * models;  // So that the first checkpoint has a leaderboard.
-  if (options.scenario == Scenario::kRanking && std::cmp_less(options.votes, least_votes)) {
+  if (options.scenario == Scenario::kRanking && std::cmp_less(VotesOf(options), least_votes)) {
     return Fail(Code::kInvalid, "{} votes cannot rank {} models. Give --votes {} or more.",
-                options.votes, models, least_votes);
+                VotesOf(options), models, least_votes);
   }
-  if (options.scenario != Scenario::kRanking && models <= keep) {
+  const bool retires =
+      options.scenario == Scenario::kRetirement || options.scenario == Scenario::kNewcomer;
+  if (retires && models <= keep) {
     return Fail(Code::kInvalid, "Keeping {} of {} models retires none. Give more --models.", keep,
                 models);
   }
-  return {};
+  const arena::Electorate& voters = options.simulation.electorate;
+  if (retires && voters.regulars > 0) {
+    return Fail(Code::kInvalid,
+                "This scenario runs until the votes decide, which a few voters may never do. Leave "
+                "out --voters.");
+  }
+  const bool needs_voters = options.scenario == Scenario::kRing || voters.taste > 0 ||
+                            voters.one_time_share > 0 || voters.skip_rate > 0;
+  if (needs_voters && voters.regulars == 0) {
+    return Fail(Code::kInvalid,
+                "A ring, --taste, --one-time and --skips need regular voters. Add --voters 200.");
+  }
+  return CheckForeknowledge(options);
 }
 
 std::vector<arena::Pairing> Pairings(const SimulateOptions& options) {
@@ -86,10 +188,22 @@ std::vector<arena::Pairing> Pairings(const SimulateOptions& options) {
 std::vector<Row> Rows(const SimulateOptions& options, arena::Pairing pairing) {
   arena::Simulation simulation = options.simulation;
   simulation.pairing = pairing;
-  if (options.scenario == Scenario::kRanking) return RankingRows(simulation, options.votes);
-  const arena::Entry entry =
-      options.scenario == Scenario::kNewcomer ? arena::Entry::kNewcomer : arena::Entry::kTogether;
-  return RetirementRows(simulation, entry, options.gaps);
+  const int64_t votes = VotesOf(options);
+  switch (options.scenario) {
+    case Scenario::kRanking:
+      return RankingRows(simulation, votes);
+    case Scenario::kRetirement:
+      return RetirementRows(simulation, arena::Entry::kTogether, options.gaps);
+    case Scenario::kNewcomer:
+      return RetirementRows(simulation, arena::Entry::kNewcomer, options.gaps);
+    case Scenario::kSelection:
+      return {SelectionRow(simulation, options.known, votes)};
+    case Scenario::kRing:
+      return RingRows(simulation, options, votes);
+    case Scenario::kChampion:
+      return ChampionRows(simulation, votes, options.gaps);
+  }
+  std::unreachable();
 }
 
 Json ToJson(std::span<const Row> rows) {
@@ -124,7 +238,8 @@ Result<> Simulate(const SimulateOptions& options) {
   const arena::Simulation& simulation = options.simulation;
   PrintLine(fmt::format(
       "Means of {} runs with {} models, whose true ratings have a standard deviation of {}.",
-      simulation.runs, simulation.models, simulation.spread));
+      simulation.runs, ModelsOf(options),
+      options.scenario == Scenario::kChampion ? 0 : simulation.spread));
   PrintRows(rows);
   return {};
 }

@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "base/text.h"
 #include "front/web/timeline.h"
 #include "front/web/visit.h"
@@ -60,11 +61,16 @@ Page AdminPage(const Visit& visit, const std::string& new_key,
   }
   Json workers = JOUST_TRY(WorkersView(services.monitor));
   Json work = JOUST_TRY(WorkView(services.submissions));
+  Json voters = JOUST_TRY(services.voter_rules.Overview());
+  for (Json& each : voters["excluded"]) each["digest"] = Sha256(StringOr(each, "voter"));
+  Json champion = JOUST_TRY(services.champion.Show());
   const control::GenerationQueue::State replies = services.monitor.generation_queue();
   return visit.Render("admin.html",
                       {{"workers", std::move(workers)},
                        {"work", std::move(work)},
                        {"replies", {{"length", replies.length}, {"bound", replies.bound}}},
+                       {"voters", std::move(voters)},
+                       {"champion", std::move(champion)},
                        {"keys", std::move(keys)},
                        {"new_key", new_key},
                        {"key_name", visit.Field("name")}},
@@ -92,11 +98,24 @@ Page TakeRevocation(const Visit& visit) {
   return Redirect("/admin#keys");
 }
 
+// A form could not carry every name that a voter may have, so it has a digest of theirs.
+Page TakeInclusion(const Visit& visit) {
+  JOUST_TRY(RequireAdmin(visit));
+  control::VoterRules& rules = visit.services.voter_rules;
+  for (const Json& each : JOUST_TRY(rules.ListExcluded())) {
+    const std::string voter = StringOr(each, "voter");
+    if (Sha256(voter) != visit.Field("digest")) continue;
+    JOUST_TRY(rules.Include(JOUST_TRY(visit.Account()).name, voter));
+  }
+  return Redirect("/admin#voters");
+}
+
 }  // namespace
 
 std::vector<ConsoleRoute> AdminRoutes() {
   using enum ConsoleRoute::Kind;
   return {{kView, "/admin", ShowAdmin},
+          {kForm, "/admin/voters/include", TakeInclusion},
           {kForm, "/admin/keys", TakeNewKey},
           {kForm, "/admin/keys/{}/revoke", TakeRevocation}};
 }

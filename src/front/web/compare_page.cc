@@ -23,7 +23,7 @@ Result<Json> Comparison(Services& services, const std::string& a, const std::str
   for (const std::string& id : {a, b})
     pair.push_back(JOUST_TRY(services.submissions.GetPublic(id)));
   std::vector<Json> records;
-  for (const control::Standing& standing : JOUST_TRY(services.leaderboard.Rate(std::move(pair)))) {
+  for (const control::Standing& standing : JOUST_TRY(services.Standings(std::move(pair)))) {
     records.push_back(control::RecordOf(standing, services.records));
   }
   const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());

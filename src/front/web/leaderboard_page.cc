@@ -17,6 +17,7 @@ struct Column {
 
 constexpr auto kColumns = std::to_array<Column>({
     {"rating", "celo_rating"},
+    {"estimate", "estimate"},
     {"name", "sort_name"},
     {"votes", "num_battles"},
     {"wins", "win_ratio"},
@@ -29,7 +30,10 @@ struct Order {
   Column column;
   bool ascending = false;
 
+  bool has_tiers() const { return column.name == "rating" || column.name == "estimate"; }
+
   bool operator()(const Json& left, const Json& right) const {
+    if (left["tier"] != right["tier"]) return left["tier"] < right["tier"];
     const Json& a = Member(left, column.field);
     const Json& b = Member(right, column.field);
     if (a.is_null() || b.is_null()) return !a.is_null();
@@ -60,10 +64,11 @@ bool IsAskedFor(const Visit& visit, const control::Standing& standing) {
 
 Result<std::vector<Json>> ChosenRows(const Visit& visit, Seconds latency) {
   std::vector<Json> rows;
-  for (const control::Standing& standing : JOUST_TRY(visit.services.leaderboard.All())) {
+  for (const control::Standing& standing : JOUST_TRY(visit.services.AllStandings())) {
     if (!IsAskedFor(visit, standing)) continue;
     Json record = control::RecordOf(standing, visit.services.records);
     if (visit.Field("show") == "eligible" && !record["ineligible_reason"].is_null()) continue;
+    record["tier"] = OrderOf(visit).has_tiers() ? control::TierOf(record) : 0;
     record["sort_name"] = AsciiLower(control::DisplayName(standing.submission));
     record["throughput"] =
         wire::OrNull(control::ThroughputAt(standing.submission.findings.latency.levels, latency));
@@ -137,6 +142,11 @@ Page ShowLeaderboard(const Visit& visit) {
   const std::span<Json> rows =
       std::span(all).subspan(first, std::min(kRowsPerPage, all.size() - first));
   AddBars(rows);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    rows[i]["opens_tier"] = rows[i]["tier"] != (i == 0 ? Json(0) : rows[i - 1]["tier"]);
+  }
+  const std::shared_ptr<const control::Board> board =
+      JOUST_TRY(visit.services.leaderboard.Current());
 
   const auto any = [&](const char* field, const Json& value) {
     return std::ranges::any_of(rows, [&](const Json& row) { return row[field] >= value; });
@@ -144,19 +154,21 @@ Page ShowLeaderboard(const Visit& visit) {
   const auto link_to = [&](size_t number) {
     return number < 1 || number > pages ? "" : LinkWith(visit, {{"page", std::to_string(number)}});
   };
-  return visit.Render("leaderboard.html", {{"rows", Json::array_t(rows.begin(), rows.end())},
-                                           {"total", all.size()},
-                                           {"headings", Headings(visit)},
-                                           {"chart", LayOut(FrontierChart(all, latency))},
-                                           {"latency", latency.count()},
-                                           {"any_provisional", any("rating_provisional", true)},
-                                           {"any_apart", any("rating_group", 1)},
-                                           {"previous", link_to(page - 1)},
-                                           {"next", link_to(page + 1)},
-                                           {"q", visit.Field("q")},
-                                           {"show", visit.Field("show")},
-                                           {"sort", visit.Field("sort")},
-                                           {"order", visit.Field("order")}});
+  return visit.Render("leaderboard.html",
+                      {{"rows", Json::array_t(rows.begin(), rows.end())},
+                       {"total", all.size()},
+                       {"outlook", board->tallies.empty() ? Json() : board->outlook()},
+                       {"headings", Headings(visit)},
+                       {"chart", LayOut(FrontierChart(all, latency))},
+                       {"latency", latency.count()},
+                       {"any_provisional", any("rating_provisional", true)},
+                       {"any_apart", any("rating_group", 1)},
+                       {"previous", link_to(page - 1)},
+                       {"next", link_to(page + 1)},
+                       {"q", visit.Field("q")},
+                       {"show", visit.Field("show")},
+                       {"sort", visit.Field("sort")},
+                       {"order", visit.Field("order")}});
 }
 
 }  // namespace

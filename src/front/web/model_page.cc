@@ -149,8 +149,8 @@ Page ModelPage(const Visit& visit, const std::optional<Error>& problem) {
   Services& services = visit.services;
   const control::Submission submission =
       JOUST_TRY(services.submissions.GetPublic(visit.parameter()));
-  const Json record = control::RecordOf(JOUST_TRY(services.leaderboard.Rate({submission})).front(),
-                                        services.records);
+  const Json record =
+      control::RecordOf(JOUST_TRY(services.Standings({submission})).front(), services.records);
   const std::vector<control::RatingPoint> history =
       JOUST_TRY(services.leaderboard.HistoryOf(submission.id));
   Json rivals = JOUST_TRY(Rivals(services, submission.id));

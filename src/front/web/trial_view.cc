@@ -58,11 +58,19 @@ struct RankingKeys {
   const char* interval;
   const char* count;
   const char* ballots;
+  Style style = Style::kCount;
 };
 constexpr RankingKeys kByJudge{"The judge's ranking, for replies of equal length", "rating",
                                "interval", "verdicts", "Verdicts"};
-constexpr RankingKeys kByPeople{"People's ranking", "people_rating", "people_interval", "votes",
+constexpr RankingKeys kByPeople{"People's votes alone", "people_rating", "people_interval", "votes",
                                 "Votes"};
+
+constexpr RankingKeys kByEstimate{"What people would prefer, as far as is known",
+                                  "estimate",
+                                  "estimate_interval",
+                                  "p_best",
+                                  "Chance of best",
+                                  Style::kPercent};
 
 void AddRanking(const Json& report, const RankingKeys& keys, Json& rankings) {
   const Json& contenders = report["contenders"];
@@ -84,7 +92,7 @@ void AddRanking(const Json& report, const RankingKeys& keys, Json& rankings) {
                     {"source", model::PublicName(StringOr(own["settings"], "model_repo"))},
                     {"is_baseline", name == StringOr(report, "baseline")},
                     {"rating", axis.Draw(own[keys.rating], own[keys.interval])},
-                    {"count", Show(own[keys.count], Style::kCount)}});
+                    {"count", Show(own[keys.count], keys.style)}});
   }
   rankings.push_back({{"title", keys.title}, {"ballots", keys.ballots}, {"rows", std::move(rows)}});
 }
@@ -204,9 +212,9 @@ Json TrialView(const Json& report) {
             {"checks", ChecksTable(report)},
             {"tags", TagsTable(report)}};
   view["rankings"] = view["examples"] = view["failures"] = Json::array();
-  const bool people_decide = StringOr(report, "ranked_by") == "people";
-  AddRanking(report, people_decide ? kByPeople : kByJudge, view["rankings"]);
-  AddRanking(report, people_decide ? kByJudge : kByPeople, view["rankings"]);
+  if (StringOr(report, "ranked_by") != "judge") AddRanking(report, kByEstimate, view["rankings"]);
+  AddRanking(report, kByJudge, view["rankings"]);
+  AddRanking(report, kByPeople, view["rankings"]);
   for (const std::string& ranked : report["ranking"].get<std::vector<std::string>>()) {
     Json examples = report["examples"][ranked];
     if (examples["wins"].empty() && examples["losses"].empty()) continue;

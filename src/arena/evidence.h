@@ -1,0 +1,26 @@
+// What it takes for votes to retire a model, or to crown one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "arena/snapshot.h"
+
+namespace joust::arena {
+
+// The odds that the votes give for a true gap above zero. Without one they ever reach 1 / alpha
+// with a chance of alpha at most, however often they are looked at.
+double Evidence(double gap, double variance);
+
+// Keeps a few voters from deciding for all.
+struct Quorum {
+  int64_t min_voters = 10;         // At 1, any voter may decide alone.
+  std::set<std::string> disputed;  // Models on which newcomers and regulars disagree.
+
+  // Why the model's votes cannot decide anything yet, as a clause. Nothing if they can.
+  std::optional<std::string> Objection(const std::string& id, const Rating& rating) const;
+};
+
+}  // namespace joust::arena
