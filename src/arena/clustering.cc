@@ -8,8 +8,6 @@
 namespace joust::arena {
 namespace {
 
-constexpr double kSquaredPoints = kPointsPerLogOdds * kPointsPerLogOdds;
-
 Jackknife JackknifeOf(const VoteLog& log, const RatingSnapshot& snapshot) {
   std::vector<size_t> parameters(log.models.size());
   std::vector<double> estimates(snapshot.ratings().size());

@@ -83,7 +83,7 @@ struct SelectionRun : SelectionReport {
 };
 
 SelectionRun RunSelection(const Simulation& simulation, const Foreknowledge& known, int64_t votes,
-                          Random random) {
+                          bool forecasts, Random random) {
   const auto [truth, candidates] = DrawField(simulation, known, random);
   SimulatedArena arena(simulation.electorate, random());
   for (size_t i = 0; i < truth.size(); ++i) arena.Deploy(truth[i], candidates[i].prior);
@@ -93,7 +93,7 @@ SelectionRun RunSelection(const Simulation& simulation, const Foreknowledge& kno
     arena.Play(std::min(simulation.refit, votes - arena.votes()), MatchPolicyOf(simulation));
     const Belief& belief = arena.estimates().belief();
     run.picked_well.push_back(std::ranges::max(truth) - truth[belief.Leader()] < kNegligibleLoss);
-    if (run.forecast == 0 && arena.votes() >= votes / 5) {
+    if (forecasts && run.forecast == 0 && arena.votes() >= votes / 5) {
       run.forecast = static_cast<double>(arena.votes() + VotesToSettle(belief, OutlookOf(belief)));
     }
   }
@@ -180,12 +180,16 @@ std::optional<double> MedianOf(std::span<const ChampionReport> runs,
 
 SelectionReport SimulateSelection(const Simulation& simulation, const Foreknowledge& known,
                                   int64_t votes) {
-  const auto runs = RunAll<SelectionRun>(
-      simulation, [&](Random random) { return RunSelection(simulation, known, votes, random); });
-  SelectionReport means;
-  for (const auto measure : {&SelectionReport::forecast, &SelectionReport::good_picks,
-                             &SelectionReport::claimed, &SelectionReport::coverage,
-                             &SelectionReport::overrated, &SelectionReport::plain_overrated}) {
+  constexpr size_t kRunsPerForecast = 20;  // A forecast takes longer than a run.
+  std::vector<SelectionRun> runs(simulation.runs);
+  ForEachRun(simulation, [&](size_t number, Random random) {
+    runs[number] = RunSelection(simulation, known, votes, number % kRunsPerForecast == 0, random);
+  });
+  SelectionReport means{
+      .forecast = MeanOf(runs | std::views::stride(kRunsPerForecast), &SelectionReport::forecast)};
+  for (const auto measure :
+       {&SelectionReport::good_picks, &SelectionReport::claimed, &SelectionReport::coverage,
+        &SelectionReport::overrated, &SelectionReport::plain_overrated}) {
     means.*measure = MeanOf(runs, measure);
   }
   for (int64_t fits = std::ssize(runs.front().picked_well); fits > 0; --fits) {

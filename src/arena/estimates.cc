@@ -17,9 +17,9 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 // The slope, in standard deviations of the residual. At 1 the judge correlates 0.7 with people, at
-// 2 it is 0.9, and a judge that is useless or reversed has about one chance in five.
-constexpr double kUsualSlope = 1.2;
-constexpr double kSlopeDeviation = 1.2;
+// 2 it is 0.9, and a judge that is useless or reversed has about one chance in ten.
+constexpr double kUsualSlope = 1.4;
+constexpr double kSlopeDeviation = 1;
 constexpr double kMeanSquareSlope = kUsualSlope * kUsualSlope + kSlopeDeviation * kSlopeDeviation;
 
 // The standard deviation of the true ratings, in points, has a log-normal prior. It is tried at
@@ -74,7 +74,7 @@ std::vector<Observation> ObservationsOf(const Estimates& estimates,
 
 // It is taken at the mode under a moderate prior, which exists on any votes and is near the result.
 Likelihood Approximate(std::span<const Observation> observations, size_t models) {
-  constexpr double kPrecision = kPointsPerLogOdds * kPointsPerLogOdds / (150 * 150);
+  constexpr double kPrecision = kSquaredPoints / (150 * 150);
   const std::vector<double> found = FindMode(observations, models, std::vector(models, kPrecision));
   const Index size = std::ssize(found);
   const VectorXd mode = Eigen::Map<const VectorXd>(found.data(), size);
@@ -90,7 +90,7 @@ Likelihood Approximate(std::span<const Observation> observations, size_t models)
     information(b, a) -= weight;
   }
   const VectorXd pull = information * mode + kPrecision * mode;
-  return {information / (kPointsPerLogOdds * kPointsPerLogOdds), pull / kPointsPerLogOdds};
+  return {information / kSquaredPoints, pull / kPointsPerLogOdds};
 }
 
 // A normal prior on the ratings, up to its scale.
@@ -234,7 +234,10 @@ void PutScores(std::span<const std::optional<Estimate>> ratings, const std::stri
     squares += rating->value * rating->value + rating->variance;
   }
   if (count < 2) return;
-  const double variance = squares / count - std::pow(sum / count, 2);
+  // Beyond this, a judge's gaps are seldom its own quirks alone, so they count for more.
+  constexpr double kWidestDeviation = 120;
+  const double variance =
+      std::min(squares / count - std::pow(sum / count, 2), kWidestDeviation * kWidestDeviation);
   for (const auto& [rating, candidate] : std::views::zip(ratings, candidates)) {
     if (!rating || variance <= 0) continue;
     candidate.prior.contest = contest;

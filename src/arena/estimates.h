@@ -21,7 +21,7 @@ namespace joust::arena {
 // What is known of a model before any vote.
 struct Prior {
   std::string contest;  // Scores compare only within one, such as a trial. Empty if it has none.
-  double score = 0;     // In standard deviations of the judge's ratings in that contest.
+  double score = 0;     // Its rating there, in about their standard deviations.
   double doubt = 1;     // The variance of `score`.
   std::map<std::string, std::string> levels;  // Its value of each factor of a grid.
 
@@ -40,7 +40,7 @@ struct Candidate {
   Prior prior;
 };
 
-// Sets the scores of the candidates that have a rating, which may be on any scale.
+// Sets the scores of the candidates that have a rating, in points.
 void PutScores(std::span<const std::optional<Estimate>> ratings, const std::string& contest,
                std::span<Candidate> candidates);
 

@@ -143,7 +143,7 @@ class ClusterScatter {
   // gradient that it has where the fit would be without it.
   void CorrectForLeverage(VectorXd& gradient) const {
     // A weak prior, for a model that has no votes outside the cluster.
-    constexpr double kRidge = kPointsPerLogOdds * kPointsPerLogOdds / (400 * 400);
+    constexpr double kRidge = kSquaredPoints / (400 * 400);
     const Index width = gradient.size();
     MatrixXd own = MatrixXd::Zero(width, width);
     for (const Residual& residual : residuals_) {

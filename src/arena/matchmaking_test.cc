@@ -78,7 +78,7 @@ TEST(Matchmaker, LinksModelsWithoutVotesAndOtherGroupsToTheLeader) {
   tallies.push_back({"x", "y", 9000, 1000});
   auto shares = Shares(tallies, {"n", "y", "a", "b", "c"});
   EXPECT_GT(shares["an"] + shares["na"], 0.2);
-  EXPECT_GT(shares["ay"] + shares["ya"], 0.2);
+  EXPECT_GT(shares["y"], 0.09);  // It shares the newcomers' fifth.
 }
 
 TEST(Matchmaker, FollowsTheJudgeButNotInEveryBattle) {

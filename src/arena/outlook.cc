@@ -23,7 +23,7 @@ class Future {
 
   // Sets the leader against the rival from which most can be expected.
   void Vote(double votes, Random& random) {
-    constexpr double kVarianceOfOneVote = 4 * kPointsPerLogOdds * kPointsPerLogOdds;
+    constexpr double kVarianceOfOneVote = 4 * kSquaredPoints;
     const size_t a = belief_.Leader();
     const size_t b = StrongestRival(a);
     const double noise = kVarianceOfOneVote / votes;

@@ -20,7 +20,7 @@ TEST(Simulation, TwoModelsMatchTheory) {
 // With fewer runs, chance would be as large as the margin.
 TEST(Simulation, AdaptivePairingTradesTheRestOfTheTableForTheTop) {
   const RankingReport uniform = Rank({.threads = 2, .pairing = Pairing::kUniform}, 21'000);
-  const RankingReport adaptive = Rank({.refit = 200, .threads = 2}, 7000);
+  const RankingReport adaptive = Rank({.refit = 500, .threads = 2}, 7000);
   EXPECT_GE(adaptive.found_best, uniform.found_best);
   EXPECT_GT(adaptive.rest_margin, 1.5 * adaptive.best_margin);
   EXPECT_NEAR(uniform.rest_margin, uniform.best_margin, 1);

@@ -38,7 +38,7 @@ const Rating* RatingSnapshot::Find(const std::string& id) const {
 double RatingSnapshot::IndependentVariance(const Rating& a, const Rating& b) const {
   assert(a.group == b.group);
   const auto entry = [this](size_t row, size_t column) {
-    return kPointsPerLogOdds * kPointsPerLogOdds * covariance_[row * stride_ + column];
+    return kSquaredPoints * covariance_[row * stride_ + column];
   };
   return std::max(0.0,
                   entry(a.index, a.index) + entry(b.index, b.index) - 2 * entry(a.index, b.index));

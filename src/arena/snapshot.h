@@ -14,6 +14,7 @@
 namespace joust::arena {
 
 inline constexpr double kPointsPerLogOdds = 400 / std::numbers::ln10;
+inline constexpr double kSquaredPoints = kPointsPerLogOdds * kPointsPerLogOdds;  // For variances.
 inline constexpr double kMeanRating = 1000;
 inline constexpr double kNormalCritical = 1.959964;  // Standard errors in half a 95% interval.
 

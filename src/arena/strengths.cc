@@ -100,7 +100,7 @@ Estimate Strengths::Sum(std::span<const Term> terms) const {
   const double outcomes =
       static_cast<double>(std::reduce(comparisons_.begin(), comparisons_.end())) / 2;
   return {.value = value * kPointsPerLogOdds,
-          .variance = variance * kPointsPerLogOdds * kPointsPerLogOdds,
+          .variance = variance * kSquaredPoints,
           .degrees_of_freedom = std::clamp(outcomes - 1, 1.0, clustered.degrees_of_freedom)};
 }
 

@@ -7,6 +7,25 @@
 
 namespace joust::arena {
 
+namespace {
+
+// The more one-sided the votes, the vaguer the gap, so 60 to 0 would weigh less than 60 to 15. A
+// gap that is clear is therefore restated as the share of wins in a duel that would give it.
+double EvidenceOfLead(const RatingSnapshot& snapshot, const Rating& ahead, const Rating& behind) {
+  constexpr double kClearErrors = 2;
+
+  const double gap = ahead.rating - behind.rating;
+  const double variance = snapshot.DifferenceVariance(ahead, behind);
+  if (gap < kClearErrors * std::sqrt(variance)) return Evidence(gap, variance);
+  const double share = WinChance(gap);
+  const double votes = std::min(kSquaredPoints / (variance * share * (1 - share)),
+                                static_cast<double>(std::min(ahead.battles, behind.battles)) /
+                                    snapshot.DesignEffect(ahead, behind));
+  return Evidence(4 * kPointsPerLogOdds * (share - 0.5), 4 * kSquaredPoints / votes);
+}
+
+}  // namespace
+
 std::string Challenge::Explain(const std::string& champion) const {
   std::string text = fmt::format(
       "{} is rated {:.1f} points (standard error {:.1f}) above {}. The evidence for a real gap is "
@@ -29,7 +48,7 @@ std::optional<Challenge> StrongestChallenge(const RatingSnapshot& snapshot,
     if (!rating || rating->group != holder->group || rating->rating <= holder->rating) continue;
     const double gap = rating->rating - holder->rating;
     const double variance = snapshot.DifferenceVariance(*rating, *holder);
-    challenges.push_back({id, gap, std::sqrt(variance), Evidence(gap, variance),
+    challenges.push_back({id, gap, std::sqrt(variance), EvidenceOfLead(snapshot, *rating, *holder),
                           static_cast<double>(rivals) / kChampionAlpha,
                           quorum.Objection(id, *rating)
                               .or_else([&] { return quorum.Objection(champion, *holder); })

@@ -46,6 +46,13 @@ TEST_F(Succession, ALeadIsNotEnoughWithoutEvidence) {
   EXPECT_FALSE(FateOfOld().retire());
 }
 
+TEST_F(Succession, ASweepCountsOnceItIsLongEnough) {
+  Vote(10, 1, 0);
+  EXPECT_FALSE(TakesOver());
+  Vote(10, 1, 0);
+  EXPECT_TRUE(TakesOver());
+}
+
 TEST_F(Succession, AFewVotersDecideOnlyIfTheyAreTrustedOrThatIsTheRule) {
   Vote(3, 90, 10);
   EXPECT_FALSE(TakesOver());

@@ -41,7 +41,7 @@ void VoteLog::ForEachGroup(const std::function<uint64_t(const LoggedVote&)>& key
 }
 
 std::vector<double> RoughRatings(const VoteLog& log, const std::vector<bool>& left_out) {
-  constexpr double kPrecision = kPointsPerLogOdds * kPointsPerLogOdds / (150 * 150);
+  constexpr double kPrecision = kSquaredPoints / (150 * 150);
   std::unordered_map<uint64_t, Observation> pairs;
   for (const LoggedVote& vote : log.votes) {
     if (!log.Counts(vote) || left_out[vote.voter]) continue;

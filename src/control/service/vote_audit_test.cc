@@ -78,13 +78,14 @@ TEST_F(VoteAuditTest, AnAlarmHoldsBackADecision) {
 }
 
 TEST_F(VoteAuditTest, OnlyRetirementsThatRestedOnAnExcludedKeyAreUndone) {
-  for (int i = 0; i < 40; ++i) {
+  for (int i = 0; i < 100; ++i) {
     const std::string id = "honest" + std::to_string(i);
     Must(
-        store->battles().Add({.id = id, .owner = "shop", .a = {one}, .b = {i < 38 ? three : two}}));
-    Must(store->votes().CastOwn(id, "shop", i < 37 ? kA : kTie, ""));
+        store->battles().Add({.id = id, .owner = "shop", .a = {one}, .b = {i < 98 ? three : two}}));
+    Must(store->votes().CastOwn(id, "shop", i < 70 ? kA : kTie, ""));
   }
-  for (int user = 0; user < 40; ++user) Vote(one, two, kA, 1, std::to_string(user));
+  for (int user = 0; user < 100; ++user)
+    Vote(one, two, user < 80 ? kA : kB, 1, std::to_string(user));
   Retirements retirements(*store, audit, evaluation, {.retirement = {.keep = 1}}, [] {});
   Must(retirements.Enforce(*Must(audit.Screen())));
   EXPECT_THAT(Must(store->RetiredSince({})), ElementsAre(two, three));
