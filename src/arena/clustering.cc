@@ -44,11 +44,12 @@ Clustering::Clustering(const VoteLog& log, const RatingSnapshot& snapshot)
 void Clustering::Widen(const std::string& id, Rating& rating) const {
   const auto found = models_.find(id);
   rating.voters = 0;
+  rating.effective_voters = 0;
   if (found == models_.end()) return;
   const auto& [parameter, variance] = found->second;
   const Turnout& turnout = jackknife_.voters(parameter);
   rating.voters = std::llround(turnout.clusters);
-  rating.largest_voter_share = turnout.largest / turnout.votes;
+  rating.effective_voters = turnout.effective_clusters();
   rating.clustered_index = parameter;
   if (variance.excess == 0) return;
   rating.se = std::sqrt(rating.se * rating.se + kSquaredPoints * variance.excess);

@@ -16,10 +16,12 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// The slope, in standard deviations of the residual. At 1 the judge correlates 0.7 with people, at
-// 2 it is 0.9, and a judge that is useless or reversed has about one chance in ten.
-constexpr double kUsualSlope = 1.4;
-constexpr double kSlopeDeviation = 1;
+// A judge is useless with this chance. Otherwise its slope is normal, in standard deviations of the
+// residual: at 1 the judge correlates 0.7 with people, and at 2 it is 0.9. A judge that people
+// contradict is thus ignored. To read it in reverse would recommend its worst model unseen.
+constexpr double kUselessJudge = 0.2;
+constexpr double kUsualSlope = 1.5;
+constexpr double kSlopeDeviation = 0.65;
 constexpr double kMeanSquareSlope = kUsualSlope * kUsualSlope + kSlopeDeviation * kSlopeDeviation;
 
 // The standard deviation of the true ratings, in points, has a log-normal prior. It is tried at
@@ -41,30 +43,43 @@ struct Likelihood {
 
 // A tie says more than a coin toss between a win and a loss would, and votes that share a voter or
 // a conversation say less than independent ones.
-double WeightOf(const PairTally& tally, double decisive_share, const RatingSnapshot& plain) {
+double WeightOf(const PairTally& tally, double usual_decisive, const RatingSnapshot& plain) {
+  constexpr double kWorthOfUsual = 20;  // In votes, so that a few ties do not pass for precision.
+  constexpr double kLeastDecisive = 0.3;
+  const double decisive =
+      std::max(kLeastDecisive,
+               (static_cast<double>(tally.a_wins + tally.b_wins) + kWorthOfUsual * usual_decisive) /
+                   (static_cast<double>(tally.total()) + kWorthOfUsual));
   const Rating* a = plain.clustering() ? plain.Find(tally.a) : nullptr;
   const Rating* b = plain.clustering() ? plain.Find(tally.b) : nullptr;
-  if (a == nullptr || b == nullptr) return 1 / decisive_share;
-  return 1 / (decisive_share + plain.DesignEffect(*a, *b) - 1);
+  if (a == nullptr || b == nullptr) return 1 / decisive;
+  return 1 / (decisive + plain.DesignEffect(*a, *b) - 1);
+}
+
+// The share of votes that have a winner. Each pair weighs the same, as twins tie all the time.
+double UsualDecisiveShare(std::span<const PairTally> tallies) {
+  constexpr double kAssumedPairs = 5;  // Without a tie.
+  double sum = kAssumedPairs;
+  double pairs = kAssumedPairs;
+  for (const PairTally& tally : tallies) {
+    if (tally.total() == 0) continue;
+    sum += static_cast<double>(tally.a_wins + tally.b_wins) / static_cast<double>(tally.total());
+    ++pairs;
+  }
+  return sum / pairs;
 }
 
 std::vector<Observation> ObservationsOf(const Estimates& estimates,
                                         std::span<const PairTally> tallies,
                                         const RatingSnapshot& plain) {
-  constexpr double kAssumedDecisive = 20;  // So that a few ties do not pass for precision.
-  double decisive = kAssumedDecisive;
-  double all = kAssumedDecisive;
-  for (const PairTally& tally : tallies) {
-    decisive += static_cast<double>(tally.a_wins + tally.b_wins);
-    all += static_cast<double>(tally.total());
-  }
+  const double usual_decisive = UsualDecisiveShare(tallies);
   std::vector<Observation> observations;
   for (const PairTally& tally : tallies) {
     if (tally.total() == 0) continue;
     const std::optional<size_t> a = estimates.IndexOf(tally.a);
     const std::optional<size_t> b = estimates.IndexOf(tally.b);
     if (!a || !b || a == b) continue;
-    const double weight = WeightOf(tally, decisive / all, plain);
+    const double weight = WeightOf(tally, usual_decisive, plain);
     observations.push_back({*a, *b, weight * static_cast<double>(tally.a_wins),
                             weight * static_cast<double>(tally.b_wins),
                             weight * static_cast<double>(tally.ties + tally.both_bad)});
@@ -195,13 +210,12 @@ void AddHypotheses(const PriorShape& shape, const Likelihood& votes,
 }
 
 // The normal distribution with the mean and the covariance of the hypotheses' mixture.
-Belief Infer(const Likelihood& votes, std::span<const PriorShape> shapes) {
+Belief Mix(std::span<const Hypothesis> hypotheses) {
   constexpr double kNegligibleWeight = 0.01;
-  std::vector<Hypothesis> hypotheses;
-  for (const PriorShape& shape : shapes) AddHypotheses(shape, votes, hypotheses);
+
   const double best = std::ranges::max(std::views::transform(hypotheses, &Hypothesis::log_weight));
 
-  const Index size = votes.pull.size();
+  const Index size = hypotheses.front().mean.size();
   VectorXd mean = VectorXd::Zero(size);
   MatrixXd moment = MatrixXd::Zero(size, size);
   double total = 0;
@@ -275,8 +289,18 @@ Estimates::Estimates(std::span<const Candidate> candidates, std::span<const Pair
     has_judge |= !prior.contest.empty();
   }
   const Likelihood votes = Approximate(ObservationsOf(*this, tallies, plain), candidates.size());
-  belief_ = Infer(votes, ShapesOf(candidates, has_judge));
-  if (has_judge) without_judge_ = Infer(votes, ShapesOf(candidates, false));
+  std::vector<Hypothesis> hypotheses;
+  for (const PriorShape& shape : ShapesOf(candidates, false))
+    AddHypotheses(shape, votes, hypotheses);
+  belief_ = Mix(hypotheses);
+  if (!has_judge) return;
+
+  without_judge_ = belief_;
+  for (Hypothesis& each : hypotheses)
+    each.log_weight += std::log(kUselessJudge / (1 - kUselessJudge));
+  for (const PriorShape& shape : ShapesOf(candidates, true))
+    AddHypotheses(shape, votes, hypotheses);
+  belief_ = Mix(hypotheses);
 }
 
 std::optional<size_t> Estimates::IndexOf(const std::string& id) const {

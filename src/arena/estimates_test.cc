@@ -54,10 +54,12 @@ TEST(Estimates, TheVotesTeachWhatTheJudgeIsWorthForAModelThatHasNone) {
   };
   const Estimate trusted = unvoted({-180, -120, -60, 0, 0, 60, 120, 180, 240});
   const Estimate ignored = unvoted({100, -100, -100, 100, 100, -100, -100, 100, 240});
-  EXPECT_NEAR(trusted.value, 1120, 10);
+  EXPECT_GT(trusted.value, 1090);
+  EXPECT_TRUE(trusted.interval().value_or(Interval()).Contains(1120));
   EXPECT_NEAR(ignored.value, 1000, 25);
   EXPECT_GT(ignored.variance, 4 * trusted.variance);
-  EXPECT_LT(unvoted({180, 120, 60, 0, 0, -60, -120, -180, 240}).value, 920);
+  // A judge that people contradict does not make a favourite of its worst.
+  EXPECT_LT(unvoted({180, 120, 60, 0, 0, -60, -120, -180, -240}).value, 1060);
 }
 
 TEST(Estimates, AGridPredictsACellThatHasNoVote) {
@@ -81,6 +83,12 @@ TEST(Estimates, ALuckyStartDoesNotLead) {
   const std::map<std::string, Estimate> estimates = EstimatesOf(votes, JudgedCandidates(votes, {}));
   EXPECT_GT(FitRatings(votes).at("lucky").rating, FitRatings(votes).at("0").rating);
   EXPECT_LT(estimates.at("lucky").value, estimates.at("0").value);
+}
+
+TEST(Estimates, TwinsThatAlwaysTieDoNotMakeOtherVotesCountMore) {
+  const std::vector<PairTally> votes{{"a", "twin", 0, 0, 1000}, {"c", "a", 6, 4}};
+  const Estimates estimates(JudgedCandidates(votes, {}), votes);
+  EXPECT_LT(OutlookOf(estimates.belief()).p_best[2], 0.7);
 }
 
 // Two models whose difference has this mean and standard deviation.

@@ -31,19 +31,20 @@ double Evidence(double gap, double variance) {
   return evidence;
 }
 
-// Clustering widens an interval by the effect of leaving a voter out, which is known only if the
-// other voters have cast a fair part of the votes.
-std::optional<std::string> Quorum::Objection(const std::string& id, const Rating& rating) const {
-  constexpr double kLargestShare = 0.5;
+// A few busy voters could otherwise hide behind others who have voted once.
+std::optional<std::string> Quorum::Objection(const std::string& id, const Rating& rating,
+                                             Part part) const {
+  constexpr double kEffectiveShare = 2.0 / 3;
   if (rating.voters < min_voters) {
     return fmt::format("the votes on {} come from {} voter{}, and {} are needed", id, rating.voters,
                        rating.voters == 1 ? "" : "s", min_voters);
   }
-  if (min_voters > 1 && rating.largest_voter_share > kLargestShare) {
-    return fmt::format("one voter has cast {:.0f}% of the votes on {}",
-                       100 * rating.largest_voter_share, id);
+  if (rating.effective_voters < kEffectiveShare * static_cast<double>(min_voters)) {
+    return fmt::format("a few voters have cast most of the votes on {}", id);
   }
-  if (disputed.contains(id)) return fmt::format("new and regular voters disagree about {}", id);
+  if ((part == Part::kWinner ? pushed_up : pushed_down).contains(id)) {
+    return fmt::format("new and regular voters disagree about {}", id);
+  }
   return std::nullopt;
 }
 

@@ -16,11 +16,16 @@ double Evidence(double gap, double variance);
 
 // Keeps a few voters from deciding for all.
 struct Quorum {
-  int64_t min_voters = 10;         // At 1, any voter may decide alone.
-  std::set<std::string> disputed;  // Models on which newcomers and regulars disagree.
+  enum class Part : uint8_t { kWinner, kLoser };
 
-  // Why the model's votes cannot decide anything yet, as a clause. Nothing if they can.
-  std::optional<std::string> Objection(const std::string& id, const Rating& rating) const;
+  int64_t min_voters = 10;  // At 1, any voter may decide alone.
+  // The models that newcomers like suspiciously more than regulars do, and less.
+  std::set<std::string> pushed_up;
+  std::set<std::string> pushed_down;
+
+  // Why the model's votes cannot give it that part yet, as a clause. Nothing if they can.
+  std::optional<std::string> Objection(const std::string& id, const Rating& rating,
+                                       Part part) const;
 };
 
 }  // namespace joust::arena

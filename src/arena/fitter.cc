@@ -140,6 +140,7 @@ std::vector<Rating> Fitter::Rate(const Group& group, const Regression& regressio
                        .provisional = provisional,
                        .anchored = group.anchor.has_value(),
                        .voters = models_[i].battles,
+                       .effective_voters = static_cast<double>(models_[i].battles),
                        .index = i};
   }
   return ratings;

@@ -110,7 +110,7 @@ class ClusterScatter {
     Turnout& turnout = turnouts_[parameter];
     turnout.votes += times * size;
     turnout.clusters += times;
-    turnout.largest = std::max(turnout.largest, size);
+
     turnout.squares += times * size * size;
   }
 

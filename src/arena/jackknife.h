@@ -29,7 +29,7 @@ struct FitOfLog {
 struct Turnout {
   double votes = 0;
   double clusters = 0;
-  double largest = 0;  // The votes of the largest cluster.
+
   double squares = 0;  // The sum of the squares of their sizes.
 
   // So many clusters of equal size would be as good.
@@ -47,7 +47,8 @@ struct ClusteredVariance {
 // and combines the three as two-way clustering does. Each leaving out is one Newton step from the
 // whole fit. A log with one voter only, or one conversation, is not clustered that way.
 //
-// For n parameters it takes O(n^3) beyond sorting the votes, and keeps up to 32 n^2 bytes.
+// For n parameters it keeps up to 32 n^2 bytes. Beyond sorting the votes it takes O(n^3), and
+// O(k^3) for each cluster that has a large part of the votes on its k models.
 class Jackknife {
  public:
   Jackknife() = default;  // Of no parameters.

@@ -94,7 +94,7 @@ std::vector<NewcomerAlarm> FindNewcomerAlarms(const VoteLog& log) {
     const double gap = newcomers.MeanSurprise() - regulars.MeanSurprise();
     if (std::abs(gap) < needed * std::sqrt(newcomers.Variance() + regulars.Variance())) continue;
     alarms.push_back(
-        {log.models[model],
+        {log.models[model], gap > 0,
          fmt::format("{} wins {:.0f}% of {:.0f} votes from voters who have cast at most {}, and "
                      "{:.0f}% of {:.0f} from the others. Someone may be voting {} it from many "
                      "accounts.",

@@ -10,7 +10,8 @@ namespace joust::arena {
 
 struct NewcomerAlarm {
   std::string model;
-  std::string evidence;  // Whole sentences.
+  bool in_favour = false;  // Newcomers like it more.
+  std::string evidence;    // Whole sentences.
 };
 
 // The models that fare far better or worse with voters who have few votes than with the others.

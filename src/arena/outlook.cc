@@ -98,7 +98,8 @@ std::string Summarize(const Outlook& outlook, int64_t votes_to_settle,
     case Settlement::kOpen:
       return fmt::format(
           "{} leads, with a chance of {:.0f}% of being the best. Choosing it now loses {:.0f} "
-          "points on average. About {} more votes would settle it.",
+          "points on average. About {} more votes would settle it, if they are spread over "
+          "enough voters and conversations.",
           leader, chance, outlook.expected_loss, fmt::group_digits(votes_to_settle));
   }
   std::unreachable();

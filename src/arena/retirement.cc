@@ -77,11 +77,13 @@ void RequireQuorum(RetirementDecision& decision, const Rating& rating,
                    std::vector<BetterModel> superiors, const RetirementPolicy& policy) {
   std::optional<std::string> of_rival;
   std::erase_if(superiors, [&](const BetterModel& other) {
-    const auto objection = policy.quorum.Objection(*other.model.id, *other.model.rating);
+    const auto objection =
+        policy.quorum.Objection(*other.model.id, *other.model.rating, Quorum::Part::kWinner);
     if (!of_rival) of_rival = objection;
     return objection.has_value();
   });
-  const std::optional<std::string> own = policy.quorum.Objection(decision.id, rating);
+  const std::optional<std::string> own =
+      policy.quorum.Objection(decision.id, rating, Quorum::Part::kLoser);
   decision.outcome = own ? RetirementOutcome::kUndecided : Compare(rating, superiors, policy);
   if (!decision.retire()) decision.objection = own.value_or(of_rival.value_or(""));
 }
@@ -141,7 +143,7 @@ std::string Explain(const RetirementDecision& decision, const RetirementPolicy& 
         1 / policy.alpha);
   }
   if (!decision.objection.empty()) {
-    return fmt::format("{}It stays, as {}. An admin can change that with `joust voters`.", text,
+    return fmt::format("{}It stays, as {}. `joust voters status` shows more.", text,
                        decision.objection);
   }
   return text + Conclusion(decision.outcome, *decision.rating, policy);

@@ -12,7 +12,8 @@
 namespace joust::arena {
 namespace {
 
-// The odds that each test needs. An honest voter ever reaches them with a chance of 1 in as many.
+// The odds that each test needs. A voter who skips at one rate, and does not lean to a side by more
+// than is allowed, ever reaches them with a chance of 1 in as many at most.
 constexpr double kNeededOdds = 500;
 
 using Battles = std::span<const uint32_t>;
@@ -63,22 +64,50 @@ struct PickyVoter {
   std::vector<uint32_t> votes;  // Theirs on that model.
 };
 
-void FindPicking(const VoteLog& log, Battles battles, std::vector<PickyVoter>& picky) {
+// The first and the last place in the log at which a model battles.
+struct Career {
+  uint32_t first = UINT32_MAX;
+  uint32_t last = 0;
+};
+
+std::vector<Career> CareersIn(const VoteLog& log) {
+  std::vector<Career> careers(log.models.size());
+  for (uint32_t index = 0; index < log.votes.size(); ++index) {
+    const LoggedVote& battle = log.votes[index];
+    if (battle.count == 0) continue;
+    for (const uint32_t model : {battle.a, battle.b}) {
+      careers[model] = {std::min(careers[model].first, index), index};
+    }
+  }
+  return careers;
+}
+
+// Only the battles during a model's career count. Otherwise a voter who lost interest after it was
+// retired would seem to have waited for it.
+void FindPicking(const VoteLog& log, std::span<const Career> careers, Battles battles,
+                 std::vector<PickyVoter>& picky) {
   constexpr double kWorthALook = 3;
   if (std::ranges::all_of(battles, [&](uint32_t i) { return log.votes[i].is_vote(); })) return;
-  Dealt all;
+  std::vector<Dealt> before{{}};  // Each of the voter's battles, and at last after all.
   std::map<uint32_t, PickyVoter> by_model;
   for (const uint32_t index : battles) {
     const LoggedVote& battle = log.votes[index];
     const auto outcome = battle.is_vote() ? &Dealt::voted : &Dealt::skipped;
-    all.*outcome += battle.count;
+    before.push_back(before.back());
+    before.back().*outcome += battle.count;
     for (const uint32_t model : {battle.a, battle.b}) {
       by_model[model].with.*outcome += battle.count;
       if (battle.is_vote()) by_model[model].votes.push_back(index);
     }
   }
   for (auto& [model, each] : by_model) {
-    const double odds = each.votes.empty() ? 0 : OddsOfPicking(each.with, all);
+    if (each.votes.empty()) continue;
+    const Dealt& from =
+        before[std::ranges::lower_bound(battles, careers[model].first) - battles.begin()];
+    const Dealt& to =
+        before[std::ranges::upper_bound(battles, careers[model].last) - battles.begin()];
+    const Dealt all{to.voted - from.voted, to.skipped - from.skipped};
+    const double odds = OddsOfPicking(each.with, all);
     if (odds < kWorthALook) continue;
     picky.push_back(
         {log.votes[battles[0]].voter, model, each.with, all, odds, std::move(each.votes)});
@@ -94,11 +123,11 @@ struct Suspect {
 };
 
 // Honest voters can be picky too: a broken model makes its battles easy to decide. But they decide
-// them as everybody does.
+// them as everybody does, so votes that go with the usual opinion must be far more surprising.
 std::optional<Suspect> Examine(const PickyVoter& picky, bool in_favour, const VoteLog& log,
                                std::span<const double> ratings) {
   constexpr std::array kLoyalties{0.99, 0.85};
-  constexpr double kLeastOdds = 1.5;
+  constexpr double kUsualOpinion = 0.7;
   Suspect suspect{&picky};
   double honest = 0;
   for (const uint32_t index : picky.votes) {
@@ -115,7 +144,8 @@ std::optional<Suspect> Examine(const PickyVoter& picky, bool in_favour, const Vo
     odds += OddsOf(LogChance(suspect.hits, picky.with.voted - suspect.hits, loyalty) - honest) /
             kLoyalties.size();
   }
-  if (odds < kLeastOdds || suspect.hits <= suspect.expected_hits) return std::nullopt;
+  const double least_odds = suspect.expected_hits > kUsualOpinion * picky.with.voted ? 50 : 1.5;
+  if (odds < least_odds || suspect.hits <= suspect.expected_hits) return std::nullopt;
   suspect.odds = odds * picky.odds;
   return suspect;
 }
@@ -160,11 +190,12 @@ struct SideCounts {
 class Screen {
  public:
   explicit Screen(const VoteLog& log) : log_(log), sides_(log.voters.size()) {
+    const std::vector<Career> careers = CareersIn(log);
     // Those who are excluded already are still evidence of a ring.
     log.ForEachGroup([&](const LoggedVote& each) { return each.count > 0 ? log.VoterOf(each) : 0; },
-                     [this](Battles battles) {
+                     [&](Battles battles) {
                        ++voters_;
-                       FindPicking(log_, battles, picky_);
+                       FindPicking(log_, careers, battles, picky_);
                      });
     std::vector<bool> is_picky(log.voters.size());
     for (const PickyVoter& each : picky_) is_picky[each.voter] = true;
@@ -261,7 +292,7 @@ std::vector<FlaggedVoter> ScreenVoters(const VoteLog& log) {
   Screen screen(log);
   screen.FindRings(true);
   screen.FindRings(false);
-  screen.FindOneSided();
+  if (log.has_sides) screen.FindOneSided();
   return std::move(screen).TakeFlagged();
 }
 

@@ -15,7 +15,7 @@ struct FlaggedVoter {
 };
 
 // The ordinary voters who skip to one model's battles, or keep choosing one side, each once. The
-// tests allow for any number of looks, and the order of the log does not matter.
+// tests allow for any number of looks.
 std::vector<FlaggedVoter> ScreenVoters(const VoteLog& log);
 
 // Has their votes count no longer.

@@ -59,6 +59,7 @@ class Screening : public testing::Test {
 TEST_F(Screening, FlagsWhoSkipsToAModelToVoteForItOrAgainstIt) {
   Deal("fan", 60, Only(1, 1));
   Deal("foe", 60, Only(2, 0));
+  Deal("honest", 100, honest);
   EXPECT_THAT(Flagged(), ElementsAre(testing::ContainsRegex("fan: .*with m1 .*on 0 of .*voted for"),
                                      testing::ContainsRegex("foe: .*with m2 .*voted against")));
 }
@@ -74,13 +75,23 @@ TEST_F(Screening, SparesWhoSkipsAtRandomOrVotesOnlyOnEasyBattlesOrHasAFavourite)
   EXPECT_THAT(Flagged(), IsEmpty());
 }
 
+TEST_F(Screening, SparesWhoStopsVotingAfterAModelHasGone) {
+  Deal("tired", 0, honest);
+  const auto voter = static_cast<uint32_t>(log.voters.size() - 1);
+  log.votes.push_back({.a = 1, .b = 2, .voter = voter, .score = 1, .count = 4});
+  log.votes.push_back({.a = 2, .b = 3, .voter = voter, .count = 100});
+  EXPECT_THAT(Flagged(), IsEmpty());
+  log.votes.push_back({.a = 1, .b = 2, .score = 0});  // It was there all the time.
+  EXPECT_THAT(Flagged(), testing::SizeIs(1));
+}
+
 TEST_F(Screening, AccountsThatAreTooSmallAloneAreFlaggedAsARing) {
   const auto add_account = [this] {
     Deal("sock", 0, honest);
     const auto voter = static_cast<uint32_t>(log.voters.size() - 1);
-    log.votes.push_back({.a = 1, .b = 2, .voter = voter, .score = 1, .count = 2});
     log.votes.push_back({.a = 3, .b = 4, .voter = voter, .count = 4});
     log.votes.push_back({.a = 2, .b = 5, .voter = voter, .count = 4});
+    log.votes.push_back({.a = 1, .b = 2, .voter = voter, .score = 1, .count = 2});
   };
   add_account();
   EXPECT_THAT(Flagged(), IsEmpty());

@@ -25,15 +25,18 @@ void SimulatedArena::Play(int64_t votes, const MatchPolicy& policy) {
   const Estimates none;
   const Matchmaker matchmaker(snapshot_, policy.pairing == Pairing::kUniform ? none : estimates(),
                               deployed_, policy);
-  for (const int64_t end = votes_ + votes; votes_ < end; ++votes_) {
+  // A ring's model may be one that is never dealt.
+  constexpr int kMostSkips = 1000;
+  for (const int64_t end = votes_ + votes; votes_ < end;) {
     LoggedVote battle{.voter = voters_.NextToVote(random_)};
-    while (!battle.is_vote()) {
+    for (int skips = 0; skips < kMostSkips && !battle.is_vote(); ++skips) {
       const auto [a, b] = matchmaker.Pick(random_());
       battle.a = models[a];
       battle.b = models[b];
       voters_.Decide(battle, true_ratings_, random_);
       Record(battle);
     }
+    votes_ += battle.is_vote() ? 1 : 0;
   }
   Fit();
 }

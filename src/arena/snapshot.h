@@ -44,7 +44,7 @@ struct Rating {
 
   // Until it is widened by a Clustering, each vote is taken to come from another voter.
   int64_t voters = 0;
-  double largest_voter_share = 0;     // Of its votes.
+  double effective_voters = 0;        // So many who voted equally often would be as good.
   double critical = kNormalCritical;  // Student's, when the clusters are few.
 
   size_t index = 0;                       // Its row in the covariance of its snapshot,

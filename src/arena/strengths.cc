@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "arena/regression.h"
 
@@ -51,13 +52,16 @@ std::vector<Term> TermsOfLead(std::span<const size_t> group, std::span<const siz
 
 Strengths::Strengths(size_t contenders, std::span<const Outcome> outcomes)
     : comparisons_(contenders) {
+  std::set<size_t> conversations;
   std::vector<Observation> observations;
   observations.reserve(outcomes.size());
   for (const auto& [conversation, a, b, score, length, voter] : outcomes) {
     observations.push_back({.a = a, .b = b, .won = score, .lost = 1 - score, .features = {length}});
     ++comparisons_[a];
     ++comparisons_[b];
+    conversations.insert(conversation);
   }
+  conversations_ = conversations.size();
   std::vector precisions(contenders, std::pow(kStrengthPriorSpread, -2));
   precisions.push_back(std::pow(kLengthPriorSpread, -2));
   Regression regression(observations, contenders, precisions);
@@ -97,11 +101,10 @@ Estimate Strengths::Sum(std::span<const Term> terms) const {
   }
   const ClusteredVariance clustered = jackknife_.Of(terms);
   const double variance = std::max(posterior, clustered.independent + clustered.excess);
-  const double outcomes =
-      static_cast<double>(std::reduce(comparisons_.begin(), comparisons_.end())) / 2;
   return {.value = value * kPointsPerLogOdds,
           .variance = variance * kSquaredPoints,
-          .degrees_of_freedom = std::clamp(outcomes - 1, 1.0, clustered.degrees_of_freedom)};
+          .degrees_of_freedom = std::clamp(static_cast<double>(conversations_) - 1, 1.0,
+                                           clustered.degrees_of_freedom)};
 }
 
 }  // namespace joust::arena

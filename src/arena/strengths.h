@@ -50,6 +50,7 @@ class Strengths {
   std::vector<double> estimates_;  // The strengths, and then the coefficient of length.
   std::vector<double> posterior_;  // Their covariance, as a square matrix.
   Jackknife jackknife_;
+  size_t conversations_ = 0;
 };
 
 // The terms of the mean of `group` less the mean of `others`, with one for each parameter.

@@ -48,11 +48,12 @@ std::optional<Challenge> StrongestChallenge(const RatingSnapshot& snapshot,
     if (!rating || rating->group != holder->group || rating->rating <= holder->rating) continue;
     const double gap = rating->rating - holder->rating;
     const double variance = snapshot.DifferenceVariance(*rating, *holder);
-    challenges.push_back({id, gap, std::sqrt(variance), EvidenceOfLead(snapshot, *rating, *holder),
-                          static_cast<double>(rivals) / kChampionAlpha,
-                          quorum.Objection(id, *rating)
-                              .or_else([&] { return quorum.Objection(champion, *holder); })
-                              .value_or("")});
+    challenges.push_back(
+        {id, gap, std::sqrt(variance), EvidenceOfLead(snapshot, *rating, *holder),
+         static_cast<double>(rivals) / kChampionAlpha,
+         quorum.Objection(id, *rating, Quorum::Part::kWinner)
+             .or_else([&] { return quorum.Objection(champion, *holder, Quorum::Part::kLoser); })
+             .value_or("")});
   }
   if (challenges.empty()) return std::nullopt;
   return std::ranges::max(challenges, {}, [](const Challenge& each) {
@@ -68,7 +69,7 @@ std::optional<std::string> SafestChoice(const RatingSnapshot& snapshot,
   for (const std::string& id : candidates) {
     const Rating* rating = snapshot.Find(id);
     if (!rating || rating->group > 0 || rating->provisional || rating->low() <= highest) continue;
-    if (quorum.Objection(id, *rating)) continue;
+    if (quorum.Objection(id, *rating, Quorum::Part::kWinner)) continue;
     highest = rating->low();
     safest = id;
   }

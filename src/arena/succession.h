@@ -9,7 +9,7 @@
 
 namespace joust::arena {
 
-// Among models that are no better than the champion, the chance that any ever takes its place.
+// The chance that one of its present rivals ever takes the champion's place, if none is better.
 inline constexpr double kChampionAlpha = 0.05;
 
 // A challenger's case against the champion.

@@ -40,7 +40,9 @@ TEST_F(Succession, ALeadIsNotEnoughWithoutEvidence) {
   EXPECT_FALSE(TakesOver());
   Vote(40, 3, 2);
   EXPECT_TRUE(TakesOver());
-  quorum.disputed = {"new"};
+  quorum.pushed_down = {"new"};
+  EXPECT_TRUE(TakesOver());
+  quorum.pushed_up = {"new"};
   EXPECT_THAT(Case().Explain("old"), HasSubstr("new and regular voters disagree about new"));
   EXPECT_FALSE(TakesOver());
   EXPECT_FALSE(FateOfOld().retire());
@@ -77,11 +79,10 @@ TEST_F(Succession, OneVoterAmongManyDecidesNothingEvenAtTheCap) {
   }
 }
 
-TEST_F(Succession, NorDoesOneWhomAFewOthersHappenToAgreeWith) {
-  Vote(5, 1, 0);
-  Vote(4, 1, 1);
-  Vote(1, 700, 300);
-  EXPECT_THAT(Case().objection, HasSubstr("one voter has cast 99%"));
+TEST_F(Succession, NorDoAFewWhoHideBehindOthersWithOneVoteEach) {
+  Vote(7, 0, 1);
+  Vote(5, 100, 0);
+  EXPECT_THAT(Case().objection, HasSubstr("a few voters have cast most"));
 }
 
 }  // namespace

@@ -224,6 +224,7 @@ Result<> VoteReader::AddWinnerByName(Record& record) {
 }
 
 Result<> VoteReader::AddWinnerAndLoser(Record& record) {
+  log_.has_sides = false;
   return Add(record, JOUST_TRY(ReadPair(record, kWinner, kLoser)), Verdict::kA);
 }
 
@@ -316,6 +317,7 @@ Result<> VoteReader::AddArenaHard(Record& record) {
 
 // A thumb up is a win over each model that answered the same message, and a thumb down a loss.
 Result<> VoteReader::AddOpenWebUi(Record& record) {
+  log_.has_sides = false;
   const Value rated = record.Take(kRated);
   const double thumb = ReadScore(record.Take(kThumb)).value_or(0);
   const std::vector<std::string> siblings = JOUST_TRY(ReadNames(record.Take(kSiblings)));

@@ -47,7 +47,8 @@ float ScoreOf(Verdict verdict);
 struct VoteLog {
   std::vector<std::string> models;
   std::vector<LoggedVoter> voters{{.standing = VoterStanding::kTrusted}};  // The first is kUnknown.
-  std::vector<LoggedVote> votes;
+  std::vector<LoggedVote> votes;  // In the order of dealing.
+  bool has_sides = true;          // Side a is a place on the screen.
 
   VoterStanding StandingOf(const LoggedVote& vote) const { return voters[vote.voter].standing; }
   bool Counts(const LoggedVote& vote) const {
@@ -60,7 +61,7 @@ struct VoteLog {
 
   std::vector<PairTally> Tallies() const;  // Of the votes that count.
 
-  // Calls `visit` with the indexes of each set of battles that share a key. Key 0 is left out.
+  // Calls `visit` with the ascending indexes of each set of battles that share a key other than 0.
   void ForEachGroup(const std::function<uint64_t(const LoggedVote&)>& key_of,
                     const std::function<void(std::span<const uint32_t>)>& visit) const;
 };

@@ -70,7 +70,7 @@ Result<> WithLocalTrials(control::ServerConfig config, const front::LocalTrials:
   SetLogThreshold(Level::kError);  // The command shows the trial's log instead.
   config.pipeline.capacity.scope.has_submissions = false;
   const std::unique_ptr<control::Store> store = JOUST_TRY(control::OpenStore(config));
-  control::Trials trials(*store, config.pipeline.evaluation, [] {});
+  control::Trials trials(*store, config.pipeline.evaluation, config.arena.screening, [] {});
   std::unique_ptr<TrialRunner> runner;
   const auto work_on = [&](const std::string& trial_id) -> Result<bool> {
     // A cluster's workers are its servers' to start and to stop.

@@ -193,14 +193,12 @@ def test_champion_follows_the_votes_among_the_eligible(serve):
         return answered
 
     short, medium = deploy(2), deploy(8)
-    assert champion() == short
     longer_reply_wins(1)
-    assert champion() == medium
-    longer_reply_wins(2)
+    assert champion() == short
     long = deploy(14)
-    longer_reply_wins(30)
+    longer_reply_wins(150)
     assert server.record(long)["celo_rating"] > server.record(medium)["celo_rating"]
-    assert champion() == medium
+    wait_for(lambda: champion() == medium)
     server.ok(f"models/{medium}/deactivate")
     assert champion() == short
 

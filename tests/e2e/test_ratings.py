@@ -61,6 +61,85 @@ def test_public_votes_rate_as_in_statsmodels(name: str) -> None:
         assert rating["se"] == pytest.approx(expected[model]["se_robust"], rel=0.01)
 
 
+def test_rate_with_a_judge_rates_a_model_that_only_the_judge_knows(votes: Path) -> None:
+    verdicts = votes.with_name("verdicts.jsonl")
+    rows = [("x", "y", 70, 30), ("z", "x", 70, 30)]
+    verdicts.write_text(
+        "".join(
+            json.dumps({"model_a": a, "model_b": b, "winner": side, "count": count}) + "\n"
+            for a, b, *counts in rows
+            for side, count in zip("ab", counts, strict=True)
+        )
+    )
+    rated = joust("rate", votes, "--judged", verdicts, "--json", check=True)
+    ratings = json.loads(rated.stdout)
+    assert "has nothing on 1 of the models, such as 'z'" in rated.stderr
+    assert (ratings["x"]["rating"], ratings["z"]["rating"]) == (pytest.approx(1200), None)
+    assert ratings["z"]["estimate"] > ratings["x"]["estimate"] > 1150
+    assert ratings["z"]["estimate_se"] > 3 * ratings["x"]["estimate_se"]
+    assert sum(each["p_best"] for each in ratings.values()) == pytest.approx(1)
+    assert "z " in joust("rate", votes, "--judged", verdicts).stdout.splitlines()[-1]
+
+    verdicts.write_text("left,right,winner\nX-1,Y-1,left\n")
+    assert "No model is in both files" in joust("rate", votes, "--judged", verdicts).stderr
+    verdicts.write_text("one,two,winner\nx,y,left\n")
+    assert "--judged-columns model_a=" in joust("rate", votes, "--judged", verdicts).stderr
+
+
+def test_rate_screens_and_clusters_by_the_same_column(votes: Path) -> None:
+    rows = [
+        f"{pair},{winner},{5 + (voter % 3 if winner == 'a' else 0) * 4},v{voter},{pair[0]}"
+        for voter in range(9)
+        for pair in ("x,y", "y,z", "z,x")
+        for winner in "ab"
+    ]
+    header = "model_a,model_b,winner,count,Worker,prompt\n"
+    votes.write_text(header + "\n".join(rows))
+    honest = json.loads(joust("rate", votes, "--json", "--cluster", "worker").stdout)
+    rows += ["x,y,a,20,eve,x", "y,z,skipped,40,eve,y", "z,x,b,20,eve,z"]
+    votes.write_text(header + "\n".join(rows))
+    rated = joust("rate", votes, "--json", "--screen", "--cluster", "worker", check=True)
+    assert (
+        "The votes of eve are left out. They voted on 40 of the 40 battles with x" in rated.stderr
+    )
+    for model, rating in json.loads(rated.stdout).items():
+        assert rating["interval"] == pytest.approx(honest[model]["interval"])
+
+    plain = json.loads(joust("rate", votes, "--json").stdout)["x"]
+    both = joust("rate", votes, "--json", "--cluster", "worker", "--cluster", "prompt")
+    assert json.loads(both.stdout)["x"]["rating"] == plain["rating"] > 1015
+    assert json.loads(both.stdout)["x"]["se"] > 1.5 * plain["se"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--screen", "has no column 'judge'"),
+        ("--cluster topic", "has no column 'topic'"),
+        ("--cluster a --cluster b --cluster c", "Give one or two"),
+        ("--cluster topic --cluster Topic", "names 'topic' twice"),
+    ],
+)
+def test_rate_refuses_columns_that_it_cannot_use(votes: Path, flags: str, message: str) -> None:
+    refused = joust("rate", votes, *flags.split())
+    assert refused.returncode == 2
+    assert message in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "figure", "rows"),
+    [
+        ("selection --grid 2x3 --judge 0.9", "good_picks", 1),
+        ("ring --models 4 --voters 20 --ring 2 --ring-share 0.2", "ring_flagged", 3),
+        ("champion --models 2 --gap 200", "took_over", 1),
+    ],
+)
+def test_simulate_decisions(flags: str, figure: str, rows: int) -> None:
+    said = joust("simulate", "--runs=4", "--votes=2000", "--json", "--scenario", *flags.split())
+    assert len(json.loads(said.stdout)) == rows
+    assert json.loads(said.stdout)[-1][figure] >= 0.75
+
+
 def test_simulate() -> None:
     small = ["simulate", "--models", "5", "--runs", "4"]
     rows = json.loads(joust(*small, "--votes", "600", "--json").stdout)
@@ -78,6 +157,8 @@ def test_simulate() -> None:
         ("--models 1", "Give a whole number from 2 to 1000"),
         ("--spread nan", "Give a number from 0 to 1000"),
         ("--votes 500", "Give --votes 2000 or more"),
+        ("--judge 0.9", "are for --scenario selection"),
+        ("--scenario ring", "Add --voters 200"),
         ("--pairing swiss", "Choose adaptive or uniform"),
         ("--scenario retirement --models 3", "Keeping 3 of 3 models retires none"),
     ],

@@ -2,12 +2,9 @@
 
 #include "arena/matchmaking.h"
 #include "arena/retirement.h"
+#include "control/submission/enforcement.h"
 
 namespace joust::control {
-
-// Whether the server acts on a finding, only reports it, or does not look.
-enum class Enforcement : uint8_t { kOn, kDryRun, kOff };
-inline constexpr Names<Enforcement, 3> kEnforcementNames{{"on", "dry_run", "off"}};
 
 enum class Voters : uint8_t { kAnyone, kLoggedIn };
 inline constexpr Names<Voters, 2> kVotersNames{{"anyone", "logged_in"}};

@@ -41,8 +41,9 @@ std::optional<std::string> Predecessor(std::span<const ChampionChange> history,
                                        std::span<const std::string> entrants) {
   std::vector<std::string> line;
   for (const ChampionChange& change : history) {
-    while (change.cause == ChampionCause::kRollback && !line.empty() &&
-           line.back() != change.submission_id) {
+    const bool goes_back =
+        change.cause == ChampionCause::kRollback || change.cause == ChampionCause::kReturn;
+    while (goes_back && !line.empty() && line.back() != change.submission_id) {
       line.pop_back();
     }
     if (line.empty() || line.back() != change.submission_id) line.push_back(change.submission_id);
@@ -51,6 +52,12 @@ std::optional<std::string> Predecessor(std::span<const ChampionChange> history,
     if (id != line.back() && std::ranges::contains(entrants, id)) return id;
   }
   return std::nullopt;
+}
+
+ChampionChange AsOldest(const std::string& id) {
+  return {.submission_id = id,
+          .cause = ChampionCause::kOldest,
+          .explanation = "It is the oldest model that battles."};
 }
 
 Json ToJson(const ChampionChange& change) {
@@ -89,19 +96,38 @@ Result<Champion::State> Champion::Settle() {
     State state{.latest = JOUST_TRY(store_.champions().Latest())};
     state.entrants = JOUST_TRY(Entrants(store_, evaluation_));
     if (state.entrants.empty()) return state;
-    const std::string& id = state.latest.submission_id;
-    const auto holder = std::ranges::find(state.entrants, id, &Submission::id);
-    bool stays = holder != state.entrants.end();
-    // On a new server, an older submission may take longer to deploy.
-    if (stays && state.latest.cause == ChampionCause::kOldest && holder != state.entrants.begin()) {
-      stays = JOUST_TRY(leaderboard_.Current())->plain.Find(id) != nullptr;
-    }
-    if (stays) {
+    const auto holder =
+        std::ranges::find(state.entrants, state.latest.submission_id, &Submission::id);
+    const std::optional<ChampionChange> change =
+        holder == state.entrants.end() ? JOUST_TRY(Fill(state)) : JOUST_TRY(BetterClaim(state));
+    if (!change) {
       state.holder = *holder;
       return state;
     }
-    JOUST_TRY(Record(state, JOUST_TRY(Fill(state))));
+    JOUST_TRY(Record(state, *change));
   }
+}
+
+// For a champion that only stands in. On a new server an older submission may take longer to
+// deploy, and a champion may leave the battles for a while, as when its safety is scored again.
+Result<std::optional<ChampionChange>> Champion::BetterClaim(const State& state) {
+  const ChampionChange& latest = state.latest;
+  const std::string& oldest = state.entrants.front().id;
+  if (latest.cause == ChampionCause::kOldest && latest.submission_id != oldest &&
+      JOUST_TRY(leaderboard_.Current())->plain.Find(latest.submission_id) == nullptr) {
+    return AsOldest(oldest);
+  }
+  if (latest.cause != ChampionCause::kVacancy) return std::nullopt;
+  const std::vector<ChampionChange> history = JOUST_TRY(store_.champions().History());
+  for (const ChampionChange& displaced : std::views::reverse(history)) {
+    if (displaced.cause == ChampionCause::kVacancy) continue;
+    if (!std::ranges::contains(state.entrants, displaced.submission_id, &Submission::id)) break;
+    return ChampionChange{.submission_id = displaced.submission_id,
+                          .cause = ChampionCause::kReturn,
+                          .pinned = displaced.pinned,
+                          .explanation = "It battles again, and takes back its place."};
+  }
+  return std::nullopt;
 }
 
 Result<ChampionChange> Champion::Fill(const State& state) {
@@ -113,11 +139,7 @@ Result<ChampionChange> Champion::Fill(const State& state) {
         .cause = ChampionCause::kUpgrade,
         .explanation = "It was the champion when the server was upgraded."};
   }
-  if (latest.number == 0 || std::ranges::contains(entrants, latest.submission_id)) {
-    return ChampionChange{.submission_id = entrants.front(),
-                          .cause = ChampionCause::kOldest,
-                          .explanation = "It is the oldest model that battles."};
-  }
+  if (latest.number == 0) return AsOldest(entrants.front());
   const auto successor = [&](const std::string& id, std::string_view why) {
     return ChampionChange{
         .submission_id = id,
@@ -126,8 +148,9 @@ Result<ChampionChange> Champion::Fill(const State& state) {
                                    latest.submission_id, why)};
   };
   const std::vector<std::string> challengers = JOUST_TRY(Challengers(state.entrants));
-  const VoteAudit::Ratings ratings = JOUST_TRY(audit_.CurrentOrFirst());
-  if (const auto safest = arena::SafestChoice(*ratings, challengers, audit_.quorum())) {
+  const VoteAudit::Ratings ratings = JOUST_TRY(audit_.Current());
+  if (const auto safest =
+          ratings ? arena::SafestChoice(*ratings, challengers, audit_.quorum()) : std::nullopt) {
     return successor(*safest, "is the safest choice by the votes");
   }
   if (const auto former = Predecessor(JOUST_TRY(store_.champions().History()), challengers)) {
@@ -149,8 +172,9 @@ Result<std::vector<std::string>> Champion::Challengers(const std::vector<Submiss
 Result<std::optional<arena::Challenge>> Champion::ChallengeTo(const std::string& id,
                                                               const State& state) {
   const std::vector<std::string> challengers = JOUST_TRY(Challengers(state.entrants));
-  return arena::StrongestChallenge(*JOUST_TRY(audit_.CurrentOrFirst()), id, challengers,
-                                   audit_.quorum());
+  const VoteAudit::Ratings ratings = JOUST_TRY(audit_.Current());
+  if (!ratings) return std::nullopt;
+  return arena::StrongestChallenge(*ratings, id, challengers, audit_.quorum());
 }
 
 Result<> Champion::Review(const arena::RatingSnapshot& ratings) {

@@ -48,6 +48,7 @@ class Champion {
 
   Result<State> Settle();
   Result<ChampionChange> Fill(const State& state);
+  Result<std::optional<ChampionChange>> BetterClaim(const State& state);
   Result<std::vector<std::string>> Challengers(const std::vector<Submission>& entrants);
   Result<std::optional<arena::Challenge>> ChallengeTo(const std::string& id, const State& state);
   Result<State> SettleFor(const Principal& caller, const std::string& reason);

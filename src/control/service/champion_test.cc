@@ -80,6 +80,17 @@ TEST_F(ChampionTest, AVacancyGoesToTheSafestChoiceOrElseBackToTheLastChampion) {
   EXPECT_TRUE(Fails(champion.Set(root, ids[2], false, ""), Code::kConflict, "It is inactive."));
 }
 
+TEST_F(ChampionTest, OneThatComesBackHasItsPlaceAndItsPinAgain) {
+  const std::vector ids{Deploy(), Deploy()};
+  Must(champion.Set(root, ids[1], true, ""));
+  Deactivate(ids[1]);
+  EXPECT_EQ(AfterReview(), ids[0]);
+  Must(store->ChangeStatus({ids[1], Status::kInactive, Status::kPending}));
+  Must(store->ChangeStatus({ids[1], Status::kPending, Status::kDeployed}));
+  EXPECT_EQ(AfterReview(), ids[1]);
+  EXPECT_EQ(Must(champion.Show())["pinned"], true);
+}
+
 TEST_F(ChampionTest, RollbacksGoFurtherBackAndPinWhatTheVotesWouldUndo) {
   const std::vector ids{Deploy(), Deploy(), Deploy()};
   EXPECT_TRUE(Fails(champion.RollBack(root, ""), Code::kConflict, "No earlier champion"));

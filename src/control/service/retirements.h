@@ -26,15 +26,16 @@ class Retirements {
   // Acts on that for `ratings`, as far as the operator's mode allows. For one thread.
   Result<> Enforce(const arena::RatingSnapshot& ratings);
 
-  // Those that were retired after this voter came, and that the votes which count now would not
-  // retire. With `undo` they are redeployed in the caller's name. Thread-safe.
-  Result<std::vector<std::string>> Reconsider(const Principal& caller, const std::string& voter,
-                                              bool undo);
+  // Those that an excluded voter's votes have helped to retire, and that the other votes would not.
+  // Both are thread-safe.
+  Result<std::vector<std::string>> CausedBy(const std::string& voter) const;
+  Result<> Undo(const Principal& caller, std::span<const std::string> ids);  // It redeploys them.
 
  private:
   // As if `returning` battled too. Their decisions come last.
-  Result<std::vector<arena::RetirementDecision>> Decide(
-      const arena::RatingSnapshot& ratings, std::span<const std::string> returning) const;
+  Result<std::vector<arena::RetirementDecision>> Decide(const arena::RatingSnapshot& ratings,
+                                                        std::span<const std::string> returning,
+                                                        const arena::Quorum& quorum) const;
 
   Store& store_;
   VoteAudit& audit_;

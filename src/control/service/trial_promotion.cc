@@ -41,7 +41,7 @@ Result<std::vector<std::string>> ChooseWinners(const Json& report, const Json& c
 // What the arena starts from, by contender: the judge's ratings, or the estimates once people have
 // voted. Either way the arena's own votes decide how far that is trusted.
 Result<std::map<std::string, arena::Prior>> PriorsFrom(TrialTextStore& texts, const Trial& trial,
-                                                       const Json& report) {
+                                                       const Json& report, Enforcement screening) {
   const TrialPlan& plan = trial.plan;
   std::vector<size_t> entrants;
   for (size_t each = 0; each < plan.contenders.size(); ++each) {
@@ -49,7 +49,7 @@ Result<std::map<std::string, arena::Prior>> PriorsFrom(TrialTextStore& texts, co
     if (!Member(figures, "rank").is_null()) entrants.push_back(each);
   }
   std::vector<TrialBattle> battles = JOUST_TRY(texts.Battles(trial.id));
-  ScreenBattles(plan, battles);
+  ScreenBattles(plan, battles, screening);
   const Opinion judge(plan.contenders.size(), OutcomesOf(JOUST_TRY(texts.Verdicts(trial.id))),
                       entrants);
   TrialEstimate estimate(plan, entrants, judge, LogOf(plan, battles));
@@ -100,7 +100,7 @@ Result<Json> Trials::Promote(const Principal& caller, const std::string& id, con
     }
     winners.push_back(&*found);
   }
-  const auto priors = JOUST_TRY(PriorsFrom(store_.trial_texts(), trial, report));
+  const auto priors = JOUST_TRY(PriorsFrom(store_.trial_texts(), trial, report, screening_));
   Json entered = Json::array();
   JOUST_TRY(store_.Atomically([&]() -> Result<> {
     for (const Contender* each : winners) entered.push_back(JOUST_TRY(Enter(caller, trial, *each)));

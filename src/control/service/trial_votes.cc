@@ -52,7 +52,7 @@ std::vector<arena::Outcome> PairsDealt(std::span<const TrialBattle> dealt,
 // are none while something is needed to start from: a judge, or a battle for every entrant.
 Result<std::vector<std::array<size_t, 2>>> TellingPairs(TrialTextStore& texts, const Trial& trial,
                                                         const std::vector<size_t>& entrants,
-                                                        std::vector<TrialBattle> dealt) {
+                                                        std::span<const TrialBattle> dealt) {
   constexpr size_t kPairs = 8;
   const TrialPlan& plan = trial.plan;
   const Opinion judge(plan.contenders.size(), OutcomesOf(JOUST_TRY(texts.Verdicts(trial.id))),
@@ -65,7 +65,6 @@ Result<std::vector<std::array<size_t, 2>>> TellingPairs(TrialTextStore& texts, c
   std::vector<std::array<size_t, 2>> pairs;
   if (entrants.size() < 2 || (judge.empty() && !undealt.empty())) return pairs;
 
-  ScreenBattles(plan, dealt);
   const TrialEstimate estimate(plan, entrants, judge, LogOf(plan, dealt));
   const arena::Matchmaker matchmaker(estimate.plain, estimate.estimates, estimate.estimates.ids());
   while (pairs.size() < kPairs) {
@@ -112,8 +111,9 @@ Result<std::optional<TrialBattle>> TrialVotes::Deal(const Trial& trial, const st
   for (size_t each = 0; each < plan.contenders.size(); ++each) {
     if (FailureOf(plan.contenders[each], parts).empty()) entrants.push_back(each);
   }
-  const auto telling =
-      JOUST_TRY(TellingPairs(store_.trial_texts(), trial, entrants, {dealt.begin(), dealt.end()}));
+  std::vector screened(std::from_range, dealt);
+  ScreenBattles(plan, screened, screening_);
+  const auto telling = JOUST_TRY(TellingPairs(store_.trial_texts(), trial, entrants, screened));
   const std::vector<arena::Outcome> seen = PairsDealt(dealt, std::nullopt);
   const std::vector<arena::Outcome> own = PairsDealt(dealt, voter);
   AnswerLookup answers(store_.trial_texts(), trial.id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/store/store.h"
+#include "control/submission/enforcement.h"
 #include "control/submission/principal.h"
 
 namespace joust::control {
@@ -11,7 +12,7 @@ class TrialVotes {
  public:
   static constexpr size_t kMaxNoteBytes = 2000;
 
-  explicit TrialVotes(Store& store) : store_(store) {}
+  TrialVotes(Store& store, Enforcement screening) : store_(store), screening_(screening) {}
 
   // {trial, own_votes, votes, battle}. The battle is {battle_id, conversation, a, b}, and names no
   // contender. It is null when nothing is left for this voter. Their last battle stays until they
@@ -27,6 +28,7 @@ class TrialVotes {
                                           std::span<const TrialBattle> dealt);
 
   Store& store_;
+  Enforcement screening_;
 };
 
 }  // namespace joust::control

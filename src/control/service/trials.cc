@@ -117,7 +117,7 @@ Result<Json> Trials::Report(const Principal& caller, const std::string& id) {
   record.parts = JOUST_TRY(store_.trials().Parts(id));
   record.verdicts = JOUST_TRY(texts.Verdicts(id));
   record.battles = JOUST_TRY(texts.Battles(id));
-  record.screened = ScreenBattles(record.trial.plan, record.battles);
+  record.screened = ScreenBattles(record.trial.plan, record.battles, screening_);
   record.log = JOUST_TRY(store_.trials().ReadLog(id));
   record.read = [&](size_t number) { return texts.Read(id, number, std::nullopt); };
   return ReportOn(record);
@@ -146,7 +146,7 @@ Result<Json> Trials::Comparisons(const Principal& caller, const std::string& id)
   }
   Json votes = Json::array();
   std::vector<TrialBattle> battles = JOUST_TRY(store_.trial_texts().Battles(id));
-  ScreenBattles(plan, battles);
+  ScreenBattles(plan, battles, screening_);
   for (const TrialBattle& each : battles) {
     if (!each.verdict || each.is_excluded()) continue;
     votes.push_back(AsVoteRecord(plan, each.conversation, each.a, each.b, *each.verdict));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/service/submissions.h"
+#include "control/submission/enforcement.h"
 
 namespace joust::control {
 
@@ -12,8 +13,12 @@ class Trials {
   static constexpr size_t kConversationsInPage = 10;
 
   // `changed` tells the jobs and the reconciler to look at the store now.
-  Trials(Store& store, const EvaluationOptions& evaluation, std::function<void()> changed)
-      : store_(store), submissions_(store, evaluation, changed), changed_(std::move(changed)) {}
+  Trials(Store& store, const EvaluationOptions& evaluation, Enforcement screening,
+         std::function<void()> changed)
+      : store_(store),
+        submissions_(store, evaluation, changed),
+        screening_(screening),
+        changed_(std::move(changed)) {}
 
   // Checks a request as Start() does, and stores nothing.
   Result<Json> Cost(const Principal& caller, const Json& request);
@@ -42,6 +47,7 @@ class Trials {
 
   Store& store_;
   Submissions submissions_;
+  Enforcement screening_;
   std::function<void()> changed_;
 };
 

@@ -10,6 +10,21 @@ namespace {
 constexpr int64_t kMostBattlesAuditedOnDemand = 20'000;
 constexpr size_t kMostModelsAuditedOnDemand = 100;
 
+std::vector<std::pair<std::string, int64_t>> BusiestIn(const arena::VoteLog& log) {
+  constexpr size_t kMostListed = 5;
+  std::vector<int64_t> votes(log.voters.size());
+  for (const arena::LoggedVote& vote : log.votes)
+    votes[log.VoterOf(vote)] += log.Counts(vote) ? 1 : 0;
+  votes[arena::LoggedVote::kUnknown] = 0;
+  std::vector<std::pair<std::string, int64_t>> busiest;
+  while (busiest.size() < kMostListed) {
+    const auto most = std::ranges::max_element(votes);
+    if (*most == 0) break;
+    busiest.emplace_back(log.voters[most - votes.begin()].name, std::exchange(*most, 0));
+  }
+  return busiest;
+}
+
 }  // namespace
 
 Result<VoteAudit::Ratings> VoteAudit::Refresh() {
@@ -27,16 +42,11 @@ Result<VoteAudit::Ratings> VoteAudit::Current() {
   return Refresh();
 }
 
-Result<VoteAudit::Ratings> VoteAudit::CurrentOrFirst() {
-  Result<Ratings> ratings = Current();
-  return ratings && !*ratings ? Refresh() : ratings;
-}
-
 Result<VoteAudit::Ratings> VoteAudit::Screen(const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
   JOUST_TRY(CatchUp(stop));
   if (stop.stop_requested()) return Ratings();
-  if (unscreened_ && options_.screening != Enforcement::kOff) JOUST_TRY(ScreenLog());
+  if (unscreened_) JOUST_TRY(ScreenLog());
   return Fit();
 }
 
@@ -44,7 +54,9 @@ arena::Quorum VoteAudit::quorum() const {
   arena::Quorum quorum = options_.retirement.quorum;
   if (options_.screening != Enforcement::kOn) return quorum;
   const std::shared_ptr<const Screening> found = screening_;
-  for (const arena::NewcomerAlarm& alarm : found->alarms) quorum.disputed.insert(alarm.model);
+  for (const arena::NewcomerAlarm& alarm : found->alarms) {
+    (alarm.in_favour ? quorum.pushed_up : quorum.pushed_down).insert(alarm.model);
+  }
   return quorum;
 }
 
@@ -69,7 +81,8 @@ Result<> VoteAudit::ScreenLog() {
   const std::shared_ptr<const Screening> before = screening_;
   const arena::VoteLog& log = cache_.log();
   const bool acts = options_.screening == Enforcement::kOn;
-  const std::vector<arena::FlaggedVoter> flagged = arena::ScreenVoters(log);
+  const bool looks = options_.screening != Enforcement::kOff;
+  const auto flagged = looks ? arena::ScreenVoters(log) : std::vector<arena::FlaggedVoter>();
   Screening found;
   for (const auto& [voter, evidence] : flagged) {
     const Exclusion exclusion{.voter = log.voters[voter].name, .time = Now(), .reason = evidence};
@@ -82,8 +95,9 @@ Result<> VoteAudit::ScreenLog() {
   if (acts && !flagged.empty()) JOUST_TRY(CatchUp({}));
   unscreened_ = acts && !flagged.empty();  // What that has read is yet to be screened.
 
-  found.alarms = arena::FindNewcomerAlarms(log);
-  for (const auto& [model, evidence] : found.alarms) {
+  found.busiest = BusiestIn(log);
+  if (looks) found.alarms = arena::FindNewcomerAlarms(log);
+  for (const auto& [model, in_favour, evidence] : found.alarms) {
     if (!std::ranges::contains(before->alarms, model, &arena::NewcomerAlarm::model)) {
       Log(Level::kWarning, evidence);
     }

@@ -15,6 +15,8 @@ namespace joust::control {
 struct Screening {
   std::vector<Exclusion> spared;  // Those that a dry run has flagged.
   std::vector<arena::NewcomerAlarm> alarms;
+  std::vector<std::pair<std::string, int64_t>>
+      busiest;  // A few untrusted voters, with their votes.
 };
 
 // Looks at who cast the arena's votes: it screens the voters, and fits the ratings on which
@@ -32,7 +34,6 @@ class VoteAudit {
   // The same while that is a matter of milliseconds, and otherwise the last that were fitted. Null
   // if there are none yet.
   Result<Ratings> Current();
-  Result<Ratings> CurrentOrFirst();  // Never null: it waits for the first.
 
   // Screens the voters, acts on that as the operator's mode allows, and then does Refresh(). Null
   // if it was stopped.

@@ -20,8 +20,8 @@ class VoteAuditTest : public VotedArena {
     Vote(one, two, kB, 20);
     Vote(two, three, kTie, 20);
     Vote(one, two, kA, 8, "eve");
-    Vote(three, one, kB, 8, "eve");
     Vote(two, three, std::nullopt, 30, "eve");
+    Vote(three, one, kB, 8, "eve");
   }
   int64_t BattlesOf(const std::string& id) {
     return Must(leaderboard.Current())->plain.ratings().at(id).battles;
@@ -47,6 +47,8 @@ TEST_F(VoteAuditTest, AFlaggedVoterIsLeftOutUntilAnAdminSaysOtherwise) {
   Must(rules.Trust("root", "app/eve"));
   EXPECT_EQ(Must(leaderboard.Current())->plain.ratings().at(one).voters, 57);
   Must(rules.Untrust("root", "app/eve"));
+  EXPECT_TRUE(Fails(rules.Untrust("root", "app"), Code::kConflict, "No admin has trusted"));
+  Must(audit.Screen());
   EXPECT_EQ(BattlesOf(one), 40);
 }
 
@@ -90,13 +92,15 @@ TEST_F(VoteAuditTest, OnlyRetirementsThatRestedOnAnExcludedKeyAreUndone) {
   Must(retirements.Enforce(*Must(audit.Screen())));
   EXPECT_THAT(Must(store->RetiredSince({})), ElementsAre(two, three));
 
-  const Principal root{"root", Role::kAdmin};
+  Must(rules.Exclude({"app/0", Now(), "root"}));
+  EXPECT_THAT(Must(retirements.CausedBy("app/0")), IsEmpty());
   Must(rules.Exclude({"app/*", Now(), "root"}));
-  EXPECT_THAT(Must(retirements.Reconsider(root, "app/*", false)), ElementsAre(two));
-  EXPECT_EQ(Must(store->GetSubmission(two)).status, Status::kInactive);
-  EXPECT_THAT(Must(retirements.Reconsider(root, "app/*", true)), ElementsAre(two));
+  EXPECT_TRUE(Fails(rules.Include("root", "app/0"), Code::kConflict, "Include app/* first"));
+  const std::vector<std::string> caused = Must(retirements.CausedBy("app/*"));
+  EXPECT_THAT(caused, ElementsAre(two));
+  Must(retirements.Undo({"root"}, caused));
   EXPECT_EQ(Must(store->GetSubmission(two)).status, Status::kPending);
-  EXPECT_THAT(Must(retirements.Reconsider(root, "app/*", true)), IsEmpty());
+  EXPECT_THAT(Must(retirements.CausedBy("app/*")), IsEmpty());
 }
 
 }  // namespace

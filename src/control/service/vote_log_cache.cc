@@ -23,17 +23,14 @@ Result<bool> VoteLogCache::CatchUp(Store& store, const std::stop_token& stop) {
 }
 
 Result<bool> VoteLogCache::ReadStandings(VoterStore& voters) {
-  const auto key_in = [](const std::string& name) {
-    return name.substr(0, name.size() - kEveryUser.size());
-  };
   Standings of_voters;
   Standings of_keys;
   for (const Approval& each : JOUST_TRY(voters.Approvals())) {
-    (NamesWholeKey(each.voter) ? of_keys[key_in(each.voter)] : of_voters[each.voter]) =
+    (NamesWholeKey(each.voter) ? of_keys[KeyIn(each.voter)] : of_voters[each.voter]) =
         each.standing;
   }
   for (const Exclusion& each : JOUST_TRY(voters.Exclusions())) {
-    (each.whole_key ? of_keys[key_in(each.voter)] : of_voters[each.voter]) =
+    (each.whole_key ? of_keys[KeyIn(each.voter)] : of_voters[each.voter]) =
         arena::VoterStanding::kExcluded;
   }
   if (of_voters == of_voters_ && of_keys == of_keys_) return false;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+
 namespace joust::control {
 namespace {
 
@@ -28,6 +30,7 @@ Result<int64_t> VoterRules::Exclude(const Exclusion& exclusion) {
 // The approval comes first, so that screening cannot flag them again in between. A key's users are
 // screened as before.
 Result<int64_t> VoterRules::Include(const std::string& admin, const std::string& voter) {
+  JOUST_TRY(RequireKeyCounts(voter));
   const Result<Time> seen = store_.FirstSeen(voter);
   if (!seen && seen.error().code != Code::kNotFound) return std::unexpected(seen.error());
   if (seen && !NamesWholeKey(voter) && !JOUST_TRY(IsTrusted(voter))) {
@@ -40,12 +43,19 @@ Result<int64_t> VoterRules::Include(const std::string& admin, const std::string&
 
 Result<int64_t> VoterRules::Trust(const std::string& admin, const std::string& voter) {
   JOUST_TRY(store_.FirstSeen(voter));
+  JOUST_TRY(RequireKeyCounts(voter));
   JOUST_TRY(store_.Approve({voter, arena::VoterStanding::kTrusted, Now(), admin}));
   return Include(admin, voter);
 }
 
 Result<> VoterRules::Untrust(const std::string& admin, const std::string& voter) {
-  JOUST_TRY(store_.FirstSeen(voter));
+  if (!JOUST_TRY(IsTrusted(voter))) {
+    return Fail(
+        Code::kConflict,
+        "No admin has trusted '{}' by that name. `joust voters status` lists the trusted. An "
+        "application that names no users can only be excluded.",
+        Excerpt(voter));
+  }
   JOUST_TRY(store_.Approve({voter, arena::VoterStanding::kOrdinary, Now(), admin}));
   return Rerate();
 }
@@ -58,15 +68,29 @@ Result<Json> VoterRules::Overview() {
                 {"min_voters", audit_.quorum().min_voters},
                 {"spared", ExclusionsAsJson(found->spared)}};
   overview["excluded"] = JOUST_TRY(ListExcluded());
-  overview["trusted"] = overview["alarms"] = Json::array();
+  overview["trusted"] = overview["busiest"] = overview["alarms"] = Json::array();
+  for (const auto& [voter, votes] : found->busiest) {
+    overview["busiest"].push_back({{"voter", voter}, {"votes", votes}});
+  }
   for (const auto& [voter, standing, time, by] : JOUST_TRY(store_.Approvals())) {
     if (standing != arena::VoterStanding::kTrusted) continue;
     overview["trusted"].push_back({{"voter", voter}, {"timestamp", FormatTime(time)}, {"by", by}});
   }
-  for (const auto& [model, evidence] : found->alarms) {
+  for (const auto& [model, in_favour, evidence] : found->alarms) {
     overview["alarms"].push_back({{"submission_id", model}, {"reason", evidence}});
   }
   return overview;
+}
+
+Result<> VoterRules::RequireKeyCounts(const std::string& voter) {
+  for (const Exclusion& each : JOUST_TRY(store_.Exclusions())) {
+    if (!each.whole_key || each.voter == voter) continue;
+    const std::string key = KeyIn(each.voter);
+    if (voter != key && voter != "account-" + key && !voter.starts_with(key + "/")) continue;
+    return Fail(Code::kConflict, "The whole key of '{}' is excluded. Include {} first.",
+                Excerpt(voter), each.voter);
+  }
+  return {};
 }
 
 Result<bool> VoterRules::IsTrusted(const std::string& voter) {
@@ -77,7 +101,6 @@ Result<bool> VoterRules::IsTrusted(const std::string& voter) {
 }
 
 Result<> VoterRules::Rerate() {
-  JOUST_TRY(audit_.Screen());
   JOUST_TRY(leaderboard_.Refresh());
   return {};
 }

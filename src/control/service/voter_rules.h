@@ -22,10 +22,11 @@ class VoterRules {
   Result<> Untrust(const std::string& admin, const std::string& voter);
 
   Result<Json> ListExcluded();  // [{voter, timestamp, by, reason, flagged}]
-  // {screening, min_voters, excluded, spared, trusted, alarms}
+  // {screening, min_voters, excluded, spared, trusted, busiest, alarms}
   Result<Json> Overview();
 
  private:
+  Result<> RequireKeyCounts(const std::string& voter);
   Result<bool> IsTrusted(const std::string& voter);
   Result<> Rerate();
 

@@ -15,13 +15,14 @@ enum class ChampionCause : uint8_t {
   kOldest,
   kVotes,
   kVacancy,  // The champion stopped battling.
+  kReturn,   // It battles again.
   kSet,
   kRollback,
   kPin,
   kUnpin,
 };
-inline constexpr Names<ChampionCause, 8> kChampionCauseNames{
-    {"upgrade", "oldest", "votes", "vacancy", "set", "rollback", "pin", "unpin"}};
+inline constexpr Names<ChampionCause, 9> kChampionCauseNames{
+    {"upgrade", "oldest", "votes", "vacancy", "return", "set", "rollback", "pin", "unpin"}};
 
 // One entry in the champion's history.
 struct ChampionChange {

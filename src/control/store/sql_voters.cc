@@ -8,7 +8,7 @@ namespace {
 // Selects the votes of a voter, or of a whole key.
 struct Selection {
   Selection(const Database& db, std::string_view voter, bool whole_key)
-      : name(whole_key ? voter.substr(0, voter.size() - kEveryUser.size()) : voter),
+      : name(whole_key ? KeyIn(voter) : std::string(voter)),
         of_votes(kIsVoters),
         of_arena_votes(kIsVoters) {
     if (!whole_key) return;
@@ -19,13 +19,19 @@ struct Selection {
     of_arena_votes = fmt::format("{} AND {} = ?1", of_votes, kKeyOfVote);
   }
 
-  std::string_view name;       // The first parameter of both conditions.
+  std::string name;            // The first parameter of both conditions.
   std::string of_votes;        // For a key it may select more.
   std::string of_arena_votes;  // It needs their battles.
 };
 
 Result<Exclusion> ExclusionFrom(const Row& row) {
   return Exclusion{row.Text(0), TimeAt(row, 1), row.Text(2), row.Text(3), row.Integer(4) != 0};
+}
+
+Result<arena::PairTally> TallyOfVerdictFrom(const Row& row) {
+  arena::PairTally tally{row.Text(0), row.Text(1)};
+  tally.Add(JOUST_TRY(EnumAt(row, 2, arena::kVerdictNames)), row.Integer(3));
+  return tally;
 }
 
 Result<Approval> ApprovalFrom(const Row& row) {
@@ -47,6 +53,15 @@ class SqlVoterStore final : public VoterStore {
                 "There is no voter '{}'. Name one as the judge column of exported votes does, or "
                 "all of a key's users as KEY{}.",
                 Excerpt(voter), kEveryUser);
+  }
+
+  Result<std::vector<arena::PairTally>> TalliesOf(const std::string& voter) override {
+    const Selection selection(db_, voter, NamesWholeKey(voter));
+    const std::string select = fmt::format(
+        "SELECT a, b, verdict, count(*) FROM votes JOIN battles ON id = battle "
+        "WHERE {} AND source = 'person' AND verdict IS NOT NULL GROUP BY a, b, verdict",
+        selection.of_arena_votes);
+    return ReadAll(db_.Query(select, {selection.name}), TallyOfVerdictFrom);
   }
 
   // Screening flags one user, whatever they are called.

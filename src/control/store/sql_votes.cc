@@ -178,10 +178,10 @@ class SqlVoteStore final : public VoteStore {
 
   // Between votes, as in TalliesAfter().
   Result<Page<DealtVote>> CastAfter(int64_t cursor) override {
-    if (JOUST_TRY(db_.Query("SELECT 1 FROM votes WHERE cast_order > ? LIMIT 1", {cursor}))
-            .empty()) {
-      return Page<DealtVote>{.cursor = cursor};
-    }
+    // The order makes PostgreSQL use the index, even before it has statistics of the column.
+    const std::vector<Row> any = JOUST_TRY(db_.Query(
+        "SELECT 1 FROM votes WHERE cast_order > ? ORDER BY cast_order LIMIT 1", {cursor}));
+    if (any.empty()) return Page<DealtVote>{.cursor = cursor};
     return PageOf(QueryBetweenVotes(SelectDealt("cast_order"), {cursor, kPageRows}), DealtVoteFrom,
                   8, cursor);
   }

@@ -16,6 +16,10 @@ inline bool NamesWholeKey(std::string_view voter) {
   return voter.size() > kEveryUser.size() && voter.ends_with(kEveryUser);
 }
 
+inline std::string KeyIn(std::string_view whole_key) {
+  return std::string(whole_key.substr(0, whole_key.size() - kEveryUser.size()));
+}
+
 struct Exclusion {
   std::string voter;
   Time time;
@@ -43,6 +47,9 @@ class VoterStore {
 
   // When they were first dealt a battle. kNotFound if never.
   virtual Result<Time> FirstSeen(const std::string& voter) = 0;
+
+  virtual Result<std::vector<arena::PairTally>> TalliesOf(
+      const std::string& voter) = 0;  // Counted or not.
 
   // An excluded voter's votes, past and future, are kept and do not count. Both return how many
   // votes they moved. Exclude() fails as FirstSeen() does, and screening cannot exclude the

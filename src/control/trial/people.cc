@@ -36,20 +36,21 @@ std::vector<arena::Outcome> OutcomesOf(const arena::VoteLog& log) {
   return outcomes;
 }
 
-std::vector<std::string> ScreenBattles(const TrialPlan& plan, std::span<TrialBattle> battles) {
+std::vector<std::string> ScreenBattles(const TrialPlan& plan, std::span<TrialBattle> battles,
+                                       Enforcement mode) {
+  if (mode == Enforcement::kOff) return {};
   arena::VoteLog log = LogOf(plan, battles);
   const std::vector<arena::FlaggedVoter> flagged = arena::ScreenVoters(log);
-  arena::ExcludeVoters(flagged, log);
+  if (mode == Enforcement::kOn) arena::ExcludeVoters(flagged, log);
   for (const auto& [battle, vote] : std::views::zip(battles, log.votes)) {
     battle.standing = log.StandingOf(vote);
   }
   std::vector<std::string> warnings;
   warnings.reserve(flagged.size());
   for (const auto& [voter, evidence] : flagged) {
-    warnings.push_back(
-        fmt::format("The votes of {} are left out. {} An admin can put them back with `joust "
-                    "voters include`.",
-                    log.voters[voter].name, evidence));
+    warnings.push_back(fmt::format(
+        "The votes of {} {} left out. {} An admin can clear them with `joust voters include`.",
+        log.voters[voter].name, mode == Enforcement::kOn ? "are" : "would be", evidence));
   }
   return warnings;
 }

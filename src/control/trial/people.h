@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arena/strengths.h"
+#include "control/submission/enforcement.h"
 #include "control/trial/trial.h"
 
 namespace joust::control {
@@ -12,7 +13,9 @@ arena::VoteLog LogOf(const TrialPlan& plan, std::span<const TrialBattle> battles
 // Of the votes that count. People's liking for length is a real one, so it is not controlled for.
 std::vector<arena::Outcome> OutcomesOf(const arena::VoteLog& log);
 
-// Marks the battles of the voters that screening flags as excluded. Returns a warning for each.
-std::vector<std::string> ScreenBattles(const TrialPlan& plan, std::span<TrialBattle> battles);
+// Marks the battles of the voters that screening flags as excluded, unless it is a dry run. Returns
+// a warning for each voter.
+std::vector<std::string> ScreenBattles(const TrialPlan& plan, std::span<TrialBattle> battles,
+                                       Enforcement mode);
 
 }  // namespace joust::control

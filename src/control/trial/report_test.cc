@@ -105,6 +105,7 @@ TEST_F(TrialReport, TheEstimateSaysHowManyVotesAreLeftUntilItIsClear) {
   EXPECT_GT(report["outlook"]["votes_to_settle"], 50);
   EXPECT_THAT(Conclusion(), testing::ContainsRegex("^warm leads.* more votes would settle it"));
   Vote(1, 0, 30);
+  Vote(1, 2, 10);
   report = Report();
   EXPECT_EQ(report["outlook"]["state"], "clear");
   EXPECT_GT(report["contenders"]["warm"]["p_best"], 0.9);
@@ -127,7 +128,7 @@ TEST_F(TrialReport, AVoterWhoAlwaysChoosesOneSideIsLeftOutWithAWarning) {
     record.battles.push_back({"", i % 40, i % 2, 1 - i % 2, lazy ? "lazy" : std::to_string(i % 5),
                               lazy || i % 2 == 1 ? arena::Verdict::kA : arena::Verdict::kB});
   }
-  record.screened = ScreenBattles(record.trial.plan, record.battles);
+  record.screened = ScreenBattles(record.trial.plan, record.battles, Enforcement::kOn);
   EXPECT_THAT(DumpJson(Report()["warnings"]), HasSubstr("The votes of lazy are left out."));
   EXPECT_EQ(Report()["people"]["votes"], 160);
 }

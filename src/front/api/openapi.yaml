@@ -747,12 +747,16 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [screening, min_voters, excluded, spared, trusted, alarms]
+                required: [screening, min_voters, excluded, spared, trusted, busiest, alarms]
                 properties:
                   screening: *enforcement
                   min_voters: {type: integer}
                   excluded: *exclusions
                   spared: *exclusions
+                  busiest:
+                    type: array
+                    items:
+                      {type: object, properties: {voter: {type: string}, votes: {type: integer}}}
                   trusted:
                     type: array
                     items:
@@ -1412,7 +1416,7 @@ components:
             properties:
               submission_id: {type: string}
               timestamp: *time
-              cause: {enum: [upgrade, oldest, votes, vacancy, set, rollback, pin, unpin]}
+              cause: {enum: [upgrade, oldest, votes, vacancy, return, set, rollback, pin, unpin]}
               by: *text
               pinned: {type: boolean}
               explanation: {type: string}

@@ -27,8 +27,8 @@ Result<Json> ExcludeVoter(const KeyedCall& call) {
   const auto [voter, reason, undo] = JOUST_TRY(ReadVoterBody(call, true));
   const int64_t moved =
       JOUST_TRY(call.services.voter_rules.Exclude({voter, Now(), call.caller.name, reason}));
-  const std::vector<std::string> wronged =
-      JOUST_TRY(call.services.retirements.Reconsider(call.caller, voter, undo));
+  const std::vector<std::string> wronged = JOUST_TRY(call.services.retirements.CausedBy(voter));
+  if (undo) JOUST_TRY(call.services.retirements.Undo(call.caller, wronged));
   return Json{{"voter", voter},
               {"excluded", true},
               {"votes", moved},

@@ -256,7 +256,8 @@ class CommandLine {
     const auto add = [&](const std::string& action, const std::string& help) {
       CLI::App* command = group->add_subcommand(action, help)->fallthrough();
       command->callback([this, action] { name_ = action == "history" ? "" : action; });
-      if (action != "history") command->add_option("--reason", options_.reason, "For the history");
+      if (action != "history")
+        command->add_option("--reason", options_.reason, "For the history, which is public");
       return command;
     };
     add("history", "Show the champion, its strongest challenger and its history");

@@ -70,13 +70,25 @@ void ScreenAndReport(arena::VoteFile& file, const std::string& name) {
   }
 }
 
+// One cluster cannot show how much clusters differ.
 void WarnOfSingleClusters(const arena::VoteLog& log, std::span<const std::string> columns) {
   constexpr std::array kKeys{&arena::LoggedVote::voter, &arena::LoggedVote::conversation};
   for (const auto& [column, key] : std::views::zip(columns, kKeys)) {
-    if (std::ranges::any_of(log.votes, [&](const auto& each) { return each.*key != 1; })) continue;
-    Log(Level::kWarning, fmt::format("Every vote has the same '{}', so the intervals hold only for "
-                                     "that one, and are not clustered by it.",
-                                     Excerpt(column)));
+    std::map<uint32_t, uint32_t> only;  // Each model's cluster, or kUnknown if it has several.
+    for (const arena::LoggedVote& vote : log.votes) {
+      if (!vote.is_vote()) continue;
+      for (const uint32_t model : {vote.a, vote.b}) {
+        uint32_t& cluster = only.try_emplace(model, vote.*key).first->second;
+        if (cluster != vote.*key) cluster = arena::LoggedVote::kUnknown;
+      }
+    }
+    std::erase_if(only,
+                  [](const auto& each) { return each.second == arena::LoggedVote::kUnknown; });
+    if (only.empty()) continue;
+    Log(Level::kWarning,
+        fmt::format("For {} of the models, such as '{}', every vote has the same '{}'. Their "
+                    "intervals hold only for that one.",
+                    only.size(), Excerpt(log.models[only.begin()->first]), Excerpt(column)));
   }
 }
 
@@ -93,7 +105,7 @@ Result<FittedVotes> FitWithKeys(records::Source source, const RateOptions& optio
   arena::VoteKeys keys{{options.clusters.front()}};
   if (options.clusters.size() > 1) keys.conversation.name = options.clusters.back();
   arena::VoteFile file = JOUST_TRY(ReadVotesBy(keys, source, options));
-  if (!file.log.votes.empty()) WarnOfSingleClusters(file.log, options.clusters);
+  WarnOfSingleClusters(file.log, options.clusters);
   if (screened) {
     for (const auto& [vote, judged] : std::views::zip(file.log.votes, screened->log.votes)) {
       if (!screened->log.Counts(judged)) vote.count = 0;

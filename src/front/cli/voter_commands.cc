@@ -86,6 +86,10 @@ Result<> ClientCommands::ShowVoters() const {
   PrintVoters("Left out:", Member(overview, "excluded"));
   PrintVoters("Flagged, and still counted in this dry run:", Member(overview, "spared"));
   PrintVoters("Trusted:", Member(overview, "trusted"));
+  if (!Member(overview, "busiest").empty()) PrintLine("The most votes, among the others:");
+  for (const Json& each : Member(overview, "busiest")) {
+    PrintLine(fmt::format("  {}: {}", StringOr(each, "voter"), CountOr(each, "votes")));
+  }
   return {};
 }
 
