@@ -88,14 +88,16 @@ SelectionRun RunSelection(const Simulation& simulation, const Foreknowledge& kno
   SimulatedArena arena(simulation.electorate, random());
   for (size_t i = 0; i < truth.size(); ++i) arena.Deploy(truth[i], candidates[i].prior);
   SelectionRun run;
+  std::optional<int64_t> due;  // The votes at which the forecast has the choice settled.
 
   while (arena.votes() < votes) {
     arena.Play(std::min(simulation.refit, votes - arena.votes()), MatchPolicyOf(simulation));
     const Belief& belief = arena.estimates().belief();
     run.picked_well.push_back(std::ranges::max(truth) - truth[belief.Leader()] < kNegligibleLoss);
-    if (forecasts && run.forecast == 0 && arena.votes() >= votes / 5) {
-      run.forecast = static_cast<double>(arena.votes() + VotesToSettle(belief, OutlookOf(belief)));
+    if (forecasts && !due && arena.votes() >= votes / 10) {
+      due = arena.votes() + VotesToSettle(belief, OutlookOf(belief));
     }
+    if (due && arena.votes() <= *due) run.good_when_forecast = run.picked_well.back() ? 1 : 0;
   }
 
   const Outlook outlook = OutlookOf(arena.estimates().belief());
@@ -180,13 +182,13 @@ std::optional<double> MedianOf(std::span<const ChampionReport> runs,
 
 SelectionReport SimulateSelection(const Simulation& simulation, const Foreknowledge& known,
                                   int64_t votes) {
-  constexpr size_t kRunsPerForecast = 20;  // A forecast takes longer than a run.
+  constexpr size_t kRunsPerForecast = 4;  // A forecast takes longer than a run.
   std::vector<SelectionRun> runs(simulation.runs);
   ForEachRun(simulation, [&](size_t number, Random random) {
     runs[number] = RunSelection(simulation, known, votes, number % kRunsPerForecast == 0, random);
   });
-  SelectionReport means{
-      .forecast = MeanOf(runs | std::views::stride(kRunsPerForecast), &SelectionReport::forecast)};
+  SelectionReport means{.good_when_forecast = MeanOf(runs | std::views::stride(kRunsPerForecast),
+                                                     &SelectionReport::good_when_forecast)};
   for (const auto measure :
        {&SelectionReport::good_picks, &SelectionReport::claimed, &SelectionReport::coverage,
         &SelectionReport::overrated, &SelectionReport::plain_overrated}) {

@@ -17,12 +17,14 @@ struct Foreknowledge {
   double interactions = 10;  // The part of the spread that the factors' effects do not explain.
 };
 
-// The pick is the model with the highest estimate. All but the first are means over the runs, at
-// the last vote.
+// The pick is the model with the highest estimate. All but the first two are means over the runs,
+// at the last vote.
 struct SelectionReport {
   // From then on, the pick was within kNegligibleLoss of the best in kSettledChance of the runs.
   std::optional<int64_t> votes_needed;
-  double forecast = 0;  // The same, as VotesToSettle() foresaw it after a fifth of the votes.
+  // The share of good picks once the votes were in that VotesToSettle() asked for after the first
+  // tenth, or at the end if that came first.
+  double good_when_forecast = 0;
   double good_picks = 0;
   double claimed = 0;          // The chance of a good pick that the outlook gave.
   double coverage = 0;         // The share of the estimates' 95% intervals that hold the truth.

@@ -27,7 +27,7 @@ struct MatchPolicy {
   // The shares are of all battles, and add up to 1 at most.
   double cut_share = 0.2;          // Sets one above the cut against any of those below it.
   double newcomer_share = 0.2;     // Sets a newcomer, while there is one, against the leader.
-  double unjudged_share = 0.1;     // Is drawn as if there were no judge, which may be wrong.
+  double unjudged_share = 0.2;     // Is drawn as if there were no judge, which may be wrong.
   int64_t newcomer_battles = 100;  // The most that a model needs to be new no longer.
 };
 

@@ -85,8 +85,8 @@ TEST(Matchmaker, FollowsTheJudgeButNotInEveryBattle) {
   const Ids ids{"a", "b", "c", "d", "e"};
   auto shares = Shares({}, ids, {}, MatchLadder());
   EXPECT_GT(shares["a"], 1.5 * shares["e"]);
-  // Two fifths of the 30% of the battles that are drawn without the judge.
-  EXPECT_GT(shares["e"], 0.12);
+  // Two fifths of the 40% of the battles that are drawn without the judge.
+  EXPECT_GT(shares["e"], 0.16);
   EXPECT_NEAR(Shares({}, ids, {.cut_share = 0, .unjudged_share = 1}, MatchLadder())["e"], 0.4,
               0.02);
 }

@@ -34,7 +34,9 @@ def test_a_real_model_goes_from_the_form_to_the_leaderboard(tmp_path, browser):
         browser.say("Hello!")
         browser.await_text("#messages summary", "Candidates and rewards (2)")
         rewards = [float(text) for text in browser.texts(".candidates .number")]
-        assert rewards == sorted(rewards, reverse=True)
+        flaws = browser.each(".candidates tr", "e.querySelector('.tag')?.textContent ?? ''")
+        worth = [(-["", "echo", "empty"].index(f), r) for f, r in zip(flaws, rewards, strict=True)]
+        assert worth == sorted(worth, reverse=True)
         prompt = browser.each("#messages .prompt", "e.textContent")[0]
         assert prompt.endswith("<|im_start|>user\nHello!<|im_end|>\n<|im_start|>assistant\n")
 

@@ -72,7 +72,7 @@ Row SelectionRow(const arena::Simulation& simulation, const arena::Foreknowledge
   const arena::SelectionReport report = arena::SimulateSelection(simulation, known, votes);
   return {PairingOf(simulation),
           Count("votes_needed", "Votes needed", report.votes_needed),
-          Count("forecast", "Forecast", report.forecast),
+          Share("good_when_forecast", "Good when forecast", report.good_when_forecast),
           Count("votes", "After votes", votes),
           Share("good_picks", "Good picks", report.good_picks),
           Share("claimed", "Claimed", report.claimed),

@@ -25,9 +25,12 @@ const worth = ({ text, is_echo }) => Number(text !== "") + Number(text !== "" &&
 function ranking(candidates) {
   const rows = [...candidates]
     .sort((a, b) => worth(b) - worth(a) || (b.reward ?? 0) - (a.reward ?? 0))
-    .map(({ text, reward }) =>
-      element("tr", "", element("td", "number", reward?.toFixed(3) ?? "–"), element("td", "", text)),
-    );
+    .map((candidate) => {
+      const flaw = ["empty", "echo"][worth(candidate)];
+      const reward = element("td", "number", candidate.reward?.toFixed(3) ?? "–");
+      const tags = flaw ? [element("span", "tag", flaw), " "] : [];
+      return element("tr", "", reward, element("td", "", ...tags, candidate.text));
+    });
   return element("table", "candidates", ...rows);
 }
 
