@@ -34,22 +34,32 @@ python scripts/check_non_unity.py build "./$folder" "${clang[@]}"
 prelude=$PWD/build/lint_prelude.pch
 "${clang[@]}" -fpch-instantiate-templates -x c++-header scripts/lint_prelude.h -o "$prelude"
 
+# Each line of the input is a file and its flags. One queue keeps every core busy to the end.
 tidy() {
-  xargs -d '\n' -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+  xargs -r -L 1 -P "$(nproc)" clang-tidy -p build --quiet \
     --extra-arg="-isystem$prefix/include" --extra-arg=-Wno-c2y-extensions \
-    --extra-arg=-O1 --extra-arg=-include-pch --extra-arg="$prelude" "$@"
+    --extra-arg=-O1 --extra-arg=-include-pch --extra-arg="$prelude"
+}
+
+# with_flags FLAG...: turns a list of files into such lines.
+with_flags() {
+  local file
+  while read -r file; do printf '"%s" ' "$@" && printf '"%s"\n' "$file"; done
 }
 
 units=$(grep -oP '"file": "\K[^"]+' build/compile_commands.json |
   grep -F -e "$PWD/$folder" -e "$PWD/build/$folder" | sort -u)
 tests='(?<!support)_tests\.dir/|_test\.cc$'
-status=0
-{ grep -vP "$tests" <<<"$units" || true; } | tidy || status=1
-# Following every path through GoogleTest's macros would take longer than all the rest.
-{ grep -P "$tests" <<<"$units" || true; } | tidy '--checks=-clang-analyzer-*' || status=1
-# These checks see only a unit's main file, so they go again over the files that they concern.
-{ grep -lP '^\s*(using [\w:]+;|namespace \w+ =|#if)' src/**/*.cc tests/**/*.cc |
-  grep "^$folder" || true; } |
-  tidy '--checks=-*,misc-unused-*-decls,readability-redundant-preprocessor' \
-    --extra-arg="-I$PWD/tests" --extra-arg="-isystem$prefix/include/eigen3" || status=1
-((status == 0)) && echo "Lint is clean."
+# A using-declaration whose name no later line has without a qualifier, outside comments and strings.
+unused_using='using [\w:]+::(\w+);(?![\s\S]*^[^/"\n]*(?<![:.>\w])\2\b)'
+{
+  { grep -vP "$tests" <<<"$units" || true; } | with_flags --checks=
+  # Following every path through GoogleTest's macros would take longer than all the rest.
+  { grep -P "$tests" <<<"$units" || true; } | with_flags '--checks=-clang-analyzer-*'
+  # These checks see only a unit's main file, so they go again over the files that they concern.
+  { grep -lzP "(?m)^ *(#if|namespace \w+ =|$unused_using)" src/**/*.cc tests/**/*.cc |
+    grep "^$folder" || true; } |
+    with_flags '--checks=-*,misc-unused-*-decls,readability-redundant-preprocessor' \
+      --extra-arg="-I$PWD/tests" --extra-arg="-isystem$prefix/include/eigen3"
+} | tidy
+echo "Lint is clean."
