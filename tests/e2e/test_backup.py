@@ -1,6 +1,8 @@
 """Backups of SQLite, and databases that earlier versions wrote."""
 
+import contextlib
 import shutil
+import sqlite3
 
 import pytest
 from harness import Server, joust
@@ -62,6 +64,16 @@ def test_a_database_of_each_release_opens_whole(tmp_path, version):
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
         assert_holds_the_recorded_history(server)
         assert winners_of_trials(server) == (["full"] if version >= 8 else [])
+
+
+def test_an_upgrade_keeps_the_champion_though_its_lead_is_no_evidence(tmp_path):
+    (tmp_path / "data folder").mkdir()
+    file = shutil.copy(DATABASES / "version_6.db", tmp_path / "data folder" / "joust.db")
+    with contextlib.closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE submissions SET status = 'deployed' WHERE status = 'inactive'")
+    with Server(tmp_path) as server:
+        (change,) = server.ok("champion")["history"]
+        assert (change["submission_id"], change["cause"]) == ("tiny-gpt2_v1", "upgrade")
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])

@@ -30,7 +30,9 @@ def test_the_champion_changes_on_evidence_or_by_hand_and_outlasts_a_restart(serv
     assert [board[model]["is_champion"] for model in (short, long)] == [False, True]
     assert board[long]["p_best"] > 0.99
     assert 1000 < board[long]["estimate"] < board[long]["celo_rating"]
-    assert server.cli("leaderboard").stdout.splitlines()[1].split()[-1] == "champion"
+    table = server.cli("leaderboard")
+    assert table.stdout.splitlines()[1].split()[-1] == "champion"
+    assert table.stderr.startswith(f"{long} is the best")
 
     said = server.cli("champion", "rollback", "--reason", "<b>Slow</b>", check=True).stdout
     assert f"The champion is {short}, and it is pinned." in said

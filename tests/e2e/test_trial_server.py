@@ -39,6 +39,8 @@ def test_a_submission_meets_a_checkpoint_on_the_servers_own_chats(server, tmp_pa
     by_name = {each["contender"]: each["submission_id"] for each in entered}
     assert by_name[shipped] == shipped
     assert server.settled(by_name["gpt2"])["status"] == "deployed"
+    first, second = (server.record(by_name[name])["estimate"] for name in report["ranking"])
+    assert first > 1000 > second  # Before any vote, from the judge.
 
     refused = lab.cli("run", lab.write(contenders=[str(tmp_path)], judge="http://127.0.0.1:1#m"))
     assert refused.stderr.count("only an admin may name") == 2

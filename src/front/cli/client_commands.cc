@@ -216,7 +216,8 @@ Result<> ClientCommands::Leaderboard() const {
   }
   PrintTable(rows);
   const Json outlook = Member(JOUST_TRY(client_.Get("ratings")), "outlook");
-  if (!outlook.is_null()) Log(Level::kInfo, StringOr(outlook, "summary"));
+  // On standard error, as scripts read the table.
+  if (!outlook.is_null()) ProgressDisplay().Note(StringOr(outlook, "summary"));
   return {};
 }
 

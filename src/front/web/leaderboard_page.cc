@@ -132,6 +132,15 @@ Json Headings(const Visit& visit) {
   return headings;
 }
 
+// The table knows the leader by its name, and not by its id. It is empty until there is a vote.
+Result<std::string> OutlookText(Services& services) {
+  const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());
+  if (board->tallies.empty() || board->outlook().is_null()) return "";
+  const std::string leader = StringOr(board->outlook(), "leader");
+  return ReplaceAll(StringOr(board->outlook(), "summary"), leader,
+                    control::DisplayName(JOUST_TRY(services.submissions.GetPublic(leader))));
+}
+
 Page ShowLeaderboard(const Visit& visit) {
   const Seconds latency = visit.services.submissions.evaluation().latency_target;
   std::vector<Json> all = JOUST_TRY(ChosenRows(visit, latency));
@@ -145,8 +154,7 @@ Page ShowLeaderboard(const Visit& visit) {
   for (size_t i = 0; i < rows.size(); ++i) {
     rows[i]["opens_tier"] = rows[i]["tier"] != (i == 0 ? Json(0) : rows[i - 1]["tier"]);
   }
-  const std::shared_ptr<const control::Board> board =
-      JOUST_TRY(visit.services.leaderboard.Current());
+  const std::string outlook = JOUST_TRY(OutlookText(visit.services));
 
   const auto any = [&](const char* field, const Json& value) {
     return std::ranges::any_of(rows, [&](const Json& row) { return row[field] >= value; });
@@ -154,21 +162,20 @@ Page ShowLeaderboard(const Visit& visit) {
   const auto link_to = [&](size_t number) {
     return number < 1 || number > pages ? "" : LinkWith(visit, {{"page", std::to_string(number)}});
   };
-  return visit.Render("leaderboard.html",
-                      {{"rows", Json::array_t(rows.begin(), rows.end())},
-                       {"total", all.size()},
-                       {"outlook", board->tallies.empty() ? Json() : board->outlook()},
-                       {"headings", Headings(visit)},
-                       {"chart", LayOut(FrontierChart(all, latency))},
-                       {"latency", latency.count()},
-                       {"any_provisional", any("rating_provisional", true)},
-                       {"any_apart", any("rating_group", 1)},
-                       {"previous", link_to(page - 1)},
-                       {"next", link_to(page + 1)},
-                       {"q", visit.Field("q")},
-                       {"show", visit.Field("show")},
-                       {"sort", visit.Field("sort")},
-                       {"order", visit.Field("order")}});
+  return visit.Render("leaderboard.html", {{"rows", Json::array_t(rows.begin(), rows.end())},
+                                           {"total", all.size()},
+                                           {"outlook", outlook},
+                                           {"headings", Headings(visit)},
+                                           {"chart", LayOut(FrontierChart(all, latency))},
+                                           {"latency", latency.count()},
+                                           {"any_provisional", any("rating_provisional", true)},
+                                           {"any_apart", any("rating_group", 1)},
+                                           {"previous", link_to(page - 1)},
+                                           {"next", link_to(page + 1)},
+                                           {"q", visit.Field("q")},
+                                           {"show", visit.Field("show")},
+                                           {"sort", visit.Field("sort")},
+                                           {"order", visit.Field("order")}});
 }
 
 }  // namespace
