@@ -311,7 +311,8 @@ std::optional<size_t> Estimates::IndexOf(const std::string& id) const {
 std::vector<Estimate> Estimates::OnScaleOf(const RatingSnapshot& plain) const {
   std::vector<size_t> baseline;
   double level = 0;
-  const bool anchored = plain.Find(plain.anchor_id()) && IndexOf(plain.anchor_id());
+  const bool anchored =
+      plain.Find(plain.anchor_id()) != nullptr && indexes_.contains(plain.anchor_id());
   for (size_t i = 0; i < ids_.size(); ++i) {
     const Rating* rating = plain.Find(ids_[i]);
     if (!rating || rating->group > 0 || (anchored && ids_[i] != plain.anchor_id())) continue;

@@ -59,7 +59,7 @@ Result<std::shared_ptr<const Board>> Leaderboard::Refit() {
   if (!behind_) return board_.load();
 
   std::map<std::string, arena::Prior> priors = JOUST_TRY(store_.battles().Priors());
-  const auto board = std::make_shared<const Board>(
+  auto board = std::make_shared<const Board>(
       Now(),
       Board::Inputs{tallies_.ByPair(), tallies_.ByLength(), anchor_,
                     audited_ ? audited_->clustering() : nullptr, entrants_, std::move(priors)});

@@ -1,5 +1,7 @@
 #include "front/api/metrics_route.h"
 
+#include <nlohmann/json.hpp>
+
 #include "net/metrics/scrape.h"
 
 namespace joust::front {
