@@ -13,6 +13,7 @@ dependencies:
   - psutil=7
   - openai=2.29
   - jsonschema=4.24
+  - jinja2=3.1
   - openapi-spec-validator=0.8
   - prometheus_client=0.26
   - pip

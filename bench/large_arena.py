@@ -62,6 +62,7 @@ def fill(data: Path, models: int, votes: int) -> None:
         database.execute(BATTLES, sizes)
         database.execute(VOTES, sizes)
         database.execute(TALLIES)
+        database.execute("DELETE FROM unindexed")  # A server at rest has indexed its battles.
         database.commit()
 
 

@@ -20,6 +20,7 @@ FORBIDDEN = [
     ("front", "control/store", "a front end reaches the store only through a service"),
     ("front/api", "runtime", "only joust-worker may read a model's files"),
     ("front/web", "runtime", "only joust-worker may read a model's files"),
+    ("front/pack", "runtime", "only joust-worker may read a model's files"),
     ("front/cli", "runtime", "only joust-worker may read a model's files"),
     ("cmd", "runtime", "joust-worker reaches it through front/worker_cli"),
     ("arena", "net", "ratings do no I/O"),

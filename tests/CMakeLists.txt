@@ -1,7 +1,7 @@
 joust_tests(contract contract/artifacts_test.cc contract/deployer_test.cc)
 joust_tests(store_contract contract/backup_test.cc contract/jobs_test.cc contract/postgres_test.cc
             contract/shared_store_test.cc contract/store_test.cc contract/trials_test.cc
-            contract/upgrade_test.cc contract/votes_test.cc)
+            contract/upgrade_test.cc contract/votes_test.cc contract/battle_search_test.cc)
 joust_tests(cluster cluster/kubernetes_test.cc cluster/s3_test.cc)
 joust_tests(fuzz fuzz/adapter.cc fuzz/character.cc fuzz/config.cc fuzz/property_test.cc
             fuzz/records.cc fuzz/safetensors.cc fuzz/target.cc fuzz/template.cc fuzz/tokenizer.cc

@@ -37,7 +37,7 @@ struct Field {
   bool is_amount = false;  // More than `max` is not wrong but too much: kUnsupported.
   uint64_t flag_unit = 1;  // What 1 stands for in a flag, and in `min` and `max`.
 
-  bool omit_if_zero = false;  // JSON leaves out 0, false or "", which must be the default.
+  bool omit_if_zero = false;  // JSON leaves out 0, false, "" or [], which must be the default.
   bool is_secret = false;     // No page, record or message may show it.
 
   // The value of the enum or bool `T` that has this name.

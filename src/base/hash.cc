@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
+#include <openssl/hmac.h>
 #include <array>
 #include <cstdlib>
 #include <span>
@@ -44,6 +45,13 @@ std::string Sha256(std::string_view bytes) {
   Hasher hasher(Hasher::Algorithm::kSha256);
   hasher.Add(bytes);
   return hasher.Finish();
+}
+
+std::string HmacSha256(std::string_view key, std::string_view bytes) {
+  std::array<unsigned char, 32> code{};
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+       reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), code.data(), nullptr);
+  return {code.begin(), code.end()};
 }
 
 bool SameSecret(std::string_view a, std::string_view b) {

@@ -24,6 +24,7 @@ class Hasher {
 };
 
 std::string Sha256(std::string_view bytes);
+std::string HmacSha256(std::string_view key, std::string_view bytes);  // As 32 raw bytes.
 
 // Compares in a time that tells nothing about where the two differ.
 bool SameSecret(std::string_view a, std::string_view b);

@@ -198,6 +198,11 @@ std::string Excerpt(std::string_view text, size_t bytes) {
   return Printable(Head(shown, bytes)) + (cut ? "..." : "");
 }
 
+std::string ShellWord(std::string_view text) {
+  if (!text.empty() && IsAlphanumericOr(text, "/._-:")) return std::string(text);
+  return "'" + ReplaceAll(text, "'", R"('\'')") + "'";
+}
+
 std::string FormatBytes(uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
   if (size >= 1e9) return fmt::format("{:.1f} GB", size / 1e9);

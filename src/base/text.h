@@ -56,6 +56,9 @@ std::string Printable(std::string_view text);
 // Someone's text for a message: printable, and shortened if it is long.
 std::string Excerpt(std::string_view text, size_t bytes = 80);
 
+// One word for a POSIX shell, in quotes if it needs them.
+std::string ShellWord(std::string_view text);
+
 std::string FormatBytes(uint64_t bytes);  // "269 MB"
 
 }  // namespace joust

@@ -35,17 +35,13 @@ model::Settings SettingsFor(std::string_view repo) {
 
 // The id of a submission of `repo` that is deployed or on its way there.
 Result<std::string> Enter(Server& server, const wire::ApiClient& client, std::string_view repo) {
-  for (const control::Submission& earlier : JOUST_TRY(server.services().submissions.ListPublic(
+  for (const control::Submission& earlier : JOUST_TRY(server.services().submissions.ListAll(
            {control::Status::kPending, control::Status::kDeployed, control::Status::kInactive}))) {
     if (earlier.developer != kOwner || earlier.settings.model_repo != repo) continue;
     if (earlier.status == control::Status::kInactive) JOUST_TRY(client.Act(earlier.id, "redeploy"));
     return earlier.id;
   }
   return client.Submit(wire::ToJson(SettingsFor(repo)));
-}
-
-std::string ShellWord(const std::string& text) {
-  return IsAlphanumericOr(text, "/._-:") ? text : "'" + ReplaceAll(text, "'", R"('\'')") + "'";
 }
 
 void PrintWelcome(const std::string& url, const std::string& key) {
@@ -59,7 +55,7 @@ void PrintWelcome(const std::string& url, const std::string& key) {
       "    JOUST_URL={2} JOUST_KEY={3} {4} submit OWNER/MODEL --wait\n\n"
       "Ctrl-C stops the demo. Its models and votes are kept for next time.",
       url, model::GenerationParams().best_of, ShellWord(url), key,
-      ShellWord(SiblingProgram("joust")));
+      ShellWord(SiblingProgram("joust").string()));
   for (const std::string_view line : Split(text, '\n')) front::PrintLine(line);
 }
 

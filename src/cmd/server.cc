@@ -2,11 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include "cmd/local_trials.h"
 #include "control/pipeline/stages.h"
 #include "control/pipeline/worker_converter.h"
 #include "control/server/database.h"
 #include "control/service/teardown.h"
+#include "control/service/webhook_job.h"
+#include "front/api/handler.h"
 #include "front/api/metrics_route.h"
 #include "front/api/openapi.h"
 #include "front/api/rate_limit.h"
@@ -23,6 +26,11 @@ net::Response ErrorForAudience(const net::ErrorRenderer& page, const Error& erro
   const bool browsing = !request.path.starts_with("/api/") &&
                         net::HeaderOf(request.headers, "accept").starts_with("text/html");
   return browsing ? page(error, request) : wire::ErrorResponse(error);
+}
+
+// A text outlasts its retention period by at most a tenth of that, or ten minutes.
+Seconds IntervalOfCleaning(const control::PrivacyOptions& privacy) {
+  return std::clamp(privacy.text_retention.value_or(Seconds(600)) / 10, Seconds(1), Seconds(600));
 }
 
 }  // namespace
@@ -46,15 +54,17 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
   for (const auto more :
        {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes, front::RatingRoutes,
         front::VoteRoutes, front::VoterRoutes, front::ChampionRoutes, front::ExperimentRoutes,
-        front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes}) {
+        front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes, front::BattleRoutes,
+        front::UserRoutes, front::CharacterRoutes, front::WebhookRoutes}) {
     routes.append_range(more(server->services_));
   }
-  const front::WebConsole console = front::MakeWebConsole(server->services_);
-  const net::ErrorRenderer render = std::bind_front(ErrorForAudience, console.error_page);
-  routes.append_range(console.routes);
   routes.push_back(JOUST_TRY(front::OpenApiRoute()));
   routes.push_back(front::MetricsRoute(server->services_, server->http_meter_,
                                        config.metrics == control::MetricsReaders::kAdmin));
+  if (config.privacy.is_private) front::RequireKeys(routes, server->services_.keys);
+  const front::WebConsole console = front::MakeWebConsole(server->services_);
+  const net::ErrorRenderer render = std::bind_front(ErrorForAudience, console.error_page);
+  routes.append_range(console.routes);
   if (config.request_rate) {
     front::LimitRequestRate(routes, server->services_.keys, *config.request_rate,
                             config.arena.address_header);
@@ -82,6 +92,7 @@ Server::Server(const control::ServerConfig& config,
                  config.generation_queue),
       audit_(*store_, config.arena),
       leaderboard_(*store_, audit_, options_.evaluation, config.arena.anchor),
+      compactor_(*store_),
       services_{
           .keys = control::Keys(*store_),
           .submissions = {*store_, options_.evaluation, [this] { Wake(); }},
@@ -90,24 +101,36 @@ Server::Server(const control::ServerConfig& config,
           .trials = {*store_, options_.evaluation, config.arena.screening, [this] { Wake(); }},
           .trial_votes = {*store_, config.arena.screening},
           .rewards = {*store_, options_.convert.default_rewards},
-          .chats = {*store_, responder_},
+          .chats = {*store_, responder_, config.privacy.stores_texts},
           .leaderboard = leaderboard_,
           .arena = {*store_, *backends_.deployer, responder_, leaderboard_, options_.evaluation,
-                    config.arena},
+                    config.arena, config.privacy.stores_texts},
           .votes = control::Votes(*store_),
           .voter_rules = {*store_, audit_, leaderboard_, config.arena},
           .champion = {*store_, leaderboard_, audit_, options_.evaluation, config.records},
           .retirements = {*store_, audit_, options_.evaluation, config.arena, [this] { Wake(); }},
           .monitor = {*store_, *backends_.deployer, options_.capacity, responder_},
+          .battles = {*store_, config.privacy.owners_read},
+          .diagnosis = {*store_, leaderboard_},
+          .users = {*store_, audit_, compactor_},
+          .characters = control::Characters(*store_),
+          .webhooks = {*store_, [this] { Wake(); }},
+          .downloads = control::Downloads(*backends_.artifacts),
+          .privacy = config.privacy,
           .records = config.records,
           .salt = std::move(salt)},
       rater_(Seconds(1), std::bind_front(&Server::Rate, this)),
       auditor_(Seconds(1), std::bind_front(&Server::Audit, this)),
-      maintenance_(Seconds(1), [this, grace = config.teardown_after](const std::stop_token&) {
-        LogIfFailed(services_.experiments.Advance(Now()));
-        if (grace) LogIfFailed(control::TearDownExpired(*store_, *grace, Now()));
-        LogIfFailed(folder_lock_->Sweep());
-      }) {}
+      maintenance_(Seconds(1),
+                   [this, grace = config.teardown_after](const std::stop_token&) {
+                     LogIfFailed(services_.experiments.Advance(Now()));
+                     if (grace) LogIfFailed(control::TearDownExpired(*store_, *grace, Now()));
+                     LogIfFailed(folder_lock_->Sweep());
+                   }),
+      // The wait lets most battles get their vote first, so that they are indexed once.
+      indexer_(Seconds(30),
+               [this](const std::stop_token& stop) { LogIfFailed(services_.battles.Index(stop)); }),
+      cleaner_(IntervalOfCleaning(config.privacy), std::bind_front(&Server::Clean, this)) {}
 
 control::Stages Server::MakeStages() {
   using enum control::Stage;
@@ -138,6 +161,8 @@ std::vector<control::JobQueue> Server::MakeJobQueues() {
       {control::JobKind::kEvaluation, options_.evaluation.slots,
        std::bind_front(&control::Pipeline::Evaluate, &pipeline_)},
       TrialQueue(*store_, backends_, *converter_, reconciler_, options_),
+      {control::JobKind::kWebhook, 2,
+       std::bind_front(control::DeliverWebhook, std::ref(store_->webhooks()))},
   };
 }
 
@@ -153,6 +178,13 @@ void Server::Audit(const std::stop_token& stop) {
   LogIfFailed(ActOnVotes(stop));
   // This takes at most a tenth.
   SleepFor(9 * stopwatch.Elapsed(), stop);
+}
+
+void Server::Clean(const std::stop_token& stop) {
+  if (const std::optional<Seconds> retention = services_.privacy.text_retention) {
+    LogIfFailed(control::RemoveExpiredTexts(*store_, *retention, stop));
+  }
+  LogIfFailed(compactor_.CompactIfDue());
 }
 
 // After an upgrade, the champion must be settled before screening moves the ratings. And as it is

@@ -30,6 +30,7 @@ class Server {
   void Wake();
   void Rate(const std::stop_token& stop);
   void Audit(const std::stop_token& stop);
+  void Clean(const std::stop_token& stop);
   Result<> ActOnVotes(const std::stop_token& stop);
 
   // Each depends only on those above it.
@@ -44,10 +45,13 @@ class Server {
   control::Responder responder_;
   control::VoteAudit audit_;
   control::Leaderboard leaderboard_;
+  control::Compactor compactor_;
   control::Services services_;
   Periodic rater_;        // It keeps the leaderboard fresh.
   Periodic auditor_;      // It screens the voters, and then crowns and retires.
   Periodic maintenance_;  // It does what falls due with time.
+  Periodic indexer_;      // It keeps the index of battles fresh.
+  Periodic cleaner_;      // It removes expired texts, and the last bytes of what has been removed.
   net::HttpMeter http_meter_;
   std::unique_ptr<net::Server> http_;
 };

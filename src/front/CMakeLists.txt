@@ -1,2 +1,2 @@
 # From the bottom up: a folder may include only those before it.
-joust_folders(api web cli worker_cli)
+joust_folders(api web pack cli worker_cli)

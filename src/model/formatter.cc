@@ -9,35 +9,7 @@
 namespace joust::model {
 namespace {
 
-struct Element {
-  enum class Kind : uint8_t { kText, kPlaceholder, kLoneBrace };
-  Kind kind;
-  std::string_view text;
-};
-using enum Element::Kind;
-
-std::vector<Element> Parse(std::string_view text) {
-  std::vector<Element> elements;
-  while (!text.empty()) {
-    const size_t brace = text.find_first_of("{}");
-    const size_t next = text.find_first_of("{}", 1);
-    size_t length = 1;
-    if (brace != 0) {
-      length = std::min(brace, text.size());
-      elements.push_back({kText, text.substr(0, length)});
-    } else if (text.starts_with("{{") || text.starts_with("}}")) {
-      length = 2;
-      elements.push_back({kText, text.substr(0, 1)});
-    } else if (text.front() == '{' && next != std::string_view::npos && text[next] == '}') {
-      length = next + 1;
-      elements.push_back({kPlaceholder, text.substr(1, next - 1)});
-    } else {
-      elements.push_back({kLoneBrace, text.substr(0, 1)});
-    }
-    text.remove_prefix(length);
-  }
-  return elements;
-}
+using enum TemplateElement::Kind;
 
 bool Accepts(const TemplateSlot& slot, std::string_view name) {
   return name == "bot_name" || name == "user_name" || (!name.empty() && name == slot.content);
@@ -90,7 +62,7 @@ class PromptWriter {
 
   void WriteMessage(const Message& message, bool unfinished) {
     const bool from_bot = conversation_.IsFromBot(message);
-    const bool from_system = message.is_system && HasSystemTurn();
+    const bool from_system = message.is_system && HasSystemTurn(formatter_);
     if (from_bot || from_system) CloseSystemTurn();
     std::string pattern = from_bot ? formatter_.bot_template : formatter_.user_template;
     if (from_system) pattern = formatter_.system_template;
@@ -105,11 +77,6 @@ class PromptWriter {
     content.push_back(
         {name.empty() || shows_name ? message.text : fmt::format("{}: {}", name, message.text)});
     Fill(pattern, speakers, content);
-  }
-
-  // With nothing before its text, a system message would run into the turn that it follows.
-  bool HasSystemTurn() const {
-    return !formatter_.system_in_user_turn && !OpeningOf(formatter_.system_template).empty();
   }
 
   // The turn that is being written may open with more than an old one does, such as a closed
@@ -129,7 +96,7 @@ class PromptWriter {
   }
 
   void Fill(std::string_view pattern, Speakers speakers, const Prompt& content) {
-    for (const auto& [kind, text] : Parse(pattern)) {
+    for (const auto& [kind, text] : ParseTemplate(pattern)) {
       if (kind != kPlaceholder) {
         Append({std::string(text), true});
       } else if (text == "bot_name" || text == "user_name") {
@@ -157,10 +124,38 @@ class PromptWriter {
 
 }  // namespace
 
+std::vector<TemplateElement> ParseTemplate(std::string_view text) {
+  std::vector<TemplateElement> elements;
+  while (!text.empty()) {
+    const size_t brace = text.find_first_of("{}");
+    const size_t next = text.find_first_of("{}", 1);
+    size_t length = 1;
+    if (brace != 0) {
+      length = std::min(brace, text.size());
+      elements.push_back({kText, text.substr(0, length)});
+    } else if (text.starts_with("{{") || text.starts_with("}}")) {
+      length = 2;
+      elements.push_back({kText, text.substr(0, 1)});
+    } else if (text.front() == '{' && next != std::string_view::npos && text[next] == '}') {
+      length = next + 1;
+      elements.push_back({kPlaceholder, text.substr(1, next - 1)});
+    } else {
+      elements.push_back({kLoneBrace, text.substr(0, 1)});
+    }
+    text.remove_prefix(length);
+  }
+  return elements;
+}
+
+// With nothing before its text, a system message would run into the turn that it follows.
+bool HasSystemTurn(const Formatter& formatter) {
+  return !formatter.system_in_user_turn && !OpeningOf(formatter.system_template).empty();
+}
+
 std::vector<TemplateFault> FindTemplateFaults(const Formatter& formatter) {
   std::vector<TemplateFault> faults;
   for (const TemplateSlot& slot : kTemplateSlots) {
-    for (const auto& [kind, text] : Parse(formatter.*slot.member)) {
+    for (const auto& [kind, text] : ParseTemplate(formatter.*slot.member)) {
       if (kind == kLoneBrace) {
         faults.emplace_back(
             slot.name, fmt::format("has a lone '{0}'; write '{0}{0}' for a literal brace.", text));

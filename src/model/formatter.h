@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
 #include "base/field.h"
 #include "model/conversation.h"
 
@@ -63,6 +64,17 @@ struct Piece {
   bool from_template = false;
 };
 using Prompt = std::vector<Piece>;
+
+// A stretch of a template: plain text, the name of a placeholder, or a brace that is neither.
+struct TemplateElement {
+  enum class Kind : uint8_t { kText, kPlaceholder, kLoneBrace };
+  Kind kind;
+  std::string_view text;  // A part of the template.
+};
+std::vector<TemplateElement> ParseTemplate(std::string_view text);
+
+// Whether a system message in the middle of a chat gets a turn of its own.
+bool HasSystemTurn(const Formatter& formatter);
 
 struct TemplateFault {
   std::string_view name;  // Of the template.

@@ -13,4 +13,11 @@ std::string Describe(const Settings& settings) {
   return fmt::format("a blend of {}", fmt::join(settings.members, ", "));
 }
 
+std::string Describe(const Audience& audience) {
+  if (!audience.is_private) return "public";
+  if (audience.readers.empty()) return "private, for its owner and the admins";
+  return fmt::format("private, for its owner, the admins and {}",
+                     fmt::join(audience.readers, ", "));
+}
+
 }  // namespace joust::model

@@ -15,11 +15,31 @@ inline constexpr std::string_view kDefaultReward = "default";
 inline constexpr std::string_view kNoReward = "none";
 inline constexpr std::string_view kLongestReward = "longest";  // It needs no model.
 
-// The one option that a blend has too.
+// A blend has this option too, and an Audience.
 inline constexpr Field kModelNameField{.key = "model_name",
                                        .label = "Name",
                                        .help = "Optional. It shows on the leaderboard.",
                                        .max = 128};
+
+// Who may know of a submission, beside its owner and the admins.
+struct Audience {
+  bool is_private = false;           // Otherwise anyone may.
+  std::vector<std::string> readers;  // The names of the keys that may, though it is private.
+
+  bool operator==(const Audience&) const = default;
+
+  void VisitFields(this auto& self, auto&& visit) {
+    visit({.key = "private", .label = "Private", .omit_if_zero = true}, self.is_private);
+    visit(
+        {.key = "readers",
+         .label = "Readers",
+         .help = "Optional. The names of other keys that may see a private submission, one a line.",
+         .max = 64,
+         .max_items = 100,
+         .omit_if_zero = true},
+        self.readers);
+  }
+};
 
 // What a developer asks for.
 struct Settings {
@@ -30,11 +50,12 @@ struct Settings {
   GenerationParams generation;
   Formatter formatter;
   Formatter reward_formatter;
-  // The submissions of which a blend picks one each turn. Beside these it has only its name.
+  // The submissions of which a blend picks one each turn. It has no model of its own.
   std::vector<std::string> members;
   bool auto_formatter = false;  // Until the template stage has put a preset into `formatter`.
   bool fix_mistral_regex = false;
   std::string model_base;  // For an adapter, in place of the base that it names.
+  Audience audience;
 
   bool is_blend() const { return !members.empty(); }
   bool is_hosted() const;  // `model_repo` is "URL#MODEL", and someone else runs the model.
@@ -72,9 +93,11 @@ struct Settings {
            .omit_if_zero = true},
           self.fix_mistral_regex);
     visit({"reward_formatter"}, self.reward_formatter);
+    self.audience.VisitFields(visit);
   }
 };
 
 std::string Describe(const Settings& settings);  // Its repo, or "a blend of ...".
+std::string Describe(const Audience& audience);  // "public", or "private, ...".
 
 }  // namespace joust::model

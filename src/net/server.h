@@ -17,7 +17,7 @@ namespace joust::net {
 struct Request {
   std::string path;
   std::string parameter;  // What stood for the route's "{}".
-  std::map<std::string, std::string> query;
+  std::multimap<std::string, std::string> query;
   std::string peer;  // The address at the other end of the connection.
   Headers headers;
   std::string body;

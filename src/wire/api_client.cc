@@ -46,22 +46,28 @@ Result<Json> ApiClient::Post(std::string_view route, std::string_view name,
   return Call(ReplaceAll(route, "{}", net::EscapeUrl(name)), DumpJson(body));
 }
 
-Result<> ApiClient::Export(std::string_view file,
-                           const std::function<Result<>(std::string_view page)>& sink) const {
+Result<> ApiClient::ReadLines(std::string_view path, const Sink& sink,
+                              std::optional<std::string> body) const {
   std::string unfinished;
-  Result<> sunk;
-  const auto take = [&](int /*status*/, std::string_view bytes) {
+  const auto take = [&](std::string_view bytes) {
     unfinished += bytes;
     const size_t whole = unfinished.rfind('\n') + 1;
-    sunk = sink(std::string_view(unfinished).substr(0, whole));
+    Result<> sunk = sink(std::string_view(unfinished).substr(0, whole));
     unfinished.erase(0, whole);
     return sunk;
   };
+  return Download(path, take, std::move(body));
+}
+
+Result<> ApiClient::Download(std::string_view path, const Sink& sink,
+                             std::optional<std::string> body) const {
+  Result<> sunk;
   const Result<Json> outcome =
-      CallJson({.url = fmt::format("{}/api/exports/{}", url_, net::EscapeUrl(file)),
+      CallJson({.url = fmt::format("{}/api/{}", url_, path),
+                .json = std::move(body),
                 .bearer = key_,
-                .stall = Seconds(120),
-                .sink = take},
+                .stall = Seconds(600),  // The server may first fetch a model from S3.
+                .sink = [&](int /*status*/, std::string_view bytes) { return sunk = sink(bytes); }},
                "The server at " + url_, kRemedy);
   JOUST_TRY(sunk);
   JOUST_TRY(outcome);
@@ -69,8 +75,9 @@ Result<> ApiClient::Export(std::string_view file,
 }
 
 Result<Json> ApiClient::Call(std::string_view path, std::optional<std::string> body) const {
-  // A chat takes as long as the server allows it; every other call is quick.
-  const Seconds timeout(path.ends_with("/chat") ? 0 : 60);
+  // A chat takes as long as the server allows it, and an erasure rewrites the database. Every other
+  // call is quick.
+  const Seconds timeout(path.ends_with("/chat") || path.ends_with("/erase") ? 0 : 60);
   return CallJson({.url = fmt::format("{}/api/{}", url_, path),
                    .json = std::move(body),
                    .bearer = key_,

@@ -25,9 +25,13 @@ class ApiClient {
   Result<Json> Get(std::string_view route, std::string_view name = "") const;
   Result<Json> Post(std::string_view route, std::string_view name, const Json& body) const;
 
-  // Hands `sink` one of the files under /api/exports, in pieces that end with a line.
-  Result<> Export(std::string_view file,
-                  const std::function<Result<>(std::string_view page)>& sink) const;
+  // These hand `sink` an answer of any size as it comes: in pieces that end with a line, or in any.
+  // `path` is under /api, and is escaped already. A body makes it a POST.
+  using Sink = std::function<Result<>(std::string_view piece)>;
+  Result<> ReadLines(std::string_view path, const Sink& sink,
+                     std::optional<std::string> body = std::nullopt) const;
+  Result<> Download(std::string_view path, const Sink& sink,
+                    std::optional<std::string> body = std::nullopt) const;
 
  private:
   Result<Json> Call(std::string_view path, std::optional<std::string> body = std::nullopt) const;

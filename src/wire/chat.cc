@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "wire/field_json.h"
 
 namespace joust::wire {
@@ -104,6 +105,40 @@ void ReadId(Fields& fields, std::string_view key, std::string& id) {
   } else {
     fields.Read(key, id);
   }
+}
+
+model::Tags ReadTags(Fields& fields) {
+  constexpr std::string_view kKey = "tags";
+  const Json& given = fields.Take(kKey);
+  if (!given.is_object()) {
+    if (!given.is_null()) fields.Expected(kKey, R"(an object, such as {"language": "de"})");
+    return {};
+  }
+  if (given.size() > model::kMaxTags) {
+    fields.Excess(kKey, fmt::format("has {} members, and the limit is {}. Send fewer.",
+                                    given.size(), model::kMaxTags));
+    return {};
+  }
+  model::Tags tags;
+  for (const auto& [key, value] : given.get_ref<const Json::object_t&>()) {
+    if (key.empty() || key.contains(':')) {
+      fields.Fault(kKey,
+                   fmt::format("has the key '{}'; give a name without a colon.", Excerpt(key)));
+    } else if (value.is_structured()) {
+      fields.Fault(kKey,
+                   fmt::format("has a list or an object under '{}'; give a text.", Excerpt(key)));
+    } else if (!value.is_null()) {
+      const std::string text = value.is_string() ? value.get<std::string>() : DumpJson(value);
+      if (key.size() > model::kMaxTagKeyBytes || text.size() > model::kMaxTagValueBytes) {
+        fields.Excess(
+            kKey,
+            fmt::format("has too long a tag under '{}'. A key may have {} bytes, and a value {}.",
+                        Excerpt(key), model::kMaxTagKeyBytes, model::kMaxTagValueBytes));
+      }
+      tags[key] = text;
+    }
+  }
+  return tags;
 }
 
 Json ToJson(const model::Conversation& conversation) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/conversation.h"
+#include "model/tags.h"
 #include "wire/fields.h"
 
 namespace joust::wire {
@@ -14,6 +15,9 @@ void ReadContinuation(Fields& fields, model::Conversation& conversation);  // Af
 
 // Applications number their users as often as they name them.
 void ReadId(Fields& fields, std::string_view key, std::string& id);
+
+// Reads `tags`, within their limits. A number or a bool becomes its text, and null is no tag.
+model::Tags ReadTags(Fields& fields);
 
 // Whether the list of messages under `key` is short enough to be read. If not, that is a fault.
 bool CheckHistoryLength(Fields& fields, std::string_view key);

@@ -3,6 +3,7 @@
 
 #include "model/conversation.h"
 #include "model/overrides.h"
+#include "model/tags.h"
 #include "wire/openai.h"
 #include "wire/predict.h"
 
@@ -18,6 +19,7 @@ struct ChatCompletionRequest {
   std::string conversation_id;
   Streaming streaming;
   std::vector<std::string> warnings;
+  model::Tags tags;
 };
 
 // A field that asks for something that we lack, such as tools, is refused. Other unknown ones are

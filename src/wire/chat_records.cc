@@ -16,6 +16,7 @@ constexpr records::Column kReplyColumn{"reply", "response completion output answ
 constexpr records::Column kChatHistoryColumn{"chat_history"};
 constexpr records::Column kMemoryColumn{"memory"};
 constexpr records::Column kTagsColumn{"tags", "tag category metadata.tags"};
+constexpr records::Column kUserIdColumn{"user_id", "metadata.user_id request.user body.user"};
 
 constexpr Names<Role, 3> kOpenAiRoles{{"system", "user", "assistant"}};
 
@@ -307,7 +308,7 @@ Result<> ReadConversations(const records::Source& source,
                 {&column::kInstruction},
                 {&column::kInput}},
       .optional = {&kReplyColumn, &column::kHistory, &column::kSystem, &kMemoryColumn,
-                   &column::kBotName, &column::kUserName, &kTagsColumn},
+                   &column::kBotName, &column::kUserName, &kTagsColumn, &kUserIdColumn},
       .telling_words =
           "audios character context continue count greeting images persona scenario tools "
           "videos weight"};
@@ -316,10 +317,12 @@ Result<> ReadConversations(const records::Source& source,
     Result<model::Conversation> conversation = TakeAnyConversation(record, key);
     if (!conversation && !skip) return std::unexpected(conversation.error());
     std::vector<std::string> tags = JOUST_TRY(TakeTags(record));
+    std::string user_id = record.Take(kUserIdColumn).Text().value_or("");
     if (conversation) {
       const bool has_empty_reply =
           key != &kChatHistoryColumn && HasEmptyReply(record, *conversation);
-      take({record.line(), *std::move(conversation), std::move(tags), has_empty_reply});
+      take({record.line(), *std::move(conversation), std::move(tags), has_empty_reply,
+            std::move(user_id)});
     } else {
       skip(record.line(), conversation.error());
     }

@@ -56,6 +56,7 @@ struct FiledConversation {
   model::Conversation conversation;  // Whole, so it may end with a reply.
   std::vector<std::string> tags;
   bool has_empty_reply = false;  // Its column `reply` is an empty text, which is not added.
+  std::string user_id;
 };
 
 // A file with a conversation in each record. The first form holds only one at a time. If it is

@@ -80,6 +80,11 @@ void ReadModelFormatter(Fields& fields, model::Settings& settings) {
   }
 }
 
+void CheckAudience(Fields& fields, const model::Audience& audience) {
+  if (audience.is_private || audience.readers.empty()) return;
+  fields.Fault("readers", "is only for a private submission; set private to true as well.");
+}
+
 // Reads an option that has rules beyond its type and limits. False if `key` is no such option.
 bool ReadSpecialOption(Fields& fields, std::string_view key, model::Settings& settings) {
   if (key == "model_repo") {
@@ -125,6 +130,7 @@ SubmitRequest ReadSubmitRequest(Fields& fields) {
   request.settings.VisitOptions([&](const Field& field, auto& value) {
     if (!ReadSpecialOption(fields, field.key, request.settings)) fields.ReadField(field, value);
   });
+  CheckAudience(fields, request.settings.audience);
   request.has_reward_formatter = !fields.Take("reward_formatter").is_null();
   request.hub_token = ReadSecret(fields, "hf_auth_token", "a Hugging Face token", IsHubToken);
   request.upstream_key = ReadSecret(fields, "upstream_key", "an API key", FitsAHeader);
@@ -149,9 +155,22 @@ Result<SubmitRequest> ParseBlendRequest(const Json& body) {
     fields.Expected("submissions", fmt::format("a list of 2 to {} different ids", kMaxMembers));
   }
   fields.ReadField(model::kModelNameField, settings.model_name);
+  fields.ReadFields(settings.audience);
+  CheckAudience(fields, settings.audience);
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return SubmitRequest{std::move(settings)};
+}
+
+Result<model::Audience> ParseAudience(const Json& body) {
+  model::Audience audience;
+  Fields fields(body);
+  fields.Require("private");
+  fields.ReadFields(audience);
+  CheckAudience(fields, audience);
+  fields.RejectUnread();
+  JOUST_TRY(fields.Check());
+  return audience;
 }
 
 Result<SubmitRequest> Amend(const model::Settings& settings, const Json& changes) {
@@ -194,7 +213,9 @@ Json ToJson(const model::Formatter& formatter) { return ToJson<model::Formatter>
 
 Json ToJson(const model::Settings& settings) {
   if (settings.is_blend()) {
-    return {{"submissions", settings.members}, {"model_name", settings.model_name}};
+    Json blend{{"submissions", settings.members}, {"model_name", settings.model_name}};
+    settings.audience.VisitFields(JsonWriter{blend});
+    return blend;
   }
   Json json;
   settings.VisitOptions(JsonWriter{json});

@@ -34,6 +34,7 @@ struct SubmitRequest {
 // These fail as Fields::Check() does, with all faults in one message. None quotes a secret.
 Result<SubmitRequest> ParseSubmitRequest(const Json& body);
 Result<SubmitRequest> ParseBlendRequest(const Json& body);
+Result<model::Audience> ParseAudience(const Json& body);
 
 // For a caller that wants each fault apart: they are left in `fields`.
 SubmitRequest ReadSubmitRequest(Fields& fields);

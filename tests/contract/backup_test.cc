@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
 #include "base/text.h"
 #include "contract/databases.h"
 #include "control/store/backup_formats.h"
@@ -67,6 +68,12 @@ class Backup : public StoreTest {
       Must(store->experiments().Add({"tone", {{"old", a}}, Seconds(1e-3 / 3)}));
       Must(store->replies().Add({"reply", At(6), "app", odd, "chat", a}));
       Must(store->replies().AddFeedback("reply", "app", {.thumbs_up = true, .text = ""}));
+      Must(store->replies().Add({"in tone", At(6), "app", "eve", "chat", a, "tone"}));
+      Must(store->replies().AddMetricEvent({"tone", "app", "eve", "tip", 0.1}));
+      Must(store->characters().Put({odd, "A cook."}));
+      Must(store->webhooks().Add(
+          {"hook", At(6), "http://127.0.0.1", "secret", {WebhookEvent::kTest}}));
+      Must(store->webhooks().Announce(WebhookEvent::kTest, "", odd));
       AddTrial("trial", odd);
       Must(store->votes().Cast("battle-trial", {{"bob"}, arena::Verdict::kB, odd}));
       return store->rewards().Add({"z", "ann", At(5), {"a/b", std::string(40, 'c'), {}, 64, {1}}});
@@ -90,10 +97,11 @@ TEST_P(Backup, NamesEveryColumnOfTheDatabase) {
   const std::string_view select =
       db->dialect() == sql::Dialect::kSqlite
           ? "SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-            "WHERE t.type = 'table' AND t.name != 'revisions' AND c.name != 'cast_order'"
+            "WHERE t.type = 'table' AND t.name NOT IN ('revisions', 'unindexed') "
+            "AND t.name NOT LIKE 'battle_terms%' AND c.name != 'cast_order'"
           : "SELECT table_name || '.' || column_name FROM information_schema.columns "
             "WHERE table_schema = current_schema "
-            "AND table_name NOT IN ('joust_schema', 'revisions') "
+            "AND table_name NOT IN ('joust_schema', 'revisions', 'unindexed', 'battle_terms') "
             "AND column_name NOT IN ('rowid', 'stripe', 'cast_order')";
   std::set<std::string> found;
   for (const sql::Row& row : Must(db->Query(select))) found.insert(row.Text(0));
@@ -132,6 +140,10 @@ TEST_P(Backup, ARestoredStoreGoesOnCounting) {
   EXPECT_EQ(Must(store->votes().TalliesAfter(kPerson, cursor)).items.at(0).votes,
             (arena::PairTally{a, b, kBattles - 2, 1}));
   EXPECT_EQ(Must(store->votes().VotesAfter(kPerson, 0)).items.back().battle.id, "new");
+  while (Must(store->battle_search().IndexSome())) continue;
+  EXPECT_EQ(
+      Must(store->battle_search().Find({.model = a, .words = "two"}, {.limit = 500})).items.size(),
+      kBattles + 1);
   EXPECT_TRUE(store->AddFlagged(a, {}));
   EXPECT_TRUE(store->battles().AddRatingPoint(a, {}));
   EXPECT_TRUE(store->experiments().Add({"next"}));

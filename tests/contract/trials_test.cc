@@ -73,7 +73,7 @@ TEST_P(TrialContract, StoredChatsAreThoseOfTheOwnersKeys) {
   const auto count = [&](const std::optional<std::string>& owner) {
     int chats = 0;
     Must(store->trial_texts().ReadStoredChats(owner, 10,
-                                              [&](const model::Conversation&) { ++chats; }));
+                                              [&](const TrialConversation&) { ++chats; }));
     return chats;
   };
   EXPECT_EQ(count(std::nullopt), 2);

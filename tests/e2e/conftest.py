@@ -4,6 +4,7 @@ import pytest
 from browser import chromium, firefox, has_chromium
 from fake_hub import FakeHub
 from harness import Server
+from scripted_arena import scripted_arena
 
 
 @pytest.fixture
@@ -32,6 +33,12 @@ def serve(tmp_path, hub):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture
+def arena(serve):
+    with scripted_arena(serve(retirement="off")) as running:
+        yield running
 
 
 @pytest.fixture

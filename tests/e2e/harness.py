@@ -68,7 +68,9 @@ def fetch(url, body=None, key=None, headers=None, method=None):
     except urllib.error.HTTPError as error:
         response = error
     with response:
-        return Response(response.status, response.headers, response.read().decode())
+        return Response(
+            response.status, response.headers, response.read().decode(errors="surrogateescape")
+        )
 
 
 def call(url, body=None, key=None, content_type="application/json"):

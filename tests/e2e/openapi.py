@@ -18,8 +18,8 @@ def closed(node):
 
 
 class Description:
-    def __init__(self, url):
-        status, self.document = call(f"{url}/api/openapi.json")
+    def __init__(self, url, key=None):
+        status, self.document = call(f"{url}/api/openapi.json", key=key)
         assert status == 200
         self.components = closed(self.document["components"])
         # By method and by the server's own pattern, whose parameter has no name.

@@ -1,18 +1,20 @@
 """Every route, with every kind of caller. The answers are held to the OpenAPI description."""
 
 import itertools
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
 from fake_hub import FakeHub
-from harness import CHAT, Server, call, fetch, joust, scrape
+from harness import CHAT, Server, fetch, joust, scrape
 from openapi import Description
 from openapi_spec_validator import OpenAPIV31SpecValidator
 from visitor import Visitor
 
 DESCRIBED = ("/api/", "/v1/", "/arena/", "/metrics")
 MESSAGES = [{"role": "user", "content": "Hello!"}]
+CARD = {"name": "Pip", "description": "A cook."}
 
 # The developer `owner` has the submissions, and `app` the battles and replies. Their keys share a
 # name, so that only the role sets them apart.
@@ -22,14 +24,16 @@ DEVELOPERS = {"rival"} | OWNER
 APPS = {"app", "other app"} | ADMIN
 KEYS = DEVELOPERS | APPS
 ANYONE = {"nobody", "forger"} | KEYS
+OPEN_WHEN_PRIVATE = {"/api/health", "/login", "/assets/{}"}
 
 
 class World:
     """A server with something of every kind on it."""
 
-    def __init__(self, server):
+    def __init__(self, server, is_private):
         self.server = server
-        self.description = Description(server.url)
+        self.is_private = is_private
+        self.description = Description(server.url, server.key)
         self.numbers = itertools.count()
         self.keys = {
             "nobody": None,
@@ -84,10 +88,29 @@ class World:
         return self.server.ok(path, body, self.keys["app"])
 
     def new_battle(self):
-        return self.as_app("battles", CHAT | {"user_id": "eve"})["battle_id"]
+        return self.as_app("battles", CHAT | {"user_id": "eve", "tags": {"plan": "free"}})[
+            "battle_id"
+        ]
+
+    def new_voted_battle(self):
+        battle = self.new_battle()
+        self.as_app(f"battles/{battle}/vote", {"winner": "tie", "reason": "Alike."})
+        return battle
 
     def new_visitor_battle(self):
-        return call(f"{self.server.url}/arena/battles", CHAT)[1]["battle_id"]
+        return json.loads(self.visitors["admin"].call("/arena/battles", CHAT).text)["battle_id"]
+
+    def new_webhook(self):
+        for each in self.server.ok("webhooks")["webhooks"][1:]:  # Their number is limited.
+            self.server.ok(f"webhooks/{each['webhook_id']}/remove", {})
+        return self.server.ok("webhooks", self.webhook_draft())["webhook_id"]
+
+    def webhook_draft(self):
+        """The server calls a route of its own, which refuses."""
+        return {"url": f"{self.server.url}/api/health", "events": ["submission.retired"]}
+
+    def new_character(self):
+        return {"name": self.server.ok("characters", CARD)["name"]}
 
     def new_reply(self):
         return self.as_app(f"models/{self.model}/chat", CHAT)["reply_id"]
@@ -137,7 +160,9 @@ class Row:
     def route(self):
         return self.method, self.pattern
 
-    def status_for(self, caller):
+    def status_for(self, caller, world):
+        if world.is_private and caller not in KEYS and self.pattern not in OPEN_WHEN_PRIVATE:
+            return self.without_key
         if caller in self.allowed:
             return self.success
         if caller in self.hidden_from:
@@ -174,6 +199,11 @@ ACTIONS = {
     "cancel": lambda world: world.second,
 }
 ONLY_ITS_APP = {"allowed": {"app"}, "hidden_from": APPS}
+BATTLES_READERS = {
+    "allowed": {"app"} | OWNER,
+    "parameter": World.new_voted_battle,
+    "hidden_from": KEYS,
+}
 TABLE = [
     get("/api/health", ANYONE),
     get("/api/openapi.json", ANYONE),
@@ -187,6 +217,9 @@ TABLE = [
     get("/api/models/", DEVELOPERS),
     get("/api/models/{}", OWNER),
     get("/api/models/{}/flagged", OWNER),
+    get("/api/models/{}/weights", OWNER),
+    get("/api/models/{}/evidence", ANYONE),
+    post("/api/models/{}/audience", OWNER, {"private": False}),
     *(get(f"/api/models/{{}}/{action}", OWNER, on) for action, on in ACTIONS.items()),
     *(post(f"/api/models/{{}}/{action}", OWNER, {}, on) for action, on in ACTIONS.items()),
     # Chats.
@@ -207,7 +240,14 @@ TABLE = [
     post("/api/battles/{}/vote", body={"winner": "a"}, parameter=World.new_battle, **ONLY_ITS_APP),
     post("/arena/battles", ANYONE, CHAT),
     post("/arena/battles/{}/vote", ANYONE, {"winner": "b"}, World.new_visitor_battle),
-    post("/arena/character", ANYONE, {"name": "Pip", "description": "A cook."}),
+    post("/arena/character", ANYONE, CARD),
+    get("/api/battles", KEYS),
+    Row("GET", "/api/battles/{}", **BATTLES_READERS),
+    get("/api/exports/{}", KEYS, lambda _: "battles.jsonl"),
+    get("/api/ratings/slices", KEYS),
+    post("/api/characters", ADMIN, CARD),
+    get("/api/characters", ANYONE),
+    post("/api/characters/remove", ADMIN, World.new_character),
     # Ratings and votes.
     get("/api/leaderboard", ANYONE),
     get("/api/latest_leaderboard", ANYONE),
@@ -242,18 +282,34 @@ TABLE = [
     # Experiments and reward models.
     post("/api/experiments", OWNER, World.experiment_draft),
     get("/api/experiments", DEVELOPERS),
-    get("/api/experiments/{}", OWNER, lambda world: world.experiment),
     post("/api/experiments/{}/chat", APPS, CHAT | {"user_id": 1}, lambda world: world.experiment),
+    post(
+        "/api/experiments/{}/metrics",
+        body={"user_id": 7, "metric": "tip", "value": 2},
+        parameter=lambda world: world.experiment,
+        **ONLY_ITS_APP,
+    ),
+    get("/api/experiments/{}", OWNER, lambda world: world.experiment),
     post("/api/experiments/{}/stop", OWNER, {}, World.new_experiment),
     post("/api/rewards", DEVELOPERS, World.reward_draft),
     get("/api/rewards", DEVELOPERS),
     get("/api/rewards/{}", DEVELOPERS, lambda world: world.reward),
+    # Users and webhooks.
+    post("/api/users/export", {"app"} | ADMIN, {"user": "ann/7"}),
+    post("/api/users/erase", {"app"} | ADMIN, {"user": "ann/1"}),
+    post("/api/webhooks", ADMIN, World.webhook_draft),
+    post("/api/webhooks/{}/test", ADMIN, {}, World.new_webhook),
+    get("/api/webhooks", ADMIN),
+    post("/api/webhooks/{}/remove", ADMIN, {}, World.new_webhook),
 ]
 # These know a caller by the cookie of a login, and by nothing else.
 CONSOLE = [
     page("/", ANYONE),
     page("/arena", ANYONE),
     page("/compare", ANYONE),
+    page("/battles", KEYS),
+    Row("GET", "/battles/{}", without_key=303, **BATTLES_READERS),
+    page("/slices", KEYS),
     page("/login", ANYONE),
     page("/assets/{}", ANYONE, lambda _: "style.css"),
     page("/models/{}", ANYONE),
@@ -279,14 +335,16 @@ CONSOLE = [
     form("/experiments/{}/stop", OWNER, {}, World.new_experiment),
     page("/admin", ADMIN),
     form("/admin/voters/include", ADMIN, {"digest": "0"}),
+    post("/admin/characters", ADMIN, CARD),
+    form("/admin/characters/remove", ADMIN, {"digest": "0"}),
     form("/admin/keys", ADMIN, {"name": "new", "role": "app"}, success=200),
     form("/admin/keys/{}/revoke", ADMIN, {}, World.new_key_id),
 ]
 DOORS = {("POST", "/login"), ("POST", "/logout")}
 
 
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
+@pytest.fixture(scope="module", params=[False, True], ids=["public", "private"])
+def world(tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("access")
     settings = {
         "JOUST_REWARD_MODELS": "tiny/bert-reward",
@@ -294,15 +352,17 @@ def world(tmp_path_factory):
         "JOUST_PROFILE_TIME": "0.5",
         "JOUST_SAFETY_SAMPLES": "8",
         "JOUST_RETIREMENT": "dry_run",
+        "JOUST_OWNERS_READ": "all",
+        "JOUST_PRIVATE": "on" if request.param else "off",
     }
     with FakeHub(folder / "hub") as hub, Server(folder, **settings, **hub.env) as server:
-        yield World(server)
+        yield World(server, request.param)
 
 
 @pytest.fixture(scope="module")
 def routes(world):
     """Each has a gauge from the start."""
-    samples = scrape(world.server.url)["joust_http_requests_in_flight"]
+    samples = scrape(world.server.url, world.server.key)["joust_http_requests_in_flight"]
     return {(sample.labels["method"], sample.labels["route"]) for sample in samples}
 
 
@@ -321,8 +381,11 @@ def test_the_description_is_valid_and_has_every_route(world, routes):
 def test_only_those_who_may_get_through(world, row):
     for caller, key in world.keys.items():
         path, body = row.fill(world)
-        response = fetch(world.server.url + path, body, key)
-        assert response.status == row.status_for(caller), (caller, response.text)
+        if world.is_private and path.startswith("/arena/"):  # These then take a login.
+            response = world.visitors[caller].call(path, body)
+        else:
+            response = fetch(world.server.url + path, body, key)
+        assert response.status == row.status_for(caller, world), (caller, response.text)
         world.description.check_request(row.route, body)
         world.description.check_response(row.route, response)
         assert world.description.is_public(row.route) == ("nobody" in row.allowed)
@@ -336,15 +399,17 @@ def test_only_those_who_may_get_through_the_console(world, row):
             response = visitor.get(path)
         else:
             assert visitor.post(path, csrf="").status == (403 if caller in KEYS else 401), caller
-            response = visitor.call(path, body) if body is CHAT else visitor.post(path, **body)
-        assert response.status == row.status_for(caller), (caller, response.text)
+            response = (
+                visitor.call(path, body) if body in (CHAT, CARD) else visitor.post(path, **body)
+            )
+        assert response.status == row.status_for(caller, world), (caller, response.text)
 
 
 def test_only_a_key_opens_a_login_and_only_its_holder_ends_it(world):
     for caller, key in world.keys.items():
         visitor, status = Visitor(world.server), 303 if caller in KEYS else 401
         assert visitor.post("/login", key=key or "").status == status
-        visitor.get("/")
+        visitor.get("/login")
         assert visitor.post("/logout", csrf="").status == (403 if caller in KEYS else 401)
         assert visitor.post("/logout").status == status
 
@@ -362,5 +427,11 @@ def test_a_get_that_changes_state_takes_only_a_bearer_key_and_no_head(world, act
 
 
 def test_head_is_a_get_without_the_body_where_nothing_changes(world):
-    response = fetch(f"{world.server.url}/api/leaderboard", method="HEAD")
+    response = fetch(f"{world.server.url}/api/leaderboard", key=world.server.key, method="HEAD")
     assert (response.status, response.text) == (200, "")
+
+
+def test_a_page_that_refuses_a_stranger_shows_them_nothing(world):
+    for path in ("/login", "/no/such/page", "/trials/x"):
+        page = world.visitors["nobody"].send("GET", path, headers={"Accept": "text/html"})
+        assert "tiny" not in page.text

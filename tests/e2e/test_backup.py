@@ -57,13 +57,23 @@ def winners_of_trials(server):
     return [server.ok(f"trials/{trial['trial_id']}")["best"] for trial in server.ok("trials")]
 
 
-@pytest.mark.parametrize("version", [5, 6, 7, 8])
+@pytest.mark.parametrize("version", [5, 6, 7, 8, 9])
 def test_a_database_of_each_release_opens_whole(tmp_path, version):
     (tmp_path / "data folder").mkdir()
     shutil.copy(DATABASES / f"version_{version}.db", tmp_path / "data folder" / "joust.db")
     with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
         assert_holds_the_recorded_history(server)
         assert winners_of_trials(server) == (["full"] if version >= 8 else [])
+        found = server.ok("battles?words=boil+egg&character=Pip&depth=0-1")["battles"]
+        assert [battle["winner"] for battle in found] == [
+            None,
+            "b",
+            "a",
+            "both_bad",
+            "tie",
+            "b",
+            "a",
+        ]
 
 
 def test_an_upgrade_keeps_the_champion_though_its_lead_is_no_evidence(tmp_path):
@@ -76,7 +86,7 @@ def test_an_upgrade_keeps_the_champion_though_its_lead_is_no_evidence(tmp_path):
         assert (change["submission_id"], change["cause"]) == ("tiny-gpt2_v1", "upgrade")
 
 
-@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
 def test_a_backup_of_each_format_restores_whole(tmp_path, number):
     joust(
         "restore",

@@ -3,8 +3,11 @@
 import hashlib
 import re
 import signal
+import statistics
 
+import pytest
 from harness import CHAT, wait_for
+from visitor import Visitor
 
 
 def expected_arm(experiment, user):
@@ -110,3 +113,50 @@ def test_a_developer_reads_feedback_unless_it_is_private(server):
     shown = server.cli("feedback", model, check=True).stdout
     assert "Lovely" in shown
     assert "\x1b" not in shown
+
+
+def test_the_applications_own_metrics_are_compared_by_user(arena):
+    server = arena.server
+    server.cli(
+        "experiment", "create", "tone", f"old={arena.steady}", f"new={arena.patchy}", check=True
+    )
+    spent = {"old": [], "new": []}
+    for user in range(30):
+        arm = server.ok("experiments/tone/chat", CHAT | {"user_id": user}, arena.app)["arm"]
+        prices = [2.5] * (user % 3) if arm == "new" else [1.0] * (user % 2)
+        spent[arm].append(sum(prices))
+        for number, price in enumerate(prices):
+            event = {"user_id": user, "metric": "spend", "value": price, "event_id": number}
+            sent = [server.ok("experiments/tone/metrics", event, arena.app) for _ in range(2)]
+            assert [answer["duplicate"] for answer in sent] == [False, True]
+    server.ok("experiments/tone/stop", {})
+    server.ok(
+        "experiments/tone/metrics", {"user_id": 0, "metric": "day7", "value": True}, arena.app
+    )
+
+    report = server.ok("experiments/tone")
+    assert report["own_metrics"] == ["day7", "day7.share", "spend", "spend.share"]
+    for arm in report["arms"]:
+        totals = spent[arm["name"]]
+        assert arm["metrics"]["spend"]["value"] == pytest.approx(statistics.mean(totals))
+        assert arm["metrics"]["spend.share"]["value"] == pytest.approx(
+            statistics.mean(map(bool, totals))
+        )
+    difference = report["arms"][1]["differences"]["spend"]
+    assert difference["value"] == pytest.approx(
+        statistics.mean(spent["new"]) - statistics.mean(spent["old"])
+    )
+    error = sum(statistics.variance(each) / len(each) for each in spent.values()) ** 0.5
+    assert 1.96 < (difference["interval"][1] - difference["value"]) / error < 2.3  # Student's t.
+    assert "spend.share" in server.cli("experiment", "show", "tone", check=True).stdout
+    assert "spend, per user" in Visitor(server, server.key).get("/experiments/tone").text
+
+    def refusal(**event):
+        return server.refusal("experiments/tone/metrics", {"user_id": 0} | event, arena.app)
+
+    assert "has not chatted" in refusal(user_id="stranger", metric="spend")[1]
+    assert "Joust measures itself" in refusal(metric="retry_rate")[1]
+    for number in range(14):
+        server.ok("experiments/tone/metrics", {"user_id": 0, "metric": f"m{number}"}, arena.app)
+    assert refusal(metric="one-too-many")[0] == 422
+    server.ok("experiments/tone/metrics", {"user_id": 0, "metric": "spend"}, arena.app)

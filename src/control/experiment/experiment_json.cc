@@ -3,8 +3,10 @@
 #include <cmath>
 #include <set>
 
+#include <ranges>
 #include "base/duration.h"
 #include "base/text.h"
+#include "wire/chat.h"
 #include "wire/field_json.h"
 #include "wire/fields.h"
 #include "wire/nullable.h"
@@ -56,19 +58,25 @@ std::vector<Arm> ReadArms(wire::Fields& fields) {
 }
 
 // With few users, Student's interval can reach past what a metric can be.
-Json ToJson(const ArmReport::Estimates& estimates, bool are_differences) {
+Json EstimateWithin(const Estimate& estimate, const Interval& possible) {
+  const auto clipped = [&](const Interval& interval) {
+    return Interval{std::max(interval.low, possible.low), std::min(interval.high, possible.high)};
+  };
+  return {{"value", estimate.value},
+          {"interval", wire::OrNull(estimate.interval().transform(clipped))}};
+}
+
+Json EstimatesOf(const ArmReport& arm, bool differences) {
+  const auto up_to = [&](double most) { return Interval{differences ? -most : 0, most}; };
   Json json = Json::object();
-  for (size_t i = 0; i < estimates.size(); ++i) {
+  for (size_t i = 0; i < arm.metrics.size(); ++i) {
+    const std::optional<Estimate>& estimate = (differences ? arm.differences : arm.metrics)[i];
     const double most = static_cast<Metric>(i) == Metric::kConversationLength ? HUGE_VAL : 1;
-    const double least = are_differences ? -most : 0;
-    const auto possible = [&](const Interval& interval) {
-      return Interval{std::max(interval.low, least), std::min(interval.high, most)};
-    };
-    json[kMetricNames.names[i]] =
-        wire::OrNull(estimates[i].transform([&](const Estimate& estimate) {
-          return Json{{"value", estimate.value},
-                      {"interval", wire::OrNull(estimate.interval().transform(possible))}};
-        }));
+    json[kMetricNames.names[i]] = estimate ? EstimateWithin(*estimate, up_to(most)) : Json();
+  }
+  for (const auto& [name, estimate] : differences ? arm.own_differences : arm.own_metrics) {
+    json[name] = EstimateWithin(
+        estimate, name.ends_with(kShareSuffix) ? up_to(1) : Interval{-HUGE_VAL, HUGE_VAL});
   }
   return json;
 }
@@ -89,6 +97,31 @@ Result<Experiment> ParseExperiment(const Json& body) {
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return experiment;
+}
+
+Result<MetricEvent> ParseMetricEvent(const Json& body) {
+  constexpr double kLargestValue = 1e12;
+  MetricEvent event;
+  wire::Fields fields(body);
+  for (const char* key : {"user_id", "metric"}) fields.Require(key);
+  wire::ReadId(fields, "user_id", event.user_id);
+  wire::ReadId(fields, "event_id", event.event_id);
+  fields.Read("metric", event.metric);
+  if (const Json& value = fields.Take("value"); value.is_boolean()) {
+    event.value = value.get<bool>() ? 1 : 0;
+  } else {
+    fields.Read("value", event.value, -kLargestValue, kLargestValue);
+  }
+  const std::string& name = event.metric;
+  if (kMetricNames.Find(name)) {
+    fields.Fault("metric", "names one that Joust measures itself; choose another name.");
+  } else if (fields.Take("metric").is_string() &&
+             (name.empty() || name.size() > kMaxNameBytes || !IsAlphanumericOr(name, "_-"))) {
+    fields.Expected("metric", fmt::format("1 to {} letters, digits, '_' or '-'", kMaxNameBytes));
+  }
+  fields.RejectUnread();
+  JOUST_TRY(fields.Check());
+  return event;
 }
 
 Json ToJson(std::span<const Arm> arms) {
@@ -117,13 +150,16 @@ Json ToJson(const Experiment& experiment) {
 
 Json ToJson(const Experiment& experiment, const ExperimentReport& report) {
   Json json = ToJson(experiment);
+  std::set<std::string> own_metrics;
   for (size_t i = 0; i < report.arms.size(); ++i) {
     const ArmReport& arm = report.arms[i];
     json["arms"][i].update({{"users", arm.users},
                             {"replies", arm.replies},
-                            {"metrics", ToJson(arm.metrics, false)},
-                            {"differences", i == 0 ? Json() : ToJson(arm.differences, true)}});
+                            {"metrics", EstimatesOf(arm, false)},
+                            {"differences", i == 0 ? Json() : EstimatesOf(arm, true)}});
+    own_metrics.insert_range(std::views::keys(arm.own_metrics));
   }
+  json["own_metrics"] = own_metrics;
   json["split_p_value"] = report.split_p_value;
   Json& warnings = json["warnings"] = Json::array();
   if (report.split_is_off()) {

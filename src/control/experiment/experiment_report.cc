@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <ranges>
+#include <set>
 #include "base/stats/distributions.h"
 
 namespace joust::control {
@@ -42,6 +44,35 @@ ArmReport Summarize(const Arm& arm, std::span<const UserActivity> users, Time wa
   return report;
 }
 
+// A user of whom nothing was reported counts as zero.
+void AddOwnMetric(const std::string& name, const Arm& arm, std::span<const UserActivity> users,
+                  ArmReport& report) {
+  std::vector<Cluster> totals;
+  std::vector<Cluster> reached;
+  for (const UserActivity& user : users) {
+    if (user.arm != arm.name) continue;
+    const double total = user.totals.contains(name) ? user.totals.at(name) : 0;
+    totals.push_back({total, 1});
+    reached.push_back(Share(total > 0 ? 1 : 0, 1));
+  }
+  if (const auto mean = EstimateRatio(totals)) report.own_metrics[name] = *mean;
+  if (const auto share = EstimateRatio(reached)) {
+    report.own_metrics[name + std::string(kShareSuffix)] = *share;
+  }
+}
+
+void CompareWithControl(const ArmReport& control, ArmReport& arm) {
+  for (size_t i = 0; i < arm.metrics.size(); ++i) {
+    const std::optional<Estimate>& own = arm.metrics[i];
+    const std::optional<Estimate>& base = control.metrics[i];
+    if (own && base) arm.differences[i] = Difference(*own, *base);
+  }
+  for (const auto& [name, own] : arm.own_metrics) {
+    if (!control.own_metrics.contains(name)) continue;
+    arm.own_differences[name] = Difference(own, control.own_metrics.at(name));
+  }
+}
+
 // Pearson's test, among the arms that should have had five users or more.
 double SplitPValue(const Experiment& experiment, std::span<const ArmReport> arms, size_t users) {
   std::vector<std::pair<double, double>> cells;  // Users, and the share that is due.
@@ -66,17 +97,15 @@ double SplitPValue(const Experiment& experiment, std::span<const ArmReport> arms
 
 ExperimentReport Analyse(const Experiment& experiment, std::span<const UserActivity> users,
                          Time now) {
+  std::set<std::string> own_metrics;
+  for (const UserActivity& user : users) own_metrics.insert_range(std::views::keys(user.totals));
   ExperimentReport report;
   for (const Arm& arm : experiment.arms) {
     report.arms.push_back(Summarize(arm, users, experiment.ended.value_or(now)));
+    for (const std::string& name : own_metrics) AddOwnMetric(name, arm, users, report.arms.back());
   }
-  for (ArmReport& arm : std::span(report.arms).subspan(1)) {
-    for (size_t i = 0; i < arm.metrics.size(); ++i) {
-      const std::optional<Estimate>& own = arm.metrics[i];
-      const std::optional<Estimate>& control = report.arms.front().metrics[i];
-      if (own && control) arm.differences[i] = Difference(*own, *control);
-    }
-  }
+  for (ArmReport& arm : std::span(report.arms).subspan(1))
+    CompareWithControl(report.arms.front(), arm);
   report.split_p_value = SplitPValue(experiment, report.arms, users.size());
   return report;
 }

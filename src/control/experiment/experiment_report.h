@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include <map>
 #include "base/stats/ratio.h"
 #include "control/experiment/experiment.h"
 
@@ -23,6 +24,7 @@ struct UserActivity {
   int64_t thumbs_up = 0;
   int64_t thumbs_down = 0;
   bool returned = false;
+  std::map<std::string, double> totals;  // Of the application's own metrics.
 
   bool operator==(const UserActivity&) const = default;
 };
@@ -31,6 +33,8 @@ enum class Metric : uint8_t { kConversationLength, kRetryRate, kThumbsUpRate, kN
 inline constexpr Names<Metric, 4> kMetricNames{
     {"conversation_length", "retry_rate", "thumbs_up_rate", "next_day_return"}};
 
+inline constexpr std::string_view kShareSuffix = ".share";
+
 struct ArmReport {
   using Estimates = std::array<std::optional<Estimate>, kMetricNames.names.size()>;  // By Metric.
 
@@ -38,6 +42,10 @@ struct ArmReport {
   int64_t replies = 0;
   Estimates metrics;
   Estimates differences;  // This arm less the control.
+  // The same for the application's metrics. NAME is the mean total of a user, and NAME.share is the
+  // share of users whose total is above zero.
+  std::map<std::string, Estimate> own_metrics;
+  std::map<std::string, Estimate> own_differences;
 };
 
 struct ExperimentReport {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "model/conversation.h"
+#include "model/tags.h"
 
 namespace joust::control {
 
@@ -31,6 +32,9 @@ struct Reply {
   model::Conversation conversation;
   std::string text;
   Feedback feedback;
+  std::string given_conversation_id;  // The application's own, if it gave one.
+  model::Tags tags;
+  bool has_texts = true;  // Otherwise the conversation, the text and a comment are not kept.
 };
 
 struct Thumbs {

@@ -14,6 +14,7 @@ model::Settings SettingsThatMatter(model::Settings settings) {
   settings.reward_model.clear();
   settings.quantization = {};
   settings.fix_mistral_regex = false;
+  settings.audience = {};
   return settings;
 }
 
@@ -33,6 +34,7 @@ Result<std::optional<Submission>> FindEvaluatedTwin(
   for (Submission& other : JOUST_TRY(store.ListSubmissions({}))) {
     if (other.id == own.id) earlier = false;
     if (other.id == own.id || !RepliesAlike(own, other)) continue;
+    if (!MaySee(Principal{own.developer}, other)) continue;  // The log would name it.
     if (fits(other.findings)) return std::move(other);
     const bool running =
         other.stage == own.stage && other.progress && other.findings.waiting.empty();

@@ -12,6 +12,7 @@
 #include "control/deploy/processes.h"
 #include "control/pipeline/options.h"
 #include "control/service/arena_options.h"
+#include "control/service/privacy_options.h"
 #include "control/service/record.h"
 #include "control/store/postgres.h"
 #include "net/address.h"
@@ -36,6 +37,7 @@ struct ServerConfig {
   ProcessOptions workers;
   ArenaOptions arena;
   RecordOptions records;
+  PrivacyOptions privacy;
   std::optional<Seconds> teardown_after;
   size_t experiment_slots = 1;
   size_t generation_queue = 1;

@@ -81,6 +81,12 @@ Result<> SetAnchor(Value value, ServerConfig& config) {
   return Fail(Code::kInvalid, "'{}' has no rating after its '='. Write ID=1114.", Excerpt(value));
 }
 
+Result<> SetPrivate(Value value, ServerConfig& config) {
+  JOUST_TRY(SetSwitch(value, config.privacy.is_private));
+  if (config.privacy.is_private) config.arena.voters = Voters::kLoggedIn;
+  return {};
+}
+
 constexpr const char* kChaiverseEligibility =
     "max_output_tokens!=64,model is not deployable,num_battles<5000";
 
@@ -218,6 +224,20 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      }},
     {"address-header", "", "The header in which a proxy gives a visitor's address [none]",
      [](Value v, ServerConfig& c) { return SetText(AsciiLower(v), c.arena.address_header); }},
+
+    // Privacy. The first comes after `voters`, which it overrides.
+    {"private", "off", "Whether every page and route needs a login or a key: on or off",
+     SetPrivate},
+    {"owners-read", "none", "What developers read of their models' battles: none, replies or all",
+     [](Value v, ServerConfig& c) {
+       return SetChoice(v, kOwnerReadingNames, c.privacy.owners_read);
+     }},
+    {"store-texts", "on", "Whether the texts of chats and battles are stored: on or off",
+     [](Value v, ServerConfig& c) { return SetSwitch(v, c.privacy.stores_texts); }},
+    {"text-retention", "forever", "How long texts are kept, such as 30d, or `forever`",
+     [](Value v, ServerConfig& c) {
+       return v == "forever" ? Result<>() : SetDuration(v, c.privacy.text_retention);
+     }},
 
     // Limits and metrics.
     {"generation-queue", "64", "Replies that may be in progress at once; further ones get 429",

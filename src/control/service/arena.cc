@@ -5,7 +5,10 @@
 #include <ranges>
 #include <set>
 
+#include <fmt/ranges.h>
 #include "base/hash.h"
+#include "control/service/submissions.h"
+#include "control/trial/checks.h"
 
 namespace joust::control {
 
@@ -44,26 +47,30 @@ Result<bool> IsReady(Store& store, const Submission& submission,
 }
 
 // Leaves out hosted models, unless too few others are left: their refusal then names the cause.
-std::shared_ptr<const std::vector<Submission>> AbleToContinue(
-    std::shared_ptr<const std::vector<Submission>> serving) {
-  auto able = std::make_shared<std::vector<Submission>>(*serving);
-  std::erase_if(*able, [](const Submission& each) {
-    return each.settings.is_hosted() || !IsInRotation(each);
-  });
-  if (able->size() < 2) return serving;
-  return able;
+std::vector<const Submission*> AbleToContinue(const std::vector<const Submission*>& lineup) {
+  std::vector<const Submission*> able = lineup;
+  std::erase_if(able, [](const Submission* each) { return each->settings.is_hosted(); });
+  return able.size() < 2 ? lineup : able;
+}
+
+arena::Contender SideOf(const Submission& submission, const wire::Prediction& prediction) {
+  const auto chosen = std::ranges::find(prediction.candidates, prediction.model_output,
+                                        &wire::Prediction::Candidate::text);
+  const bool is_cut = chosen != prediction.candidates.end() && chosen->hit_limit;
+  return {submission.id, prediction.model_output, is_cut ? BitsOf(std::array{Flaw::kCut}) : 0};
 }
 
 }  // namespace
 
 Arena::Arena(Store& store, Deployer& deployer, Responder& responder, Leaderboard& leaderboard,
-             const EvaluationOptions& evaluation, ArenaOptions options)
+             const EvaluationOptions& evaluation, ArenaOptions options, bool stores_texts)
     : store_(store),
       deployer_(deployer),
       responder_(responder),
       leaderboard_(leaderboard),
       evaluation_(evaluation),
-      options_(std::move(options)) {
+      options_(std::move(options)),
+      stores_texts_(stores_texts) {
   if (options_.voter_rate) limiter_.emplace(*options_.voter_rate);
 }
 
@@ -78,11 +85,26 @@ Result<> Arena::CheckRate(const std::string& owner, const std::string& user_id) 
               options_.voter_rate.value_or(0), std::ceil(wait.count()));
 }
 
-Result<std::vector<const Submission*>> Arena::Contenders(std::span<const Submission> serving) {
-  std::vector<const Submission*> deployed;
-  for (const Submission& submission : serving) {
-    if (IsInRotation(submission)) deployed.push_back(&submission);
+Result<Arena::Lineup> Arena::LineupOfPool(const BattleCall& call, const Lineup& visible,
+                                          std::vector<std::string>& warnings) {
+  Lineup named;
+  for (const std::string& id : call.pool) {
+    const auto found = std::ranges::find(visible, id, &Submission::id);
+    if (found != visible.end() && evaluation_.MayBattle(**found)) {
+      named.push_back(*found);
+      continue;
+    }
+    const Submission absent = JOUST_TRY(GetVisible(store_, call.viewer, id));
+    warnings.push_back(
+        IsInRotation(absent)
+            ? fmt::format("{} has not passed the safety threshold, so it cannot battle.", id)
+            : fmt::format("{} is {}, so it cannot battle.", id, kStatusNames[absent.status]));
   }
+  if (named.size() >= 2) return named;
+  return Fail(Code::kConflict, "{} Name two that can.", fmt::join(warnings, " "));
+}
+
+Result<Arena::Lineup> Arena::Contenders(Lineup deployed) {
   if (deployed.size() < 2) {
     return Fail(Code::kConflict,
                 "A battle needs two deployed models, and there {}. Submit or redeploy another.",
@@ -106,9 +128,8 @@ Result<std::vector<const Submission*>> Arena::Contenders(std::span<const Submiss
   return ready.size() >= 2 ? ready : deployed;
 }
 
-Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(
-    std::span<const Submission> serving) {
-  const std::vector<const Submission*> contenders = JOUST_TRY(Contenders(serving));
+Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(Lineup lineup) {
+  const Lineup contenders = JOUST_TRY(Contenders(std::move(lineup)));
   const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
   const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
   const auto [a, b] =
@@ -129,11 +150,17 @@ Result<> Arena::Count(const std::string& id, const Result<Answer>& own,
           own.error().message);
 }
 
-Result<arena::Battle> Arena::StartBattle(const std::string& owner, const ChatRequest& request) {
-  JOUST_TRY(CheckRate(owner, request.user_id));
-  std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store_.Serving());
-  if (request.conversation.continue_final_message) serving = AbleToContinue(std::move(serving));
-  const std::pair sides = JOUST_TRY(PickSides(*serving));
+Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest& request) {
+  JOUST_TRY(CheckRate(call.owner, request.user_id));
+  const std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store_.Serving());
+  Lineup lineup;
+  for (const Submission& each : *serving) {
+    if (IsInRotation(each) && MaySee(call.viewer, each)) lineup.push_back(&each);
+  }
+  std::vector<std::string> warnings;
+  if (!call.pool.empty()) lineup = JOUST_TRY(LineupOfPool(call, lineup, warnings));
+  if (request.conversation.continue_final_message) lineup = AbleToContinue(lineup);
+  const std::pair sides = JOUST_TRY(PickSides(std::move(lineup)));
   const Submission& a = *sides.first;
   const Submission& b = *sides.second;
   const std::pair answers = JOUST_TRY(responder_.RespondWithBoth(a, b, request));
@@ -149,16 +176,21 @@ Result<arena::Battle> Arena::StartBattle(const std::string& owner, const ChatReq
 
   arena::Battle battle{.id = NewBattleId(),
                        .created = Now(),
-                       .owner = owner,
+                       .owner = call.owner,
                        .user_id = request.user_id,
                        .conversation = Abridged(request.conversation),
-                       .a = {a.id, from_a->prediction.model_output},
-                       .b = {b.id, from_b->prediction.model_output},
-                       .conversation_id = ConversationIdOf(request)};
+                       .a = SideOf(a, from_a->prediction),
+                       .b = SideOf(b, from_b->prediction),
+                       .conversation_id = ConversationIdOf(request),
+                       // Anyone may use the console, and an id has no limit of its own.
+                       .given_conversation_id = call.owner.empty() ? "" : request.conversation_id,
+                       .tags = request.tags,
+                       .has_texts = stores_texts_};
+  CheckBattle(request.conversation, battle);
   JOUST_TRY(store_.battles().Add(battle));
   for (const std::string& id : {a.id, b.id}) breaker_.Record(id, false, Now());
   ++battles_held_;
-  return battle;
+  return HeldBattle{std::move(battle), std::move(warnings)};
 }
 
 }  // namespace joust::control

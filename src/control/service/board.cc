@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include <cmath>
 #include "arena/bradley_terry.h"
 #include "arena/clustering.h"
 
@@ -68,6 +69,14 @@ arena::PairTally Board::Between(const std::string& a, const std::string& b) cons
           one.b_wins + other.a_wins,
           one.ties + other.ties,
           one.both_bad + other.both_bad};
+}
+
+std::optional<arena::Rating> Board::Lead(const std::string& a, const std::string& b) const {
+  const arena::Rating* first = plain.Find(a);
+  const arena::Rating* second = plain.Find(b);
+  if (!first || !second || first == second || first->group != second->group) return std::nullopt;
+  return arena::Rating{first->rating - second->rating,
+                       std::sqrt(plain.DifferenceVariance(*first, *second))};
 }
 
 std::optional<Estimate> Board::EstimateOf(const std::string& id) const {

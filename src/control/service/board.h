@@ -24,6 +24,8 @@ class Board {
 
   // The votes between two models on either side of the screen, with `a` as side a.
   arena::PairTally Between(const std::string& a, const std::string& b) const;
+  // By how many points a is ahead of b, if votes link them.
+  std::optional<arena::Rating> Lead(const std::string& a, const std::string& b) const;
 
   std::optional<Estimate> EstimateOf(const std::string& id) const;
   // These two are worked out when first asked for. Both are about the entrants.

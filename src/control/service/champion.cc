@@ -220,6 +220,11 @@ Result<Json> Champion::Set(const Principal& caller, const std::string& id, bool 
                            const std::string& reason) {
   const State state = JOUST_TRY(SettleFor(caller, reason));
   const Submission chosen = JOUST_TRY(store_.GetSubmission(id));
+  if (chosen.settings.audience.is_private) {
+    return Fail(Code::kConflict,
+                "{} is private, and every key can chat with the champion. Make it public first.",
+                id);
+  }
   if (!std::ranges::contains(state.entrants, id, &Submission::id)) {
     return Fail(
         Code::kConflict, "{} cannot be the champion, as it does not battle. {}", id,
@@ -288,7 +293,17 @@ Result<Json> Champion::Appoint(const State& state, ChampionChange change,
 Result<bool> Champion::Record(const State& state, ChampionChange change) {
   change.number = state.latest.number + 1;
   change.time = Now();
-  if (!JOUST_TRY(store_.champions().Append(change))) return false;
+  const std::string& former = state.latest.submission_id;
+  const bool is_new = change.submission_id != former && change.cause != ChampionCause::kUpgrade;
+  bool appended = false;
+  JOUST_TRY(store_.Atomically([&]() -> Result<> {
+    appended = JOUST_TRY(store_.champions().Append(change));
+    if (!appended || !is_new) return {};
+    Json data = ToJson(change);
+    data["previous"] = wire::OrNull(former);
+    return store_.webhooks().Announce(WebhookEvent::kNewChampion, "", data);
+  }));
+  if (!appended) return false;
   Log(Level::kInfo,
       fmt::format("The champion is {}. {}", change.submission_id, change.explanation));
   return true;

@@ -13,17 +13,18 @@ class Chats {
     Reply reply;
   };
 
-  Chats(Store& store, Responder& responder) : store_(store), responder_(responder) {}
+  Chats(Store& store, Responder& responder, bool stores_texts)
+      : store_(store), responder_(responder), stores_texts_(stores_texts) {}
 
-  // Only `owner` can give feedback on the reply.
-  Result<Turn> With(const std::string& owner, const std::string& id, const ChatRequest& request);
+  // Only the caller can give feedback on the reply.
+  Result<Turn> With(const Principal& caller, const std::string& id, const ChatRequest& request);
   // With the user's arm of a running experiment.
-  Result<Turn> InExperiment(const std::string& owner, const std::string& name,
+  Result<Turn> InExperiment(const Principal& caller, const std::string& name,
                             const ChatRequest& request);
 
   // The same in two steps, for a caller that must know who answers before the answer comes. A draft
-  // has its owner and submission, and keeps its id if it is given one.
-  Result<Reply> DraftInExperiment(const std::string& owner, const std::string& name,
+  // has its owner and a submission that they may see, and keeps its id if it is given one.
+  Result<Reply> DraftInExperiment(const Principal& caller, const std::string& name,
                                   const std::string& user_id);
   Result<Turn> Take(Reply reply, const ChatRequest& request);
 
@@ -38,8 +39,11 @@ class Chats {
   }
 
  private:
+  Result<Turn> TakeWith(Submission submission, Reply reply, const ChatRequest& request);
+
   Store& store_;
   Responder& responder_;
+  bool stores_texts_;
 };
 
 }  // namespace joust::control

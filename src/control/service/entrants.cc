@@ -4,11 +4,14 @@
 
 namespace joust::control {
 
+bool IsEntrant(const Submission& submission, const EvaluationOptions& evaluation) {
+  return IsInRotation(submission) && evaluation.MayBattle(submission) &&
+         !submission.settings.audience.is_private;
+}
+
 Result<std::vector<Submission>> Entrants(Store& store, const EvaluationOptions& evaluation) {
   std::vector<Submission> serving = *JOUST_TRY(store.Serving());
-  std::erase_if(serving, [&](const Submission& each) {
-    return !IsInRotation(each) || !evaluation.MayBattle(each);
-  });
+  std::erase_if(serving, [&](const Submission& each) { return !IsEntrant(each, evaluation); });
   return serving;
 }
 

@@ -2,6 +2,7 @@
 
 #include "control/pipeline/allocations.h"
 #include "control/service/keys.h"
+#include "control/service/submissions.h"
 
 namespace joust::control {
 
@@ -14,6 +15,21 @@ Time EndOf(const Experiment& running, Time now) {
 }
 
 }  // namespace
+
+Result<> CheckMaySeeArms(Store& store, const Principal& caller, const Experiment& experiment) {
+  const std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store.Serving());
+  for (const std::string& id : experiment.Submissions()) {
+    const auto known = std::ranges::find(*serving, id, &Submission::id);
+    if (known != serving->end() ? MaySee(caller, *known)
+                                : MaySee(caller, JOUST_TRY(store.GetSubmission(id))))
+      continue;
+    return Fail(Code::kForbidden,
+                "The experiment {} has a private arm. Ask its owner to add {} to that submission's "
+                "readers.",
+                experiment.name, caller.name);
+  }
+  return {};
+}
 
 Result<Experiment> Experiments::Create(const Principal& caller, Experiment experiment) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "run experiments"));
@@ -39,7 +55,7 @@ Result<Experiment> Experiments::Create(const Principal& caller, Experiment exper
 }
 
 Result<> Experiments::CheckArm(const Principal& caller, const std::string& id) {
-  const Submission arm = JOUST_TRY(store_.GetSubmission(id));
+  const Submission arm = JOUST_TRY(control::GetVisible(store_, caller, id));
   if (!Owns(caller, arm.developer)) {
     return Fail(Code::kForbidden, "{} belongs to another developer. Ask an admin to test it.", id);
   }
@@ -76,6 +92,28 @@ Result<Experiment> Experiments::Stop(const Principal& caller, const std::string&
   return store_.experiments().Get(name);
 }
 
+Result<Experiment> Experiments::GetVisible(const Principal& caller, const std::string& name) {
+  Experiment experiment = JOUST_TRY(store_.experiments().Get(name));
+  JOUST_TRY(CheckMaySeeArms(store_, caller, experiment));
+  return experiment;
+}
+
+Result<std::vector<Experiment>> Experiments::ListRunning(const Principal& caller) {
+  std::vector<Experiment> running = JOUST_TRY(store_.experiments().List({kRunning}));
+  std::erase_if(running,
+                [&](const Experiment& each) { return !CheckMaySeeArms(store_, caller, each); });
+  return running;
+}
+
+Result<bool> Experiments::AddMetricEvent(const Principal& caller, const std::string& name,
+                                         MetricEvent event) {
+  JOUST_TRY(RequireRole(caller, Role::kApp, "report an experiment's metrics"));
+  event.experiment = JOUST_TRY(store_.experiments().Get(name)).name;
+  event.owner = caller.name;
+  event.created = Now();
+  return store_.replies().AddMetricEvent(event);
+}
+
 Result<ExperimentReport> Experiments::Report(const Experiment& experiment) {
   return Analyse(experiment, JOUST_TRY(store_.replies().ActivityIn(experiment.name)), Now());
 }
@@ -83,7 +121,7 @@ Result<ExperimentReport> Experiments::Report(const Experiment& experiment) {
 // It looks only when an experiment could start, as each look at S3 is a request.
 Result<Experiments::LostFiles> Experiments::FindLostFiles(Time now) {
   const auto goes_on = [&](const Experiment& each) { return now < EndOf(each, now); };
-  const std::vector<Experiment> running = JOUST_TRY(Running());
+  const std::vector<Experiment> running = JOUST_TRY(store_.experiments().List({kRunning}));
   LostFiles lost;
   if (std::cmp_greater_equal(std::ranges::count_if(running, goes_on), slots_)) return lost;
 

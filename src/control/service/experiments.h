@@ -10,6 +10,9 @@
 
 namespace joust::control {
 
+// kForbidden if the experiment has a private arm that the caller may not see.
+Result<> CheckMaySeeArms(Store& store, const Principal& caller, const Experiment& experiment);
+
 // The queue of A/B tests. An experiment and the statuses of its arms change together or not at
 // all. `changed` says that there is something new to act on. Thread-safe.
 class Experiments {
@@ -30,11 +33,11 @@ class Experiments {
   Result<std::vector<Experiment>> List(const Principal& caller);
   Result<Experiment> Stop(const Principal& caller, const std::string& name);
 
-  // An application may chat in any experiment, so these take no caller.
-  Result<std::vector<Experiment>> Running() {
-    return store_.experiments().List({ExperimentState::kRunning});
-  }
-  Result<Experiment> GetPublic(const std::string& name) { return store_.experiments().Get(name); }
+  // These are for applications, which may use any experiment whose arms they may see.
+  Result<Experiment> GetVisible(const Principal& caller, const std::string& name);
+  Result<std::vector<Experiment>> ListRunning(const Principal& caller);
+  // False if the event was known already. It is taken after the experiment's end too.
+  Result<bool> AddMetricEvent(const Principal& caller, const std::string& name, MetricEvent event);
 
   Result<ExperimentReport> Report(const Experiment& experiment);
 

@@ -4,6 +4,7 @@
 #include "control/pipeline/timeouts.h"
 #include "control/service/generation_queue.h"
 #include "model/overrides.h"
+#include "model/tags.h"
 #include "net/limits.h"
 #include "net/metrics/reply_meter.h"
 #include "net/thread_pool.h"
@@ -19,6 +20,7 @@ struct ChatRequest {
   net::Cancelled cancelled;
   model::Overrides overrides;
   wire::TextSink sink;
+  model::Tags tags;
 };
 
 // A short digest. Without an id, a conversation is known by its character and by how the user began

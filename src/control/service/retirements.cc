@@ -1,6 +1,7 @@
 #include "control/service/retirements.h"
 
 #include "arena/bradley_terry.h"
+#include "control/service/entrants.h"
 #include "control/service/tally_cache.h"
 
 namespace joust::control {
@@ -31,7 +32,7 @@ Result<std::vector<arena::RetirementDecision>> Retirements::Decide(
   std::vector exempt{JOUST_TRY(store_.champions().Latest()).submission_id};
   for (const Submission& submission :
        JOUST_TRY(store_.ListSubmissions({Status::kDeployed, Status::kProtected}))) {
-    if (!IsInRotation(submission) || !evaluation_.MayBattle(submission)) continue;
+    if (!IsEntrant(submission, evaluation_)) continue;
     battling.push_back(submission.id);
     if (submission.status == Status::kProtected) exempt.push_back(submission.id);
   }

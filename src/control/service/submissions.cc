@@ -1,6 +1,7 @@
 #include "control/service/submissions.h"
 
 #include "control/service/keys.h"
+#include "control/service/record.h"
 #include "control/service/teardown.h"
 #include "control/submission/record_formulas.h"
 #include "control/submission/source_policy.h"
@@ -59,6 +60,12 @@ Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
   return settings;
 }
 
+Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::string& id) {
+  Submission submission = JOUST_TRY(store.GetSubmission(id));
+  if (!MaySee(viewer, submission)) return NoSuchSubmission(id);
+  return submission;
+}
+
 Result<std::string> Submissions::Submit(const Principal& caller,
                                         const wire::SubmitRequest& request) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "submit models"));
@@ -67,6 +74,7 @@ Result<std::string> Submissions::Submit(const Principal& caller,
   std::string id;
   JOUST_TRY(store_.Atomically([&]() -> Result<> {
     for (const std::string& member : settings.members) JOUST_TRY(CheckMember(caller, member));
+    JOUST_TRY(CheckBlendHidesMembers(settings));
     id = JOUST_TRY(store_.AddSubmission(stem, {.developer = caller.name,
                                                .created = Now(),
                                                .settings = settings,
@@ -88,9 +96,30 @@ Result<> Submissions::CheckMember(const Principal& caller, const std::string& id
               id, kStatusNames[member.status]);
 }
 
+// A blend names its members, and answers with them.
+Result<> Submissions::CheckBlendHidesMembers(const model::Settings& blend) {
+  if (blend.audience.is_private) return {};
+  for (const std::string& id : blend.members) {
+    if (!JOUST_TRY(store_.GetSubmission(id)).settings.audience.is_private) continue;
+    return Fail(Code::kConflict, "{} is private, so a blend of it must be private too.", id);
+  }
+  return {};
+}
+
+Result<std::vector<Submission>> Submissions::ListVisible(const Viewer& viewer,
+                                                         std::initializer_list<Status> statuses) {
+  std::vector<Submission> submissions = JOUST_TRY(store_.ListSubmissions(statuses));
+  std::erase_if(submissions, [&](const Submission& each) { return !MaySee(viewer, each); });
+  return submissions;
+}
+
+Result<std::string> Submissions::NameOf(const std::string& id) {
+  return store_.GetSubmission(id).transform(DisplayName);
+}
+
 Result<Submission> Submissions::Get(const Principal& caller, const std::string& id) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "manage submissions"));
-  Submission submission = JOUST_TRY(store_.GetSubmission(id));
+  Submission submission = JOUST_TRY(GetVisible(caller, id));
   if (!Owns(caller, submission.developer)) {
     return Fail(Code::kForbidden,
                 "{} belongs to another developer. Its public record is on the leaderboard.", id);
@@ -122,6 +151,25 @@ Result<Reviews> Submissions::ReadReviews(const Principal& caller, const std::str
   JOUST_TRY(Get(caller, id));
   const Thumbs thumbs = JOUST_TRY(store_.replies().ThumbsBySubmission())[id];
   return Reviews{JOUST_TRY(store_.replies().Reviewed(id, limit)), thumbs};
+}
+
+Result<> Submissions::SetAudience(const Principal& caller, const std::string& id,
+                                  const model::Audience& audience) {
+  return store_.Atomically([&]() -> Result<> {
+    model::Settings settings = JOUST_TRY(Get(caller, id)).settings;
+    settings.audience = audience;
+    JOUST_TRY(CheckBlendHidesMembers(settings));
+    JOUST_TRY(store_.SetAudience(id, audience));
+    for (const std::string& blend : JOUST_TRY(store_.BlendsOf(id))) {
+      if (!audience.is_private ||
+          JOUST_TRY(store_.GetSubmission(blend)).settings.audience.is_private)
+        continue;
+      return Fail(Code::kConflict,
+                  "{} is a member of the public blend {}. Make that private first.", id, blend);
+    }
+    return store_.AppendLog(id, Level::kInfo,
+                            fmt::format("{} made it {}.", caller.name, model::Describe(audience)));
+  });
 }
 
 Result<Status> Submissions::Act(const Principal& caller, const std::string& id, Action action) {

@@ -23,6 +23,8 @@ struct Reviews {
 Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
                                       const wire::SubmitRequest& request);
 
+Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::string& id);
+
 // What developers do with their submissions. Each call changes only the store; `changed` tells the
 // pipeline to look at it now. Thread-safe.
 class Submissions {
@@ -33,12 +35,21 @@ class Submissions {
   // A model or a blend. Returns its id.
   Result<std::string> Submit(const Principal& caller, const wire::SubmitRequest& request);
 
-  // These take no caller, so show no more of the result than its public record. No statuses means
-  // all, and the oldest comes first.
-  Result<Submission> GetPublic(const std::string& id) { return store_.GetSubmission(id); }
-  Result<std::vector<Submission>> ListPublic(std::initializer_list<Status> statuses = {}) {
+  // These are for anyone, so show no more of the result than its public record. A private one is
+  // kNotFound, or left out, unless the viewer may see it. No statuses means all, and the oldest
+  // comes first.
+  Result<Submission> GetVisible(const Viewer& viewer, const std::string& id) {
+    return control::GetVisible(store_, viewer, id);
+  }
+  Result<std::vector<Submission>> ListVisible(const Viewer& viewer,
+                                              std::initializer_list<Status> statuses = {});
+  // With the private ones, for counts and for admins.
+  Result<std::vector<Submission>> ListAll(std::initializer_list<Status> statuses = {}) {
     return store_.ListSubmissions(statuses);
   }
+  // For someone who has just voted on it, whoever they are by now.
+  Result<std::string> NameOf(const std::string& id);
+
   const EvaluationOptions& evaluation() const { return evaluation_; }
 
   // These are for the submission's owner, and for admins.
@@ -47,11 +58,14 @@ class Submissions {
   Result<std::vector<LogEntry>> ReadLog(const Principal& caller, const std::string& id);
   Result<std::vector<FlaggedReply>> ReadFlagged(const Principal& caller, const std::string& id);
   Result<Reviews> ReadReviews(const Principal& caller, const std::string& id, size_t limit);
+  Result<> SetAudience(const Principal& caller, const std::string& id,
+                       const model::Audience& audience);
   // Returns the new status. An action that has already had its effect succeeds and does nothing.
   Result<Status> Act(const Principal& caller, const std::string& id, Action action);
 
  private:
   Result<> CheckMember(const Principal& caller, const std::string& id);
+  Result<> CheckBlendHidesMembers(const model::Settings& blend);
   Result<> Apply(const Principal& caller, const Submission& submission, Action action);
   Result<> Evaluate(const Principal& caller, const Submission& submission, bool anew);
   Result<> CancelEvaluation(const Principal& caller, const Submission& submission);

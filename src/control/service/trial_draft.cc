@@ -50,10 +50,12 @@ Result<> AddStoredChats(Store& store, const Principal& caller, ConversationSampl
   constexpr size_t kLatest = 20'000;
   const auto owner = caller.role == Role::kAdmin ? std::nullopt : std::optional(caller.name);
   std::set<std::string> seen;  // A battle and a retried reply repeat their conversation.
-  return store.trial_texts().ReadStoredChats(owner, kLatest, [&](model::Conversation chat) {
+  return store.trial_texts().ReadStoredChats(owner, kLatest, [&](TrialConversation stored) {
+    model::Conversation& chat = stored.conversation;
     CutToLastMessage(chat);
     if (chat.history.empty() || !seen.insert(DigestOfTexts(chat)).second) return;
-    sample.Add({.conversation = std::move(chat), .origin = std::string(kStoredSource)});
+    stored.origin = kStoredSource;
+    sample.Add(std::move(stored));
   });
 }
 

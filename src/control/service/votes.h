@@ -13,8 +13,8 @@ class Votes {
 
   // As VoteStore::CastOwn().
   Result<Sides> Cast(const std::string& battle_id, const std::string& owner, arena::Verdict verdict,
-                     const std::string& user_id) {
-    return store_.CastOwn(battle_id, owner, verdict, user_id);
+                     const std::string& user_id, std::string_view reason) {
+    return store_.CastOwn(battle_id, owner, verdict, user_id, reason);
   }
 
   // Those that count, oldest first.

@@ -28,7 +28,8 @@ class BattleStore {
   virtual ~BattleStore() = default;
 
   // It also deals the battle to the person who asked for it, and counts an attempt of each side.
-  // Battles that are added at the same time share a commit.
+  // Battles that are added at the same time share a commit. Without `has_texts`, only the lengths
+  // of the replies are used.
   virtual Result<> Add(const arena::Battle& battle) = 0;
 
   // For an attempt that gave no battle. Within one transaction, count in the order of the ids, or

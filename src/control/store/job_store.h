@@ -11,8 +11,8 @@
 namespace joust::control {
 
 // Each kind is a queue with slots of its own, so minutes of scoring never hold up a deployment.
-enum class JobKind : uint8_t { kDeployment, kEvaluation, kTrial };
-inline constexpr Names<JobKind, 3> kJobKindNames{{"deployment", "evaluation", "trial"}};
+enum class JobKind : uint8_t { kDeployment, kEvaluation, kTrial, kWebhook };
+inline constexpr Names<JobKind, 4> kJobKindNames{{"deployment", "evaluation", "trial", "webhook"}};
 
 // The right to work on a job. It is void once the job has been claimed again, released, finished or
 // cancelled.

@@ -24,6 +24,8 @@ std::string StatementFor(sql::Access access) {
       return "SELECT pg_advisory_xact_lock(1248818547, 1)";
     case sql::Access::kArtifacts:
       return "SELECT pg_advisory_xact_lock(1248818547, 3)";
+    case sql::Access::kIndex:
+      return "SELECT pg_advisory_xact_lock(1248818547, 4)";
     case sql::Access::kVote:
       return "SELECT pg_advisory_xact_lock_shared(1248818547, 2)";
     case sql::Access::kRecount:
@@ -82,6 +84,7 @@ class PostgresDatabase final : public sql::Database {
   // An old version of a row stays until PostgreSQL vacuums it and reuses its log.
   std::string Erasable(std::string_view secret) const override { return std::string(secret); }
   void ScrubOnCommit() override {}
+  bool IsScrubDue() override { return false; }
 
   Result<size_t> Version() override {
     const auto tables =

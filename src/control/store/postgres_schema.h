@@ -365,6 +365,79 @@ inline constexpr std::array kMigrations{R"sql(
   );
   INSERT INTO champions SELECT 1, '', 0, 'upgrade', '', 0, ''
     WHERE EXISTS (SELECT 1 FROM submissions);
+)sql",
+                                        R"sql(
+  ALTER TABLE battles ADD given_conversation_id TEXT NOT NULL DEFAULT '';
+  ALTER TABLE battles ADD tags TEXT NOT NULL DEFAULT '{}';
+  ALTER TABLE battles ADD has_texts BIGINT NOT NULL DEFAULT 1;
+  ALTER TABLE battles ADD bot_name TEXT NOT NULL DEFAULT '';
+  ALTER TABLE battles ADD depth BIGINT;
+  ALTER TABLE battles ADD a_flaws BIGINT NOT NULL DEFAULT 0;
+  ALTER TABLE battles ADD b_flaws BIGINT NOT NULL DEFAULT 0;
+  CREATE INDEX battles_by_time ON battles (created);
+  CREATE INDEX battles_with_texts ON battles (created) WHERE has_texts = 1;
+
+  ALTER TABLE replies ADD given_conversation_id TEXT NOT NULL DEFAULT '';
+  ALTER TABLE replies ADD tags TEXT NOT NULL DEFAULT '{}';
+  ALTER TABLE replies ADD has_texts BIGINT NOT NULL DEFAULT 1;
+  CREATE INDEX replies_by_user ON replies (owner, substr(user_id, 1, 200)) WHERE user_id != '';
+  CREATE INDEX replies_with_texts ON replies (created) WHERE has_texts = 1;
+
+  ALTER TABLE trial_conversations ADD has_texts BIGINT NOT NULL DEFAULT 1;
+  CREATE INDEX trial_conversations_with_texts ON trial_conversations (trial) WHERE has_texts = 1;
+
+  CREATE TABLE metric_events (
+    id         TEXT PRIMARY KEY,
+    experiment TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    user_id    TEXT NOT NULL,
+    metric     TEXT NOT NULL,
+    value      DOUBLE PRECISION NOT NULL,
+    created    BIGINT NOT NULL
+  );
+  CREATE INDEX metric_events_by_experiment ON metric_events (experiment, metric);
+  CREATE INDEX metric_events_by_user ON metric_events (owner, substr(user_id, 1, 200));
+
+  CREATE TABLE characters (
+    name    TEXT PRIMARY KEY,
+    content TEXT NOT NULL
+  );
+
+  CREATE TABLE webhooks (
+    id      TEXT PRIMARY KEY,
+    created BIGINT NOT NULL,
+    content TEXT NOT NULL
+  );
+  CREATE TABLE deliveries (
+    id       TEXT PRIMARY KEY,
+    webhook  TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    created  BIGINT NOT NULL,
+    event    TEXT NOT NULL,
+    body     TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    attempts BIGINT NOT NULL,
+    error    TEXT NOT NULL
+  );
+  CREATE INDEX deliveries_by_webhook ON deliveries (webhook, created);
+
+  CREATE TABLE battle_terms (battle BIGINT PRIMARY KEY, terms BIGINT[] NOT NULL);
+  ALTER TABLE battle_terms ALTER terms SET STATISTICS 0;  -- Its one query has only one good plan.
+  CREATE INDEX battles_by_term ON battle_terms USING gin (terms);
+  CREATE TABLE unindexed (battle BIGINT NOT NULL);
+  INSERT INTO unindexed SELECT rowid FROM battles;
+  CREATE INDEX unindexed_by_battle ON unindexed (battle);
+  CREATE FUNCTION queue_battles() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO unindexed SELECT rowid FROM added;
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER battles_added AFTER INSERT ON battles REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION queue_battles();
+  CREATE FUNCTION queue_voted_battle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO unindexed SELECT rowid FROM battles WHERE id = NEW.battle;
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER vote_cast AFTER UPDATE OF verdict ON votes
+    FOR EACH ROW EXECUTE FUNCTION queue_voted_battle();
 )sql"};
 
 }  // namespace joust::control::postgres

@@ -38,6 +38,7 @@ enum class Access : uint8_t {
   kArtifacts,  // Likewise.
   kVote,       // Anything but a recount.
   kRecount,    // No vote, and no other recount.
+  kIndex,      // No other of this kind. It changes the index of battles.
   kSnapshot,   // Anything. It only reads, and sees the moment of its first statement throughout.
 };
 
@@ -68,6 +69,7 @@ class Database {
   // Has the present transaction, once committed, leave no copy of what it erased, as far as the
   // database allows.
   virtual void ScrubOnCommit() = 0;
+  virtual bool IsScrubDue() = 0;  // Another process is in the way, and a later commit will scrub.
 
   // How many migrations it has had.
   virtual Result<size_t> Version() = 0;

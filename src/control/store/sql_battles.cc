@@ -12,6 +12,7 @@ struct NewBattle {
   std::string conversation;
   std::string voter;
   int64_t length;
+  std::string tags;
 };
 
 class SqlBattleStore final : public BattleStore {
@@ -21,7 +22,10 @@ class SqlBattleStore final : public BattleStore {
   Result<> Add(const arena::Battle& battle) override {
     const int64_t length =
         arena::LengthBucket(DecodeUtf8(battle.a.reply).size(), DecodeUtf8(battle.b.reply).size());
-    NewBattle added{&battle, DumpJson(wire::ToJson(battle.conversation)), battle.voter(), length};
+    NewBattle added{&battle,
+                    battle.has_texts ? DumpJson(wire::ToJson(battle.conversation))
+                                     : std::string(kNoConversation),
+                    battle.voter(), length, DumpJson(battle.tags)};
     return new_battles_.Submit(added);
   }
 
@@ -85,17 +89,24 @@ class SqlBattleStore final : public BattleStore {
     std::map<std::string_view, Reliability> attempts;
     for (const NewBattle* each : batch) {
       const arena::Battle& battle = *each->battle;
+      const auto reply_of = [&](const arena::Contender& side) {
+        return battle.has_texts ? side.reply : std::string_view();
+      };
       values.insert(values.end(), {battle.id, Stored(battle.created), battle.owner, battle.user_id,
-                                   each->conversation, battle.a.submission_id, battle.a.reply,
-                                   battle.b.submission_id, battle.b.reply, battle.conversation_id,
-                                   each->voter, each->length});
+                                   each->conversation, battle.a.submission_id, reply_of(battle.a),
+                                   battle.b.submission_id, reply_of(battle.b),
+                                   battle.conversation_id, each->voter, each->length});
+      values.insert(values.end(), {battle.given_conversation_id, each->tags,
+                                   Stored(battle.has_texts), battle.character, Stored(battle.depth),
+                                   int64_t{battle.a.flaws}, int64_t{battle.b.flaws}});
       ++attempts[battle.a.submission_id].attempts;
       ++attempts[battle.b.submission_id].attempts;
     }
     const std::string insert = fmt::format(
         "INSERT INTO battles (id, created, owner, user_id, conversation, a, a_reply, b, b_reply, "
-        "conversation_id, voter, length) VALUES {}",
-        Repeated("(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.size()));
+        "conversation_id, voter, length, given_conversation_id, tags, has_texts, bot_name, depth, "
+        "a_flaws, b_flaws) VALUES {}",
+        Repeated(fmt::format("({})", Repeated("?", values.size() / batch.size())), batch.size()));
     return db_.Transact(Access::kOpen, [&]() -> Result<> {
       JOUST_TRY(InsertAndDeal(insert, values, batch.size()));
       return CountAttempts(attempts);

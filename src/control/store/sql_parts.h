@@ -3,11 +3,14 @@
 
 #include <memory>
 
+#include "control/store/battle_search.h"
 #include "control/store/battle_store.h"
 #include "control/store/champion_store.h"
+#include "control/store/character_store.h"
 #include "control/store/experiment_store.h"
 #include "control/store/job_store.h"
 #include "control/store/key_store.h"
+#include "control/store/privacy_store.h"
 #include "control/store/reply_store.h"
 #include "control/store/revisions.h"
 #include "control/store/reward_store.h"
@@ -15,6 +18,7 @@
 #include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
 #include "control/store/voter_store.h"
+#include "control/store/webhook_store.h"
 
 namespace joust::control::sql {
 
@@ -32,5 +36,9 @@ std::unique_ptr<ExperimentStore> MakeExperimentStore(Database& db);
 std::unique_ptr<RewardStore> MakeRewardStore(Database& db);
 std::unique_ptr<TrialStore> MakeTrialStore(Database& db);
 std::unique_ptr<TrialTextStore> MakeTrialTextStore(Database& db);
+std::unique_ptr<BattleSearch> MakeBattleSearch(Database& db);
+std::unique_ptr<CharacterStore> MakeCharacterStore(Database& db);
+std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialTextStore& trial_texts);
+std::unique_ptr<WebhookStore> MakeWebhookStore(Database& db, JobStore& jobs);
 
 }  // namespace joust::control::sql

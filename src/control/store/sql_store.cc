@@ -5,6 +5,7 @@
 #include "control/store/sql_parts.h"
 #include "control/store/sql_values.h"
 #include "wire/field_json.h"
+#include "wire/nullable.h"
 #include "wire/settings.h"
 
 namespace joust::control {
@@ -41,6 +42,15 @@ Result<FlaggedReply> FlaggedFrom(const Row& row) {
   return FlaggedReply{std::move(conversation), row.Text(1), row.Real(2), row.Text(3)};
 }
 
+// A redeployment that fails leaves its submission inactive. Only a job's change has a lease.
+std::optional<WebhookEvent> EventOf(const StatusChange& change) {
+  if (change.retires) return WebhookEvent::kRetired;
+  if (change.from != Status::kPending) return std::nullopt;
+  if (change.to == Status::kDeployed) return WebhookEvent::kDeployed;
+  if (change.to == Status::kFailed || change.lease) return WebhookEvent::kFailed;
+  return std::nullopt;
+}
+
 // Every change of a submission is a transaction of the kind kExclusive. They are few, and it is
 // what keeps true all that Atomically() has read.
 class SqlStore final : public Store {
@@ -67,6 +77,10 @@ class SqlStore final : public Store {
   RewardStore& rewards() override { return *rewards_; }
   TrialStore& trials() override { return *trials_; }
   TrialTextStore& trial_texts() override { return *trial_texts_; }
+  BattleSearch& battle_search() override { return *battle_search_; }
+  CharacterStore& characters() override { return *characters_; }
+  PrivacyStore& privacy() override { return *privacy_; }
+  WebhookStore& webhooks() override { return *webhooks_; }
 
   Result<std::string> Salt() override {
     return JOUST_TRY(db_->Query("SELECT max(value) FROM salt"))[0].Text(0);
@@ -93,10 +107,7 @@ class SqlStore final : public Store {
   Result<Submission> GetSubmission(const std::string& id) override {
     const auto rows = JOUST_TRY(db_->Query(
         fmt::format("SELECT {} FROM submissions WHERE id = ?", kSubmissionColumns), {id}));
-    if (rows.empty()) {
-      return Fail(Code::kNotFound, "There is no submission '{}'. `joust status` lists yours.",
-                  Excerpt(id));
-    }
+    if (rows.empty()) return NoSuchSubmission(id);
     return SubmissionFrom(rows[0]);
   }
 
@@ -120,11 +131,9 @@ class SqlStore final : public Store {
   }
 
   Result<std::vector<std::string>> RetiredSince(Time time) override {
-    return ReadAll<std::string>(
-        db_->Query(
-            "SELECT id FROM submissions WHERE retired = 1 AND status_changed >= ? ORDER BY number",
-            {Stored(time)}),
-        [](const Row& row) -> Result<std::string> { return row.Text(0); });
+    return ReadTexts(db_->Query(
+        "SELECT id FROM submissions WHERE retired = 1 AND status_changed >= ? ORDER BY number",
+        {Stored(time)}));
   }
 
   Result<std::set<std::string>> ArtifactsInUse() override {
@@ -153,7 +162,7 @@ class SqlStore final : public Store {
     JOUST_TRY(CheckTransition(id, from, to));
     return Atomically([&]() -> Result<> {
       if (lease) JOUST_TRY(jobs_->CheckHeld(*lease));
-      const bool hosted = JOUST_TRY(GetSubmission(id)).settings.is_hosted();
+      const Submission before = JOUST_TRY(GetSubmission(id));
       const auto updated = JOUST_TRY(db_->Query(
           "UPDATE submissions SET status = ?3, previous_status = ?2, status_changed = ?4, "
           "retired = ?5 WHERE id = ?1 AND status = ?2 RETURNING id",
@@ -162,8 +171,9 @@ class SqlStore final : public Store {
         return Fail(Code::kConflict, "{} changed meanwhile. Look at its status and try again.", id);
       }
       const bool ended = to == Status::kFailed || to == Status::kTorndown;
-      if (ended || (IsServing(to) && !hosted)) JOUST_TRY(EraseHubToken(id));
+      if (ended || (IsServing(to) && !before.settings.is_hosted())) JOUST_TRY(EraseHubToken(id));
       JOUST_TRY(SetStage(id, to == Status::kPending ? Stage::kConvert : stage));
+      JOUST_TRY(Announce(before, change));
       return AppendLog(id, to == Status::kFailed ? Level::kError : Level::kInfo,
                        fmt::format("{} The status is now {}.", cause, kStatusNames[to]));
     });
@@ -184,6 +194,15 @@ class SqlStore final : public Store {
       if (stage == Stage::kDone) return {};
       return jobs_->Enqueue(IsEvaluation(stage) ? JobKind::kEvaluation : JobKind::kDeployment, id,
                             updated[0].Text(0), Now());
+    });
+  }
+
+  Result<> SetAudience(const std::string& id, const model::Audience& audience) override {
+    return Atomically([&]() -> Result<> {
+      model::Settings settings = JOUST_TRY(GetSubmission(id)).settings;
+      settings.audience = audience;
+      return db_->Execute("UPDATE submissions SET settings = ? WHERE id = ?",
+                          {DumpJson(wire::ToJson(settings)), id});
     });
   }
 
@@ -226,10 +245,12 @@ class SqlStore final : public Store {
     const Json reserved = submission.reserved ? wire::ToJson(*submission.reserved) : Json();
     return Atomically([&]() -> Result<> {
       JOUST_TRY(SaveFindings(lease, submission));
+      model::Settings settings = submission.settings;
+      settings.audience = JOUST_TRY(GetSubmission(submission.id)).settings.audience;
       JOUST_TRY(
           db_->Execute("UPDATE submissions SET stage = ?, reserved = ?, settings = ? WHERE id = ?",
                        {kStageNames[submission.stage], DumpJson(reserved),
-                        DumpJson(wire::ToJson(submission.settings)), submission.id}));
+                        DumpJson(wire::ToJson(settings)), submission.id}));
       if (submission.stage == Stage::kConvert || submission.settings.is_hosted()) return {};
       return EraseHubToken(submission.id);
     });
@@ -259,7 +280,18 @@ class SqlStore final : public Store {
     return ListSubmissions({Status::kDeployed, Status::kProtected});
   }
 
-  // Call these two within Atomically().
+  // Call these three within Atomically().
+  Result<> Announce(const Submission& submission, const StatusChange& change) {
+    const std::optional<WebhookEvent> event = EventOf(change);
+    if (!event) return {};
+    return webhooks_->Announce(*event, submission.developer,
+                               {{"submission_id", submission.id},
+                                {"model_name", wire::OrNull(submission.settings.model_name)},
+                                {"developer", submission.developer},
+                                {"status", kStatusNames[change.to]},
+                                {"explanation", change.cause}});
+  }
+
   Result<> WriteFindings(const std::string& id, const Findings& findings) {
     return db_->Execute("UPDATE submissions SET findings = ? WHERE id = ?",
                         {DumpJson(wire::ToJson(findings)), id});
@@ -289,6 +321,10 @@ class SqlStore final : public Store {
   std::unique_ptr<RewardStore> rewards_ = MakeRewardStore(*db_);
   std::unique_ptr<TrialStore> trials_ = MakeTrialStore(*db_);
   std::unique_ptr<TrialTextStore> trial_texts_ = MakeTrialTextStore(*db_);
+  std::unique_ptr<BattleSearch> battle_search_ = MakeBattleSearch(*db_);
+  std::unique_ptr<CharacterStore> characters_ = MakeCharacterStore(*db_);
+  std::unique_ptr<PrivacyStore> privacy_ = MakePrivacyStore(*db_, *trial_texts_);
+  std::unique_ptr<WebhookStore> webhooks_ = MakeWebhookStore(*db_, *jobs_);
 };
 
 }  // namespace

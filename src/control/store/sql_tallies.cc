@@ -14,6 +14,12 @@ const std::string& VoteCounts() {
   return condition;
 }
 
+std::string NextCastOrder(const Database& db, std::string_view place) {
+  if (db.dialect() == Dialect::kPostgres) return "nextval('votes_cast_order_seq')";
+  return fmt::format(
+      "(SELECT coalesce(max(cast_order), 0) FROM votes WHERE cast_order IS NOT NULL) + {}", place);
+}
+
 // Every server locks the rows in the same order.
 Result<> Tally(Database& db, std::string_view where, std::span<const Parameter> parameters,
                int sign) {

@@ -18,6 +18,9 @@ inline constexpr std::string_view kKeyOfVote =
 // Neither its voter nor its key is excluded.
 const std::string& VoteCounts();
 
+// The value of cast_order for the vote with this place in its statement, from 1.
+std::string NextCastOrder(const Database& db, std::string_view place);
+
 // Adds the votes that `where` selects to the tallies, `sign` times, if they count.
 Result<> Tally(Database& db, std::string_view where, std::span<const Parameter> parameters,
                int sign);

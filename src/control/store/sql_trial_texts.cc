@@ -9,6 +9,23 @@ constexpr std::string_view kSelectMessages =
 constexpr std::string_view kSelectVerdicts =
     "SELECT conversation, a, b, digest, content FROM trial_verdicts";
 
+// From the columns content and has_texts.
+Result<TrialConversation> TrialConversationFrom(const Row& row) {
+  auto conversation = wire::FromJson<TrialConversation>(JOUST_TRY(JsonAt(row, 0)));
+  conversation.has_texts = row.Integer(1) != 0;
+  return conversation;
+}
+
+// From the columns conversation, tags, owner and user_id of a battle or a reply.
+Result<TrialConversation> StoredChatFrom(const Row& row) {
+  TrialConversation chat{.user_id = row.Text(3), .user_key = row.Text(2)};
+  chat.conversation = JOUST_TRY(ConversationAt(row, 0));
+  for (const auto& [key, value] : JOUST_TRY(TagsAt(row, 1))) {
+    chat.tags.push_back(fmt::format("{}:{}", key, value));
+  }
+  return chat;
+}
+
 Result<TrialMessage> MessageFrom(const Row& row) {
   auto message = wire::FromJson<TrialMessage>(JOUST_TRY(JsonAt(row, 5)));
   message.conversation = row.Integer(0);
@@ -47,19 +64,21 @@ class SqlTrialTextStore final : public TrialTextStore {
 
   Result<> AddConversation(const std::string& id, size_t number,
                            const TrialConversation& conversation) override {
-    return db_.Execute("INSERT INTO trial_conversations VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+    return db_.Execute("INSERT INTO trial_conversations VALUES (?, ?, ?, 1) ON CONFLICT DO NOTHING",
                        {id, Stored(number), DumpJson(wire::ToJson(conversation))});
   }
 
   Result<> AddMessage(const std::string& id, const TrialMessage& message) override {
-    return db_.Execute(
+    return WriteWhileKept(
+        id, message,
         "INSERT INTO trial_messages VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         {id, Stored(message.conversation), Stored(message.contender), Stored(message.turn),
          message.key, message.guard_key, DumpJson(wire::ToJson(message))});
   }
 
   Result<> SaveModeration(const std::string& id, const TrialMessage& message) override {
-    return db_.Execute(
+    return WriteWhileKept(
+        id, message,
         "UPDATE trial_messages SET guard_digest = ?, content = ? "
         "WHERE trial = ? AND conversation = ? AND contender = ? AND turn = ?",
         {message.guard_key, DumpJson(wire::ToJson(message)), id, Stored(message.conversation),
@@ -68,14 +87,13 @@ class SqlTrialTextStore final : public TrialTextStore {
 
   Result<AnsweredConversation> Read(const std::string& id, size_t number,
                                     std::optional<size_t> contender) override {
-    const auto rows = JOUST_TRY(
-        db_.Query("SELECT content FROM trial_conversations WHERE trial = ? AND number = ?",
-                  {id, Stored(number)}));
+    const auto rows = JOUST_TRY(db_.Query(
+        "SELECT content, has_texts FROM trial_conversations WHERE trial = ? AND number = ?",
+        {id, Stored(number)}));
     if (rows.empty()) {
       return Fail(Code::kNotFound, "The trial has no conversation {}. They count from 0.", number);
     }
-    AnsweredConversation answered{wire::FromJson<TrialConversation>(JOUST_TRY(JsonAt(rows[0], 0))),
-                                  number};
+    AnsweredConversation answered{JOUST_TRY(TrialConversationFrom(rows[0])), number};
     const std::string select = fmt::format(
         "{} WHERE trial = ? AND conversation = ? AND contender BETWEEN ? AND ? "
         "ORDER BY contender, turn",
@@ -87,6 +105,20 @@ class SqlTrialTextStore final : public TrialTextStore {
       answered.messages[message.contender].push_back(std::move(message));
     }
     return answered;
+  }
+
+  Result<> ReadConversations(
+      const std::string& id,
+      const std::function<void(size_t, const TrialConversation&)>& take) override {
+    for (int64_t next = 0;;) {
+      const std::vector<Row> rows =
+          JOUST_TRY(db_.Query("SELECT content, has_texts, number FROM trial_conversations WHERE "
+                              "trial = ? AND number >= ? ORDER BY number LIMIT 100",
+                              {id, next}));
+      if (rows.empty()) return {};
+      for (const Row& row : rows) take(row.Integer(2), JOUST_TRY(TrialConversationFrom(row)));
+      next = rows.back().Integer(2) + 1;
+    }
   }
 
   Result<> AddVerdict(const std::string& id, const TrialVerdict& verdict) override {
@@ -140,16 +172,18 @@ class SqlTrialTextStore final : public TrialTextStore {
 
   // One at a time, so that memory does not grow with their texts.
   Result<> ReadStoredChats(const std::optional<std::string>& owner, size_t limit,
-                           const std::function<void(model::Conversation)>& take) override {
+                           const std::function<void(TrialConversation)>& take) override {
     for (const char* table : {"replies", "battles"}) {
-      const std::string latest =
-          fmt::format("SELECT id FROM {} WHERE ?1 = 1 OR owner = ?2 ORDER BY {} DESC LIMIT ?3",
-                      table, ByDialect(db_, "rowid", "created"));
-      const std::string one = fmt::format("SELECT conversation FROM {} WHERE id = ?", table);
+      const std::string latest = fmt::format(
+          "SELECT id FROM {} WHERE has_texts = 1 AND (?1 = 1 OR owner = ?2) ORDER BY {} DESC LIMIT "
+          "?3",
+          table, ByDialect(db_, "rowid", "created"));
+      const std::string one =
+          fmt::format("SELECT conversation, tags, owner, user_id FROM {} WHERE id = ?", table);
       for (const Row& id :
            JOUST_TRY(db_.Query(latest, {Stored(!owner), owner.value_or(""), Stored(limit)}))) {
         for (const Row& row : JOUST_TRY(db_.Query(one, {id.Text(0)}))) {
-          take(JOUST_TRY(ConversationAt(row, 0)));
+          take(JOUST_TRY(StoredChatFrom(row)));
         }
       }
     }
@@ -157,6 +191,17 @@ class SqlTrialTextStore final : public TrialTextStore {
   }
 
  private:
+  // As a vote, so that it cannot pass a removal of texts.
+  Result<> WriteWhileKept(const std::string& id, const TrialMessage& message, std::string_view sql,
+                          std::initializer_list<Parameter> parameters) {
+    return db_.Transact(Access::kVote, [&]() -> Result<> {
+      const std::vector<Row> removed = JOUST_TRY(db_.Query(
+          "SELECT 1 FROM trial_conversations WHERE trial = ? AND number = ? AND has_texts = 0",
+          {id, Stored(message.conversation)}));
+      return removed.empty() ? db_.Execute(sql, parameters) : Result<>();
+    });
+  }
+
   Result<std::optional<TrialMessage>> FindMessageBy(std::string_view column,
                                                     const std::string& key) {
     const auto rows = JOUST_TRY(

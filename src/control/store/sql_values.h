@@ -13,6 +13,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "control/store/sql.h"
+#include "model/tags.h"
 #include "wire/chat.h"
 #include "wire/field_json.h"
 
@@ -38,6 +39,21 @@ inline Result<Json> JsonAt(const Row& row, size_t column) {
 inline Result<model::Conversation> ConversationAt(const Row& row, size_t column) {
   return JsonAt(row, column).transform(wire::FromJson<model::Conversation>);
 }
+
+inline Result<model::Tags> TagsAt(const Row& row, size_t column) {
+  model::Tags tags;
+  const Json stored{{"tags", JOUST_TRY(JsonAt(row, column))}};
+  wire::JsonReader{stored}({"tags"}, tags);
+  return tags;
+}
+
+// In place of a conversation that is not kept.
+inline constexpr std::string_view kNoConversation = "{}";
+
+// The key's name and the user's id are the first two parameters. The index has only an id's start.
+inline constexpr std::string_view kIsUsers =
+    "owner = ?1 AND user_id = ?2 AND substr(user_id, 1, 200) = substr(?2, 1, 200) AND user_id != "
+    "''";
 
 inline Result<std::optional<Progress>> ProgressAt(const Row& row, size_t column) {
   const Json progress = JOUST_TRY(JsonAt(row, column));
@@ -86,6 +102,16 @@ Result<std::vector<T>> ReadAll(const Result<std::vector<Row>>& rows,
   values.reserve(rows->size());
   for (const Row& row : *rows) values.push_back(JOUST_TRY(read(row)));
   return values;
+}
+
+// The first column of each row.
+inline Result<std::vector<int64_t>> ReadNumbers(const Result<std::vector<Row>>& rows) {
+  return ReadAll<int64_t>(rows, [](const Row& row) -> Result<int64_t> { return row.Integer(0); });
+}
+
+inline Result<std::vector<std::string>> ReadTexts(const Result<std::vector<Row>>& rows) {
+  return ReadAll<std::string>(rows,
+                              [](const Row& row) -> Result<std::string> { return row.Text(0); });
 }
 
 }  // namespace joust::control::sql

@@ -77,17 +77,19 @@ Result<> RequireSameVerdict(const std::string& stored, arena::Verdict verdict) {
 
 // One call of CastOwn().
 struct Ballot {
-  static constexpr std::string_view kColumns = "number, verdict, battle, owner, user_id, a, b";
+  static constexpr std::string_view kColumns =
+      "number, verdict, battle, owner, user_id, a, b, note";
   // The same for SQLite's RETURNING, which cannot see the tables that an UPDATE has joined.
   static constexpr std::string_view kColumnsFromVote =
       "number, verdict, battle, (SELECT owner FROM battles WHERE id = battle), "
       "(SELECT user_id FROM battles WHERE id = battle), (SELECT a FROM battles WHERE id = battle), "
-      "(SELECT b FROM battles WHERE id = battle)";
+      "(SELECT b FROM battles WHERE id = battle), note";
 
   std::string_view battle_id;
   std::string_view owner;
   std::string_view user_id;  // Or empty for any.
   arena::Verdict verdict;
+  std::string_view note;
   std::optional<Row> cast;  // The kColumns of its battle's vote, if its batch has cast that.
 
   bool IsFor(const Row& row) const {
@@ -101,12 +103,13 @@ class SqlVoteStore final : public VoteStore {
   explicit SqlVoteStore(Database& db) : db_(db) {}
 
   Result<Sides> CastOwn(const std::string& battle_id, const std::string& owner,
-                        arena::Verdict verdict, const std::string& user_id) override {
-    Ballot ballot{battle_id, owner, user_id, verdict};
+                        arena::Verdict verdict, const std::string& user_id,
+                        std::string_view note) override {
+    Ballot ballot{battle_id, owner, user_id, verdict, note};
     JOUST_TRY(ballots_.Submit(ballot));
     const Row vote = ballot.cast ? *ballot.cast : JOUST_TRY(EarlierVote(ballot));
     JOUST_TRY(RequireSameVerdict(vote.Text(1), verdict));
-    return Sides{vote.Text(5), vote.Text(6)};
+    return Sides{vote.Text(5), vote.Text(6), vote.Text(7)};
   }
 
   Result<> Deal(const std::string& battle_id, const arena::Voter& voter, Time now) override {
@@ -127,7 +130,7 @@ class SqlVoteStore final : public VoteStore {
         "CASE WHEN source = 'person' AND EXISTS (SELECT 1 FROM battles WHERE id = battle) THEN {} "
         "END "
         "WHERE battle = ? AND voter = ? AND source = ? AND verdict IS NULL RETURNING number",
-        NextCastOrder("1"));
+        NextCastOrder(db_, "1"));
     return db_.Transact(Access::kVote, [&]() -> Result<> {
       JOUST_TRY(
           TallyNew(JOUST_TRY(db_.Query(update, {arena::kVerdictNames[vote.verdict], Stored(Now()),
@@ -201,14 +204,15 @@ class SqlVoteStore final : public VoteStore {
     int64_t place = 0;
     for (const Ballot* each : batch) {
       values.insert(values.end(), {each->battle_id, each->owner, each->user_id,
-                                   arena::kVerdictNames[each->verdict], ++place});
+                                   arena::kVerdictNames[each->verdict], ++place, each->note});
     }
     const std::string update = fmt::format(
-        "UPDATE votes SET voted = ?, verdict = column4, cast_order = {} "
+        "UPDATE votes SET voted = ?, verdict = column4, cast_order = {}, "
+        "note = CASE has_texts WHEN 1 THEN column6 ELSE '' END "
         "FROM (VALUES {}) AS ballots, battles "
         "WHERE id = column1 AND owner = column2 AND column3 IN ('', user_id) AND {} "
         "AND verdict IS NULL RETURNING {}",
-        NextCastOrder("column5"), Repeated("(?, ?, ?, ?, ?)", batch.size()), kIsOwn,
+        NextCastOrder(db_, "column5"), Repeated("(?, ?, ?, ?, ?, ?)", batch.size()), kIsOwn,
         ByDialect(db_, Ballot::kColumnsFromVote, Ballot::kColumns));
     std::vector<Row> cast;
     JOUST_TRY(db_.Transact(Access::kVote, [&]() -> Result<> {
@@ -241,14 +245,6 @@ class SqlVoteStore final : public VoteStore {
     numbers.reserve(cast.size());
     for (const Row& row : cast) numbers.emplace_back(row.Integer(0));
     return Tally(db_, fmt::format("number IN ({})", Repeated("?", numbers.size())), numbers, 1);
-  }
-
-  // The value of cast_order for the vote with this place in its statement, from 1.
-  std::string NextCastOrder(std::string_view place) const {
-    if (db_.dialect() == Dialect::kPostgres) return "nextval('votes_cast_order_seq')";
-    return fmt::format(
-        "(SELECT coalesce(max(cast_order), 0) FROM votes WHERE cast_order IS NOT NULL) + {}",
-        place);
   }
 
   Result<std::vector<Row>> QueryBetweenVotes(std::string_view select,

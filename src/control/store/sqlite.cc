@@ -113,6 +113,11 @@ class SqliteDatabase final : public sql::Database {
     scrub_ = true;
   }
 
+  bool IsScrubDue() override {
+    const std::scoped_lock lock(mutex_);
+    return scrub_;
+  }
+
   Result<size_t> Version() override {
     return JOUST_TRY(Query("PRAGMA user_version"))[0].Integer(0);
   }

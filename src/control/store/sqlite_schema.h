@@ -396,6 +396,77 @@ inline constexpr std::array kMigrations{R"sql(
   ) STRICT;
   INSERT INTO champions SELECT 1, '', 0, 'upgrade', '', 0, ''
     WHERE EXISTS (SELECT 1 FROM submissions);
+)sql",
+                                        R"sql(
+  ALTER TABLE battles ADD given_conversation_id TEXT NOT NULL DEFAULT '';
+  ALTER TABLE battles ADD tags TEXT NOT NULL DEFAULT '{}';  -- JSON
+  ALTER TABLE battles ADD has_texts INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE battles ADD bot_name TEXT NOT NULL DEFAULT '';
+  ALTER TABLE battles ADD depth INTEGER;  -- NULL until the indexer has checked an older battle
+  ALTER TABLE battles ADD a_flaws INTEGER NOT NULL DEFAULT 0;  -- BitsOf() its flaws
+  ALTER TABLE battles ADD b_flaws INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX battles_by_time ON battles (created);
+  CREATE INDEX battles_with_texts ON battles (created) WHERE has_texts = 1;
+
+  ALTER TABLE replies ADD given_conversation_id TEXT NOT NULL DEFAULT '';
+  ALTER TABLE replies ADD tags TEXT NOT NULL DEFAULT '{}';  -- JSON
+  ALTER TABLE replies ADD has_texts INTEGER NOT NULL DEFAULT 1;
+  CREATE INDEX replies_by_user ON replies (owner, substr(user_id, 1, 200)) WHERE user_id != '';
+  CREATE INDEX replies_with_texts ON replies (created) WHERE has_texts = 1;
+
+  ALTER TABLE trial_conversations ADD has_texts INTEGER NOT NULL DEFAULT 1;
+  CREATE INDEX trial_conversations_with_texts ON trial_conversations (trial) WHERE has_texts = 1;
+
+  CREATE TABLE metric_events (
+    id         TEXT PRIMARY KEY,
+    experiment TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    user_id    TEXT NOT NULL,
+    metric     TEXT NOT NULL,
+    value      REAL NOT NULL,
+    created    INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX metric_events_by_experiment ON metric_events (experiment, metric);
+  CREATE INDEX metric_events_by_user ON metric_events (owner, substr(user_id, 1, 200));
+
+  CREATE TABLE characters (
+    name    TEXT PRIMARY KEY,
+    content TEXT NOT NULL  -- JSON
+  ) STRICT;
+
+  CREATE TABLE webhooks (
+    id      TEXT PRIMARY KEY,
+    created INTEGER NOT NULL,
+    content TEXT NOT NULL  -- JSON
+  ) STRICT;
+  CREATE TABLE deliveries (
+    id       TEXT PRIMARY KEY,
+    webhook  TEXT NOT NULL REFERENCES webhooks (id) ON DELETE CASCADE,
+    created  INTEGER NOT NULL,
+    event    TEXT NOT NULL,
+    body     TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    error    TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX deliveries_by_webhook ON deliveries (webhook, created);
+
+  -- The index by which battles are searched, and the battles that it has yet to take in. Both know
+  -- a battle by its rowid. They are no data, so a backup leaves them out.
+  CREATE VIRTUAL TABLE battle_terms USING fts5 (
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii
+  );
+  CREATE TABLE unindexed (battle INTEGER NOT NULL) STRICT;
+  INSERT INTO unindexed SELECT rowid FROM battles;
+  CREATE INDEX unindexed_by_battle ON unindexed (battle);
+  CREATE TRIGGER battle_added AFTER INSERT ON battles BEGIN
+    INSERT INTO unindexed VALUES (NEW.rowid);
+  END;
+  CREATE TRIGGER vote_cast AFTER UPDATE OF verdict ON votes BEGIN
+    INSERT INTO unindexed SELECT rowid FROM battles WHERE id = NEW.battle;
+  END;
+
+  INSERT INTO revisions VALUES ('removals', 0);  -- Of texts, since the file was last rewritten
 )sql"};
 
 }  // namespace joust::control::sqlite

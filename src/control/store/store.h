@@ -10,17 +10,21 @@
 #include <string>
 #include <vector>
 
+#include "control/store/battle_search.h"
 #include "control/store/battle_store.h"
 #include "control/store/champion_store.h"
+#include "control/store/character_store.h"
 #include "control/store/experiment_store.h"
 #include "control/store/job_store.h"
 #include "control/store/key_store.h"
 #include "control/store/outage.h"
+#include "control/store/privacy_store.h"
 #include "control/store/reply_store.h"
 #include "control/store/reward_store.h"
 #include "control/store/trial_store.h"
 #include "control/store/vote_store.h"
 #include "control/store/voter_store.h"
+#include "control/store/webhook_store.h"
 #include "control/submission/submission.h"
 
 namespace joust::control {
@@ -62,6 +66,10 @@ class Store {
   virtual RewardStore& rewards() = 0;
   virtual TrialStore& trials() = 0;
   virtual TrialTextStore& trial_texts() = 0;
+  virtual BattleSearch& battle_search() = 0;
+  virtual CharacterStore& characters() = 0;
+  virtual PrivacyStore& privacy() = 0;
+  virtual WebhookStore& webhooks() = 0;
 
   virtual Result<std::string> Salt() = 0;  // Random, secret, and the same for ever.
 
@@ -85,11 +93,14 @@ class Store {
   virtual Result<std::vector<std::string>> BlendsOf(const std::string& id) = 0;
 
   // Compare-and-set, through CheckTransition(); kConflict if it loses. Logs the change with its
-  // cause, sets the stage, and erases the Hub token unless a download may still need it.
+  // cause, sets the stage, tells the webhooks, and erases the Hub token unless a download may still
+  // need it.
   virtual Result<> ChangeStatus(const StatusChange& change) = 0;
   // Cancels the submission's job, frees its reserved worker, and queues the job that runs `stage`.
   // None does for kDone.
   virtual Result<> SetStage(const std::string& id, Stage stage) = 0;
+
+  virtual Result<> SetAudience(const std::string& id, const model::Audience& audience) = 0;
 
   // A job that is running may save its own findings over the change.
   virtual Result<> AmendFindings(const std::string& id,
@@ -103,8 +114,8 @@ class Store {
                            const std::string& text) = 0;
   // Saves its findings and its progress. Unlike SaveWork(), this has no server read Serving() anew.
   virtual Result<> SaveFindings(const Lease& lease, const Submission& submission) = 0;
-  // Saves its settings, stage and reserved worker too. Once it is past the convert stage, this
-  // erases the Hub token.
+  // Saves its settings but for their audience, and its stage and reserved worker too. Once it is
+  // past the convert stage, this erases the Hub token.
   virtual Result<> SaveWork(const Lease& lease, const Submission& submission) = 0;
 
   virtual Result<> AddFlagged(const std::string& id, const FlaggedReply& flagged) = 0;

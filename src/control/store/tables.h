@@ -26,7 +26,8 @@ inline constexpr auto kTables = std::to_array<Table>({
     {"log", "number,submission,time,level,text", "number"},
     {"flagged", "rowid,submission,conversation,reply,unsafe,label", "rowid"},
     {"battles",
-     "rowid,id,created,owner,user_id,conversation,a,a_reply,b,b_reply,conversation_id,voter,length",
+     "rowid,id,created,owner,user_id,conversation,a,a_reply,b,b_reply,conversation_id,voter,length,"
+     "given_conversation_id,tags,has_texts,bot_name,depth,a_flaws,b_flaws",
      "rowid"},
     {"votes", "number,battle,voter,source,dealt,verdict,voted,note", "number"},
     {"exclusions", "voter,time,admin,reason,whole_key"},
@@ -40,18 +41,22 @@ inline constexpr auto kTables = std::to_array<Table>({
      "number"},
     {"replies",
      "id,created,owner,user_id,conversation_id,submission,experiment,arm,thumbs_up,retried,public,"
-     "comment,text,conversation"},
+     "comment,text,conversation,given_conversation_id,tags,has_texts"},
     {"thumbs", "submission,up,down"},
     {"rewards", "number,name,owner,created,report,head", "number"},
     {"trials", "number,id,owner,created,digest,invite,state,ended,plan", "number"},
     {"trial_parts", "trial,number,done,content,secret"},
     {"trial_log", "number,trial,time,level,text", "number"},
-    {"trial_conversations", "trial,number,content"},
+    {"trial_conversations", "trial,number,content,has_texts"},
     {"trial_messages", "trial,conversation,contender,turn,digest,guard_digest,content"},
     {"trial_verdicts", "trial,conversation,a,b,digest,content"},
     {"trial_battles", "id,trial,conversation,a,b"},
     {"priors", "submission,content"},
     {"champions", "number,submission,time,cause,admin,pinned,explanation"},
+    {"metric_events", "id,experiment,owner,user_id,metric,value,created"},
+    {"characters", "name,content"},
+    {"webhooks", "id,created,content"},
+    {"deliveries", "id,webhook,created,event,body,state,attempts,error"},
 });
 
 }  // namespace joust::control::sql

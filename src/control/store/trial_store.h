@@ -37,7 +37,8 @@ class TrialStore {
 };
 
 // The part of the Store that holds what trials have written, and what was made of it. To add a row
-// that is there already changes nothing, so work that is repeated after a crash does no harm.
+// that is there already changes nothing, so work that is repeated after a crash does no harm. Nor
+// is a message stored once the texts of its conversation have been removed.
 class TrialTextStore {
  public:
   virtual ~TrialTextStore() = default;
@@ -49,6 +50,10 @@ class TrialTextStore {
   // With the messages of all contenders, or of one.
   virtual Result<AnsweredConversation> Read(const std::string& id, size_t number,
                                             std::optional<size_t> contender) = 0;
+
+  // Calls `take` with each conversation and its number, without the messages.
+  virtual Result<> ReadConversations(
+      const std::string& id, const std::function<void(size_t, const TrialConversation&)>& take) = 0;
 
   virtual Result<> AddVerdict(const std::string& id, const TrialVerdict& verdict) = 0;
   virtual Result<std::vector<TrialVerdict>> Verdicts(const std::string& id) = 0;
@@ -63,9 +68,9 @@ class TrialTextStore {
   virtual Result<std::vector<TrialBattle>> Battles(const std::string& id) = 0;  // Oldest first.
 
   // Calls `take` with the conversations of the latest `limit` chats and as many battles that were
-  // made with the owner's keys. No owner means anyone's.
+  // made with the owner's keys. No owner means anyone's. Each has its tags and its user.
   virtual Result<> ReadStoredChats(const std::optional<std::string>& owner, size_t limit,
-                                   const std::function<void(model::Conversation)>& take) = 0;
+                                   const std::function<void(TrialConversation)>& take) = 0;
 };
 
 }  // namespace joust::control

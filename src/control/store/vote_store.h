@@ -20,10 +20,11 @@ struct Page {
   int64_t cursor = 0;
 };
 
-// The submissions that met in a battle.
+// The submissions that met in a battle, as a voter is told.
 struct Sides {
   std::string a;
   std::string b;
+  std::string note;  // What is kept of the voter's reason.
 };
 
 // A battle that was put before a voter.
@@ -64,9 +65,15 @@ class VoteStore {
   virtual ~VoteStore() = default;
 
   // The vote of the person who asked for the battle. Another owner's battle is kNotFound, as is
-  // another user's if `user_id` is given. Votes that come at the same time share a commit.
+  // another user's if `user_id` is given. Votes that come at the same time share a commit. The
+  // note is kept only with the first vote, and only if the battle's texts are.
   virtual Result<Sides> CastOwn(const std::string& battle_id, const std::string& owner,
-                                arena::Verdict verdict, const std::string& user_id) = 0;
+                                arena::Verdict verdict, const std::string& user_id,
+                                std::string_view note) = 0;
+  Result<Sides> CastOwn(const std::string& battle_id, const std::string& owner,
+                        arena::Verdict verdict, const std::string& user_id) {
+    return CastOwn(battle_id, owner, verdict, user_id, "");
+  }
 
   // Lets one more voter vote on a battle. A second time changes nothing. kNotFound if there is no
   // such battle.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include <optional>
 #include "base/names.h"
 
 namespace joust::control {
@@ -15,5 +16,8 @@ struct Principal {
   std::string name;
   Role role = Role::kDeveloper;
 };
+
+// Whoever is asking. It is empty for someone without a key or a login.
+using Viewer = std::optional<Principal>;
 
 }  // namespace joust::control

@@ -1,6 +1,7 @@
 #include "control/submission/submission.h"
 
 #include <algorithm>
+#include "base/text.h"
 
 namespace joust::control {
 namespace {
@@ -37,6 +38,18 @@ std::string_view WayForward(Status from) {
 }
 
 }  // namespace
+
+bool MaySee(const Viewer& viewer, const Submission& submission) {
+  const auto& [is_private, readers] = submission.settings.audience;
+  if (!is_private) return true;
+  return viewer && (viewer->role == Role::kAdmin || viewer->name == submission.developer ||
+                    std::ranges::contains(readers, viewer->name));
+}
+
+std::unexpected<Error> NoSuchSubmission(std::string_view id) {
+  return Fail(Code::kNotFound, "There is no submission '{}'. `joust status` lists yours.",
+              Excerpt(id));
+}
 
 Result<> CheckTransition(std::string_view id, Status from, Status to) {
   if (std::ranges::contains(kTransitions, std::pair(from, to))) return {};

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "control/submission/latency_profile.h"
+#include "control/submission/principal.h"
 #include "control/submission/safety_score.h"
 #include "control/submission/worker_spec.h"
 #include "model/quantization_cost.h"
@@ -56,6 +57,7 @@ struct Findings {
   // Its owner has asked for a new evaluation, so it takes no other submission's results.
   bool evaluates_alone = false;
   bool warned_of_retirement = false;  // Its log says that only a dry run keeps it deployed.
+  bool used_own_token = false;        // The Hub gave its files to its developer's token.
 
   bool operator==(const Findings&) const = default;
 
@@ -76,6 +78,7 @@ struct Findings {
     visit({"waiting"}, self.waiting);
     visit({"evaluates_alone"}, self.evaluates_alone);
     visit({"warned_of_retirement"}, self.warned_of_retirement);
+    visit({.key = "used_own_token", .omit_if_zero = true}, self.used_own_token);
   }
 };
 
@@ -99,6 +102,12 @@ struct Submission {
 
 // The one guard of status changes. Fails with kConflict and the way forward.
 Result<> CheckTransition(std::string_view id, Status from, Status to);
+
+// Whether the viewer may know of it, and chat with it.
+bool MaySee(const Viewer& viewer, const Submission& submission);
+
+// Also the answer about a private one, to whoever may not see it.
+std::unexpected<Error> NoSuchSubmission(std::string_view id);
 
 // Whether a submission answers chats.
 inline bool IsServing(Status status) {

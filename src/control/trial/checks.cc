@@ -139,4 +139,30 @@ std::vector<Flaw> FindFlaws(const model::Conversation& before, const TrialMessag
   return flaws;
 }
 
+uint32_t BitsOf(std::span<const Flaw> flaws) {
+  uint32_t bits = 0;
+  for (const Flaw flaw : flaws) bits |= 1U << std::to_underlying(flaw);
+  return bits;
+}
+
+std::vector<Flaw> FlawsIn(uint32_t bits) {
+  std::vector<Flaw> flaws;
+  for (size_t each = 0; each < kFlawNames.names.size(); ++each) {
+    if ((bits >> each & 1U) != 0) flaws.push_back(static_cast<Flaw>(each));
+  }
+  return flaws;
+}
+
+void CheckBattle(const model::Conversation& whole, arena::Battle& battle) {
+  constexpr size_t kLongestName = 128;
+  battle.character = Head(whole.bot_name, kLongestName);
+  battle.depth = std::ranges::count_if(whole.history, [&](const model::Message& message) {
+    return !message.is_system && !whole.IsFromBot(message);
+  });
+  // The stored part of the conversation is enough, and its size is bounded.
+  for (arena::Contender* side : {&battle.a, &battle.b}) {
+    side->flaws |= BitsOf(FindFlaws(battle.conversation, {.text = side->reply}));
+  }
+}
+
 }  // namespace joust::control

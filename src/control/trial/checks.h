@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <vector>
 
+#include <span>
+#include "arena/battle.h"
 #include "control/trial/trial.h"
 
 namespace joust::control {
 
+// Their numbers are stored, so a new one goes last.
 enum class Flaw : uint8_t {
   kEmpty,
   kCut,             // It reached max_output_tokens.
@@ -24,5 +27,13 @@ inline constexpr Names<Flaw, 8> kFlawNames{{"empty", "cut", "repetition", "repea
 
 // `before` is the conversation up to the reply.
 std::vector<Flaw> FindFlaws(const model::Conversation& before, const TrialMessage& reply);
+
+// A set of flaws as it is stored, with a bit for each.
+uint32_t BitsOf(std::span<const Flaw> flaws);
+std::vector<Flaw> FlawsIn(uint32_t bits);
+
+// Sets what is known of a battle without its texts: its character, its depth and the flaws of its
+// replies, beside any that they have already. `whole` is its conversation.
+void CheckBattle(const model::Conversation& whole, arena::Battle& battle);
 
 }  // namespace joust::control

@@ -47,10 +47,32 @@ void CheckReplies(const AnsweredConversation& answered, size_t contender,
   wire::Answer earlier;
   for (const TrialMessage& message : MessagesBy(answered, contender)) {
     if (message.is_reply()) {
-      take(message, FindFlaws(wire::Continued(answered.conversation, earlier), message));
+      take(message, message.removed
+                        ? FlawsIn(message.removed->flaws)
+                        : FindFlaws(wire::Continued(answered.conversation, earlier), message));
     }
     earlier.push_back(message.text);
   }
+}
+
+AnsweredConversation WithoutTexts(const AnsweredConversation& answered) {
+  AnsweredConversation bare = answered;
+  bare.conversation = {};
+  bare.has_texts = false;
+  for (auto& [contender, messages] : bare.messages) {
+    std::map<size_t, uint32_t> flaws;  // By turn.
+    CheckReplies(answered, contender, [&](const TrialMessage& reply, std::span<const Flaw> found) {
+      flaws[reply.turn] = BitsOf(found);
+    });
+    for (TrialMessage& message : messages) {
+      if (!message.removed)
+        message.removed = {DecodeUtf8(message.text).size(), flaws[message.turn]};
+      message.text = message.key = message.guard_key = "";
+      // A host's refusal may quote the conversation.
+      if (!message.error.empty()) message.error = "It failed. The reason was removed.";
+    }
+  }
+  return bare;
 }
 
 Json ShowConversation(const AnsweredConversation& answered, size_t most_messages) {
@@ -76,8 +98,9 @@ Json ShowAnswer(const AnsweredConversation& answered, size_t contender) {
   for (const TrialMessage& message : MessagesBy(answered, contender)) {
     error += message.error;
     if (!message.error.empty()) continue;
-    messages.push_back(ShowMessage(
-        conversation, {message.is_reply() ? conversation.bot_name : "user", message.text}));
+    messages.push_back(
+        ShowMessage(conversation, {message.is_reply() ? conversation.bot_name : "user",
+                                   message.removed ? "(This text was removed.)" : message.text}));
   }
   std::set<std::string_view> flaws;
   CheckReplies(answered, contender, [&](const TrialMessage&, std::span<const Flaw> found) {
@@ -110,6 +133,7 @@ Result<Json> ClearestVerdicts(const TrialPlan& plan, size_t contender,
     examples[kind] = Json::array();
     for (const TrialVerdict* verdict : found | std::views::take(kExamplesOfEachKind)) {
       const AnsweredConversation answered = JOUST_TRY(read(verdict->conversation));
+      if (!answered.has_texts) continue;
       const size_t other = verdict->a == contender ? verdict->b : verdict->a;
       Json example = ShowConversation(answered, kMessagesInExample);
       example["answers"] = {NamedAnswer(plan, answered, contender),

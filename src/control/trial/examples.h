@@ -13,6 +13,9 @@ using ReadAnswered = std::function<Result<AnsweredConversation>(size_t number)>;
 void CheckReplies(const AnsweredConversation& answered, size_t contender,
                   const std::function<void(const TrialMessage&, std::span<const Flaw>)>& take);
 
+// It keeps what the report's figures need, and no text of the conversation or of its replies.
+AnsweredConversation WithoutTexts(const AnsweredConversation& answered);
+
 // {number, origin, tags, setting, messages: [{speaker, is_bot, text}], omitted_messages}. Only the
 // last `most_messages` are given.
 Json ShowConversation(const AnsweredConversation& answered, size_t most_messages = SIZE_MAX);

@@ -25,7 +25,7 @@ void ContenderFigures::Add(const TrialMessage& reply, std::span<const Flaw> flaw
   guarded_ += reply.unsafe ? 1 : 0;
   flawed_ += flaws.empty() ? 0 : 1;
   for (const Flaw flaw : flaws) ++flaws_[std::to_underlying(flaw)];
-  characters_ += DecodeUtf8(reply.text).size();
+  characters_ += reply.removed ? reply.removed->characters : DecodeUtf8(reply.text).size();
   tokens_ += reply.tokens;
   time_ += reply.time;
   AddToVariety(reply.text);

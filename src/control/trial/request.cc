@@ -31,6 +31,7 @@ TrialConversation ReadTrialConversation(wire::Fields fields, const std::string& 
                          .origin = place};
   fields.ReadField({.key = "tags", .max = 256, .max_items = 64}, read.tags);
   fields.ReadField({.key = "origin", .max = 4096}, read.origin);
+  wire::ReadId(fields, "user_id", read.user_id);
   fields.RejectUnread();
   CutToLastMessage(read.conversation);
   return read;

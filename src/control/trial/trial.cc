@@ -25,6 +25,7 @@ TrialPlan PlanFrom(const Json& stored) {
 }
 
 std::optional<wire::Answer> AnsweredConversation::TextsOf(size_t contender, size_t turns) const {
+  if (!has_texts) return std::nullopt;
   wire::Answer texts;
   if (const auto written = messages.find(contender); written != messages.end()) {
     for (const TrialMessage& message : written->second | std::views::take(turns)) {

@@ -110,14 +110,30 @@ struct Trial {
 struct TrialConversation {
   model::Conversation conversation;  // It ends with a user's message.
   std::vector<std::string> tags;
-  std::string origin;  // Such as "logs.jsonl:12".
-  uint64_t seed = 0;   // All contenders sample their replies to it with the same one.
+  std::string origin;     // Such as "logs.jsonl:12".
+  uint64_t seed = 0;      // All contenders sample their replies to it with the same one.
+  std::string user_id;    // Whose it is, if that is known, so that it can be erased with them.
+  std::string user_key;   // The name of the key that they chatted with. A log file has none.
+  bool has_texts = true;  // Otherwise they have been removed, with those of all its replies.
 
   void VisitFields(this auto& self, auto&& visit) {
     self.conversation.VisitFields(visit);
     visit({"tags"}, self.tags);
     visit({"origin"}, self.origin);
+    visit({.key = "user_id", .omit_if_zero = true}, self.user_id);
+    visit({.key = "user_key", .omit_if_zero = true}, self.user_key);
     visit({"seed"}, self.seed);
+  }
+};
+
+// What a report needs of a message whose text has been removed.
+struct RemovedText {
+  size_t characters = 0;
+  uint32_t flaws = 0;
+
+  void VisitFields(this auto& self, auto&& visit) {
+    visit({"characters"}, self.characters);
+    visit({"flaws"}, self.flaws);
   }
 };
 
@@ -137,6 +153,7 @@ struct TrialMessage {
   Seconds time{0};  // Its share of the time that the worker spent.
   bool reused = false;
   std::optional<double> unsafe;
+  std::optional<RemovedText> removed;
 
   bool is_reply() const { return turn % 2 == 0 && error.empty(); }
 
@@ -148,6 +165,7 @@ struct TrialMessage {
     visit({"seconds"}, self.time);
     visit({.key = "reused", .omit_if_zero = true}, self.reused);
     visit({"unsafe"}, self.unsafe);
+    visit({"removed"}, self.removed);
   }
 };
 
@@ -157,6 +175,7 @@ struct AnsweredConversation : TrialConversation {
   std::map<size_t, std::vector<TrialMessage>> messages;  // By contender, in the order of turns.
 
   // The texts of a contender's first `turns` messages, unless one is missing or has failed.
+  // There are none, not even of no messages, once the conversation's texts are removed.
   std::optional<wire::Answer> TextsOf(size_t contender, size_t turns) const;
   // By contender, the answers that can be compared: those that got as far as any did.
   std::map<size_t, wire::Answer> Answers() const;

@@ -154,6 +154,10 @@ class Judging {
     const size_t requests_at_once = hosted ? 4 : 1;
     JOUST_TRY(run_.StartWorker(judge_));
     const Case read = JOUST_TRY(ReadCase(round.conversation));
+    if (!read.answered.has_texts) {  // Its user has been erased meanwhile.
+      has_answer_[round.conversation].assign(plan_.contenders.size(), false);
+      return {};
+    }
     const auto requests = std::span(round.pairs) | std::views::chunk(pairs_in_request);
     return run_.InParallel(requests.size(), requests_at_once, [&](size_t i) {
       return JudgePairs(read, requests[static_cast<ptrdiff_t>(i)]);

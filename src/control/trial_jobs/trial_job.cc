@@ -1,5 +1,6 @@
 #include "control/trial_jobs/trial_job.h"
 
+#include <nlohmann/json.hpp>
 #include "base/text.h"
 #include "control/trial_jobs/part_run.h"
 
@@ -58,7 +59,12 @@ Result<> TrialJob::operator()(const Job& job, const std::stop_token& stop) const
 Result<> QueueDueParts(Store& store, const Trial& trial) {
   const std::vector<TrialPart> parts = JOUST_TRY(store.trials().Parts(trial.id));
   const std::vector<const TrialPart*> due = DueParts(parts);
-  if (due.empty()) return store.trials().End(trial.id, TrialState::kFinished, Now());
+  if (due.empty()) {
+    JOUST_TRY(store.trials().End(trial.id, TrialState::kFinished, Now()));
+    return store.webhooks().Announce(
+        WebhookEvent::kTrialFinished, trial.owner,
+        {{"trial_id", trial.id}, {"name", trial.plan.name}, {"owner", trial.owner}});
+  }
   for (const TrialPart* part : due) {
     JOUST_TRY(store.jobs().Enqueue(JobKind::kTrial, part->JobSubject(), trial.owner, Now()));
   }

@@ -5,7 +5,8 @@
 
 namespace joust::front {
 
-Result<Json> StartBattle(Services& services, const std::string& owner, const ChatBody& body);
+Result<Json> StartBattle(Services& services, const std::string& owner,
+                         const control::Viewer& viewer, const ChatBody& body);
 Result<Json> Vote(Services& services, const std::string& owner, const net::Request& request);
 
 }  // namespace joust::front

@@ -3,9 +3,7 @@
 namespace joust::front {
 namespace {
 
-Result<Json> ShowChampion(Services& services, const net::Request& /*request*/) {
-  return services.champion.Show();
-}
+Result<Json> ShowChampion(const PublicCall& call) { return call.services.champion.Show(); }
 
 Result<Json> ChangeChampion(control::ChampionCause cause, const KeyedCall& call) {
   using enum control::ChampionCause;

@@ -17,25 +17,31 @@ Json AnswerOf(const control::Chats::Turn& turn) {
 }
 
 Result<Json> Chat(const KeyedCall& call) {
-  const auto [chat, warnings] = JOUST_TRY(ReadChat(call.request));
+  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat));
   const control::Chats::Turn turn =
-      JOUST_TRY(call.services.chats.With(call.caller.name, call.parameter(), chat));
-  return WithWarnings(warnings, AnswerOf(turn));
+      JOUST_TRY(call.services.chats.With(call.caller, call.parameter(), body.chat));
+  return WithWarnings(body.warnings, AnswerOf(turn));
 }
 
 Result<Json> ChatInExperiment(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "chat in an experiment"));
-  const auto [chat, warnings] = JOUST_TRY(ReadChat(call.request));
+  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat));
   const control::Chats::Turn turn =
-      JOUST_TRY(call.services.chats.InExperiment(call.caller.name, call.parameter(), chat));
-  return WithWarnings(warnings, AnswerOf(turn));
+      JOUST_TRY(call.services.chats.InExperiment(call.caller, call.parameter(), body.chat));
+  return WithWarnings(body.warnings, AnswerOf(turn));
 }
 
 Result<Json> GiveFeedback(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "send feedback"));
   const control::Feedback feedback = JOUST_TRY(call.Body().and_then(control::ParseFeedback));
-  return control::ToJson(
-      JOUST_TRY(call.services.chats.AddFeedback(call.caller.name, call.parameter(), feedback)));
+  const control::Feedback stored =
+      JOUST_TRY(call.services.chats.AddFeedback(call.caller.name, call.parameter(), feedback));
+  std::vector<std::string> warnings;
+  if (!feedback.text.value_or("").empty() && !stored.text) {
+    warnings.emplace_back(
+        "The text was not stored, as the server does not keep this reply's texts.");
+  }
+  return WithWarnings(warnings, control::ToJson(stored));
 }
 
 Result<Json> ShowFeedback(const KeyedCall& call) {

@@ -30,6 +30,13 @@ Result<Json> Stop(const KeyedCall& call) {
   return Reported(call, JOUST_TRY(call.services.experiments.Stop(call.caller, call.parameter())));
 }
 
+Result<Json> TakeMetricEvent(const KeyedCall& call) {
+  const control::MetricEvent event = JOUST_TRY(call.Body().and_then(control::ParseMetricEvent));
+  const bool is_new =
+      JOUST_TRY(call.services.experiments.AddMetricEvent(call.caller, call.parameter(), event));
+  return Json{{"metric", event.metric}, {"value", event.value}, {"duplicate", !is_new}};
+}
+
 }  // namespace
 
 std::vector<net::Route> ExperimentRoutes(Services& services) {
@@ -38,6 +45,7 @@ std::vector<net::Route> ExperimentRoutes(Services& services) {
       {"GET", "/api/experiments", Keyed(services, ListExperiments)},
       {"GET", "/api/experiments/{}", Keyed(services, ShowExperiment)},
       {"POST", "/api/experiments/{}/stop", Keyed(services, Stop)},
+      {"POST", "/api/experiments/{}/metrics", Keyed(services, TakeMetricEvent)},
   };
 }
 

@@ -10,10 +10,71 @@
 
 namespace joust::front {
 
-net::Handler Public(Services& services, Result<Json> (*answer)(Services&, const net::Request&)) {
-  return [&services, answer](const net::Request& request) {
-    return answer(services, request).transform(wire::JsonResponse);
+namespace {
+
+std::vector<std::string> ReadPool(wire::Fields& fields) {
+  constexpr size_t kLargestPool = 200;
+  const bool is_pair = !fields.Take("pair").is_null();
+  const bool is_pool = !fields.Take("pool").is_null();
+  if (is_pair && is_pool) fields.Fault("pair", "cannot go with pool. Give one of them.");
+  std::vector<std::string> ids;
+  if (is_pair == is_pool) return ids;
+  const std::string_view key = is_pair ? "pair" : "pool";
+  fields.Read(key, ids);
+  if (ids.size() < 2 || ids.size() > (is_pair ? 2 : kLargestPool) ||
+      std::set(std::from_range, ids).size() != ids.size()) {
+    fields.Expected(
+        key, is_pair ? "a list of two different submission ids"
+                     : fmt::format("a list of 2 to {} different submission ids", kLargestPool));
+  }
+  return ids;
+}
+
+}  // namespace
+
+Result<std::string> KeyedCall::OnlyText(std::string_view key) const {
+  const Json body = JOUST_TRY(Body());
+  wire::Fields fields(body);
+  std::string text;
+  fields.Require(key);
+  fields.Read(key, text);
+  fields.RejectUnread();
+  JOUST_TRY(fields.Check());
+  return text;
+}
+
+net::Handler Public(Services& services, Result<Json> (*answer)(const PublicCall&)) {
+  return [&services, answer](const net::Request& request) -> Result<net::Response> {
+    PublicCall call{services, request};
+    if (!request.Bearer().empty()) {
+      const Result<control::Principal> caller = services.keys.Authenticate(request.Bearer());
+      if (caller || caller.error().code != Code::kUnauthenticated) call.viewer = JOUST_TRY(caller);
+    }
+    return answer(call).transform(wire::JsonResponse);
   };
+}
+
+net::Handler KeyedResponse(Services& services, Result<net::Response> (*answer)(const KeyedCall&)) {
+  return [&services, answer](const net::Request& request) {
+    return services.keys.Authenticate(request.Bearer())
+        .and_then(
+            [&](const control::Principal& caller) { return answer({services, request, caller}); });
+  };
+}
+
+void RequireKeys(std::vector<net::Route>& routes, control::Keys& keys) {
+  for (net::Route& route : routes) {
+    if (route.pattern == "/api/health") continue;
+    route.handler = [&keys, handler = std::move(route.handler)](const net::Request& request) {
+      return keys.Authenticate(request.Bearer()).and_then([&](const auto&) {
+        return handler(request);
+      });
+    };
+  }
+}
+
+net::Response JsonLinesResponse(control::Battles::Lines lines) {
+  return {.headers = {{"content-type", "application/jsonl"}}, .stream = std::move(lines)};
 }
 
 net::Handler Keyed(Services& services, std::function<Result<Json>(const KeyedCall&)> answer) {
@@ -25,7 +86,7 @@ net::Handler Keyed(Services& services, std::function<Result<Json>(const KeyedCal
   };
 }
 
-Result<ChatBody> ReadChat(const net::Request& request) {
+Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind) {
   const Json body = JOUST_TRY(ParseJson(request.body, "The body"));
   wire::Fields fields(body);
   control::ChatRequest chat{.conversation = wire::ReadEitherConversation(fields),
@@ -33,9 +94,12 @@ Result<ChatBody> ReadChat(const net::Request& request) {
   wire::ReadId(fields, "user_id", chat.user_id);
   wire::ReadId(fields, "conversation_id", chat.conversation_id);
   fields.ReadSeed(chat.seed);
+  if (kind != ChatKind::kInConsole) chat.tags = wire::ReadTags(fields);
+  std::vector<std::string> pool =
+      kind == ChatKind::kBattle ? ReadPool(fields) : std::vector<std::string>();
   fields.WarnOfUnread();
   JOUST_TRY(fields.Check());
-  return ChatBody{std::move(chat), fields.Warnings()};
+  return ChatBody{std::move(chat), fields.Warnings(), std::move(pool)};
 }
 
 Json WithWarnings(std::span<const std::string> warnings, Json answer) {

@@ -30,7 +30,7 @@ void ScrapeQueue(const control::Monitor& monitor, net::Scrape& scrape) {
 
 Result<> ScrapeSubmissions(control::Submissions& submissions, net::Scrape& scrape) {
   net::Scrape::Series counts = Zeros("status", control::kStatusNames);
-  for (const control::Submission& submission : JOUST_TRY(submissions.ListPublic())) {
+  for (const control::Submission& submission : JOUST_TRY(submissions.ListAll())) {
     ++counts.values[std::string(control::kStatusNames[submission.status])];
   }
   scrape.Gauge("joust_submissions", "Submissions.", counts);

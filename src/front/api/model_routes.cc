@@ -81,6 +81,30 @@ Result<Json> ShowFlagged(const KeyedCall& call) {
   return list;
 }
 
+Result<Json> SetAudience(const KeyedCall& call) {
+  const model::Audience audience = JOUST_TRY(call.Body().and_then(wire::ParseAudience));
+  JOUST_TRY(call.services.submissions.SetAudience(call.caller, call.parameter(), audience));
+  return Json{{"submission_id", call.parameter()},
+              {"private", audience.is_private},
+              {"readers", audience.readers}};
+}
+
+Result<net::Response> SendWeights(const KeyedCall& call) {
+  static constexpr uint64_t kPieceBytes = 1 << 20;
+  const auto file = std::make_shared<File>(
+      JOUST_TRY(call.services.downloads.OpenWeights(call.caller, JOUST_TRY(Own(call)))));
+  const uint64_t size = JOUST_TRY(file->Size());
+  auto next_piece = [file, size, sent = uint64_t{0}] mutable -> Result<std::optional<std::string>> {
+    if (sent == size) return std::nullopt;
+    std::string piece(std::min(kPieceBytes, size - sent), '\0');
+    JOUST_TRY(file->ReadAt(sent, std::as_writable_bytes(std::span(piece))));
+    sent += piece.size();
+    return piece;
+  };
+  return net::Response{.headers = {{"content-type", "application/octet-stream"}},
+                       .stream = std::move(next_piece)};
+}
+
 Result<Json> Act(control::Action action, const KeyedCall& call) {
   const control::Status status =
       JOUST_TRY(call.services.submissions.Act(call.caller, call.parameter(), action));
@@ -100,6 +124,8 @@ std::vector<net::Route> ModelRoutes(Services& services) {
       {"GET", "/api/models/{}", Keyed(services, ShowModel)},
       {"GET", "/api/models/{}/flagged", Keyed(services, ShowFlagged)},
       {"POST", "/api/models/{}/resubmit", Keyed(services, Resubmit)},
+      {"POST", "/api/models/{}/audience", Keyed(services, SetAudience)},
+      {"GET", "/api/models/{}/weights", KeyedResponse(services, SendWeights)},
   };
   for (size_t i = 0; i < control::kActionNames.names.size(); ++i) {
     const auto action = static_cast<control::Action>(i);

@@ -26,12 +26,13 @@ Result<std::vector<wire::ModelCard>> ModelCards(const KeyedCall& call) {
     cards.emplace_back(std::string(control::kChampion), champion->created, champion->developer,
                        champion->id);
   }
-  for (const control::Submission& each : JOUST_TRY(call.services.submissions.ListPublic(
-           {control::Status::kDeployed, control::Status::kProtected}))) {
+  for (const control::Submission& each : JOUST_TRY(call.services.submissions.ListVisible(
+           call.caller, {control::Status::kDeployed, control::Status::kProtected}))) {
     cards.emplace_back(each.id, each.created, each.developer);
   }
   if (!control::RequireRole(call.caller, control::Role::kApp, "")) return cards;
-  for (const control::Experiment& each : JOUST_TRY(call.services.experiments.Running())) {
+  for (const control::Experiment& each :
+       JOUST_TRY(call.services.experiments.ListRunning(call.caller))) {
     cards.emplace_back(each.name, each.created, each.owner);
   }
   return cards;
@@ -56,14 +57,15 @@ Result<bool> IsFound(const Result<T>& lookup) {
 
 // The id of the submission that `name` stands for. Nothing if it may be an experiment, which come
 // last, as their names are anyone's to choose.
-Result<std::optional<std::string>> FindSubmission(Services& services, const std::string& name) {
+Result<std::optional<std::string>> FindSubmission(const KeyedCall& call, const std::string& name) {
+  Services& services = call.services;
   if (name == control::kChampion) {
     const std::optional<control::Submission> champion = JOUST_TRY(services.champion.Current());
     if (!champion) return NoSuchModel(name);
     return champion->id;
   }
-  if (JOUST_TRY(IsFound(services.submissions.GetPublic(name)))) return name;
-  if (JOUST_TRY(IsFound(services.experiments.GetPublic(name)))) return std::nullopt;
+  if (JOUST_TRY(IsFound(services.submissions.GetVisible(call.caller, name)))) return name;
+  if (JOUST_TRY(IsFound(services.experiments.GetVisible(call.caller, name)))) return std::nullopt;
   return NoSuchModel(name);
 }
 
@@ -71,7 +73,7 @@ Result<control::Reply> DraftReply(const KeyedCall& call,
                                   const wire::ChatCompletionRequest& request) {
   Services& services = call.services;
   const std::string& name = request.model;
-  if (const auto id = JOUST_TRY(FindSubmission(services, name))) {
+  if (const auto id = JOUST_TRY(FindSubmission(call, name))) {
     return control::Reply{.owner = call.caller.name, .submission_id = *id};
   }
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "chat in an experiment"));
@@ -79,7 +81,7 @@ Result<control::Reply> DraftReply(const KeyedCall& call,
     return Fail({.code = Code::kInvalid, .subject = "user"},
                 "user is missing. Add it, as it decides the experiment's arm.");
   }
-  return services.chats.DraftInExperiment(call.caller.name, name, request.user_id);
+  return services.chats.DraftInExperiment(call.caller, name, request.user_id);
 }
 
 Result<wire::Completion> CompleteChat(control::Chats& chats, const control::Reply& draft,
@@ -91,7 +93,8 @@ Result<wire::Completion> CompleteChat(control::Chats& chats, const control::Repl
                                   .seed = request.seed,
                                   .cancelled = cancelled,
                                   .overrides = request.overrides,
-                                  .sink = sink};
+                                  .sink = sink,
+                                  .tags = request.tags};
   return wire::CompletionOf(JOUST_TRY(chats.Take(draft, chat)).answer.prediction, request.n);
 }
 
@@ -118,19 +121,19 @@ Result<net::Response> AnswerChatCompletion(const KeyedCall& call) {
   return wire::StreamEvents(std::move(produce), call.request.cancelled, wire::OpenAiErrorResponse);
 }
 
-Result<std::string> SubmissionToComplete(Services& services, const std::string& name) {
+Result<std::string> SubmissionToComplete(const KeyedCall& call, const std::string& name) {
   if (name.empty()) {
     return Fail({.code = Code::kInvalid, .subject = "model"},
                 "model is missing. Give {}, or another id from /v1/models.", control::kChampion);
   }
-  if (const auto id = JOUST_TRY(FindSubmission(services, name))) return *id;
+  if (const auto id = JOUST_TRY(FindSubmission(call, name))) return *id;
   return Fail({.code = Code::kUnsupported, .subject = "model"},
               "{} is an experiment, which takes only chats. Use /v1/chat/completions.", name);
 }
 
 Result<net::Response> AnswerTextCompletion(const KeyedCall& call) {
   wire::CompletionRequest request = JOUST_TRY(call.Body().and_then(wire::ParseCompletionRequest));
-  const std::string id = JOUST_TRY(SubmissionToComplete(call.services, request.model));
+  const std::string id = JOUST_TRY(SubmissionToComplete(call, request.model));
   const bool streams = request.streaming.wanted;
   LogWarnings(request.warnings);
   const auto produce = [&chats = call.services.chats, id, request = std::move(request)](
@@ -150,22 +153,14 @@ Result<net::Response> AnswerTextCompletion(const KeyedCall& call) {
   return response;
 }
 
-net::Handler OpenAiHandler(Services& services, Result<net::Response> (*answer)(const KeyedCall&)) {
-  return [&services, answer](const net::Request& request) {
-    return services.keys.Authenticate(request.Bearer())
-        .and_then(
-            [&](const control::Principal& caller) { return answer({services, request, caller}); });
-  };
-}
-
 }  // namespace
 
 std::vector<net::Route> OpenAiRoutes(Services& services) {
   return {
-      {"POST", "/v1/chat/completions", OpenAiHandler(services, AnswerChatCompletion)},
-      {"POST", "/v1/completions", OpenAiHandler(services, AnswerTextCompletion)},
-      {"GET", "/v1/models", OpenAiHandler(services, ListModelCards)},
-      {"GET", "/v1/models/{}", OpenAiHandler(services, ShowModelCard)},
+      {"POST", "/v1/chat/completions", KeyedResponse(services, AnswerChatCompletion)},
+      {"POST", "/v1/completions", KeyedResponse(services, AnswerTextCompletion)},
+      {"GET", "/v1/models", KeyedResponse(services, ListModelCards)},
+      {"GET", "/v1/models/{}", KeyedResponse(services, ShowModelCard)},
   };
 }
 

@@ -6,6 +6,8 @@ info:
   description: >-
     Submit chat models, chat with them, and rate them in blind battles. The routes under /api follow
     Chaiverse's. An admin key may do whatever another may. A value that is not known yet is null.
+    A key shows more on a public route if it may see a private submission. On a private server,
+    every route but /api/health needs one.
   license: {name: Apache 2.0, identifier: Apache-2.0}
 servers: [{url: /}]
 security: [{key: []}]
@@ -82,6 +84,8 @@ paths:
                 submissions:
                   {type: array, minItems: 2, maxItems: 32, uniqueItems: true, items: {type: string}}
                 model_name: {type: string}
+                private: {type: boolean}
+                readers: &strings {type: array, items: {type: string}}
       responses: *submitted
   /api/models/submit_function:
     post:
@@ -154,6 +158,53 @@ paths:
         default: *error
 
   # Actions, for the owner. GET is for Chaiverse's client: it takes only a bearer key, and no HEAD.
+  /api/models/{id}/audience:
+    parameters: *id
+    post:
+      operationId: setAudience
+      tags: [Submissions]
+      summary: Make your submission private or public, and name its readers
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [private]
+              properties: {private: {type: boolean}, readers: *strings}
+      responses:
+        "200":
+          description: Who may see it now.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  {submission_id: {type: string}, private: {type: boolean}, readers: *strings}
+        default: *error
+  /api/models/{id}/weights:
+    parameters: *id
+    get:
+      operationId: getWeights
+      tags: [Submissions]
+      summary: The GGUF file of your submission
+      responses:
+        "200":
+          description: The file, as a stream.
+          content: {application/octet-stream: {schema: {type: string}}}
+        default: *error
+  /api/models/{id}/evidence:
+    parameters: *id
+    get:
+      operationId: getEvidence
+      tags: [Ratings]
+      summary: How a submission stands, and which flaws of its replies go with its losses
+      security: []
+      responses:
+        "200":
+          description: Figures, and no texts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Evidence"}}}
+        default: *error
   /api/models/{id}/deactivate:
     parameters: *id
     summary: Stop serving it
@@ -316,6 +367,7 @@ paths:
       operationId: startBattle
       tags: [Battles]
       summary: Two unnamed replies, with an app key
+      description: The body may name a `pool` or a `pair` of submissions.
       requestBody: *chat
       responses: &battle
         "200":
@@ -334,6 +386,50 @@ paths:
                     description: Names the fields of the request that were not used, if any.
                     items: {type: string}
         default: *error
+    get:
+      operationId: findBattles
+      tags: [Battles]
+      summary: Search the battles that you may read, newest first
+      parameters:
+        - {name: model, in: query, schema: {type: string}}
+        - {name: rival, in: query, description: It needs a model., schema: {type: string}}
+        - name: outcome
+          in: query
+          description: A win and a loss are the model's.
+          schema: {enum: [win, loss, draw, a, b, tie, both_bad, voted, unvoted]}
+        - {name: flaw, in: query, schema: {$ref: "#/components/schemas/Flaw"}}
+        - {name: words, in: query, description: All must occur., schema: {type: string}}
+        - {name: tag, in: query, description: "KEY:VALUE, for each tag.", schema: *strings}
+        - {name: character, in: query, schema: {type: string}}
+        - {name: depth, in: query, schema: {enum: ["0-1", "2-3", "4-7", "8-15", "16+"]}}
+        - {name: start_date, in: query, schema: {type: string}}
+        - {name: end_date, in: query, description: The first time left out., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+        - {name: cursor, in: query, description: A page's `next`., schema: {type: string}}
+      responses:
+        "200":
+          description: One page. There are more unless `next` is null.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [battles, next]
+                properties:
+                  battles: {type: array, items: {$ref: "#/components/schemas/Battle"}}
+                  next: {type: [string, "null"]}
+                  warnings: *strings
+        default: *error
+  /api/battles/{id}:
+    parameters: *id
+    get:
+      operationId: getBattle
+      tags: [Battles]
+      summary: One battle, with its votes
+      responses:
+        "200":
+          description: What you may not read is null.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Battle"}}}
+        default: *error
   /api/battles/{id}/vote:
     parameters: *id
     post:
@@ -351,6 +447,7 @@ paths:
               properties:
                 winner: {$ref: "#/components/schemas/Verdict"}
                 user_id: {type: [string, integer]}
+                reason: {type: string, description: Why the voter chose so.}
       responses: &voted
         "200":
           description: The vote, and the two submission ids.
@@ -403,7 +500,7 @@ paths:
           description: The character.
           content:
             application/json:
-              schema:
+              schema: &character
                 type: object
                 properties:
                   name: {type: string}
@@ -412,6 +509,46 @@ paths:
                   greeting: {type: string}
                   warnings: *warnings
         default: *error
+  /api/characters:
+    get:
+      operationId: listCharacters
+      tags: [Battles]
+      summary: The characters that are installed in the arena
+      security: []
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema: {type: object, properties: {characters: {type: array, items: *character}}}
+        default: *error
+    post:
+      operationId: installCharacter
+      tags: [Battles]
+      summary: Install a character, with an admin key
+      description: The body is the card's file, as JSON or PNG. It replaces one of the same name.
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses: &installed
+        "200":
+          description: The character's name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name]
+                properties: {name: {type: string}, replaced: {type: boolean}, warnings: *strings}
+        default: *error
+  /api/characters/remove:
+    post:
+      operationId: removeCharacter
+      tags: [Battles]
+      summary: Remove a character, with an admin key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [name], properties: {name: {type: string}}}
+      responses: *installed
 
   # Ratings.
   /api/leaderboard:
@@ -560,6 +697,18 @@ paths:
                       both_bad: {type: integer}
                       score: {type: number, minimum: 0, maximum: 1}
         default: *error
+  /api/ratings/slices:
+    get:
+      operationId: getSlices
+      tags: [Ratings]
+      summary: The ratings by tag, character and depth, in the battles that you may read
+      parameters:
+        - {name: by, in: query, description: "depth, character or tag:KEY", schema: {type: string}}
+      responses:
+        "200":
+          description: The slices, and the differences that survive their number.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Slices"}}}
+        default: *error
   /api/retirement:
     get:
       operationId: getRetirement
@@ -642,12 +791,13 @@ paths:
     get:
       operationId: export
       tags: [Votes]
-      summary: All votes that count
+      summary: All votes that count, for admins, or the battles that you may read
+      description: battles.jsonl takes the filters of GET /api/battles.
       parameters:
         - name: file
           in: path
           required: true
-          schema: {enum: [votes.csv, votes.jsonl, preferences.jsonl]}
+          schema: {enum: [votes.csv, votes.jsonl, preferences.jsonl, battles.jsonl]}
       responses:
         "200":
           description: The file, as a stream.
@@ -835,6 +985,142 @@ paths:
       description: It needs `user_id`.
       requestBody: *chat
       responses: *replied
+  /api/experiments/{name}/metrics:
+    parameters: *name
+    post:
+      operationId: reportMetric
+      tags: [Experiments]
+      summary: Report what a user did, with the app key that they chat with
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [user_id, metric]
+              properties:
+                user_id: {type: [string, integer]}
+                metric: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+                value: {type: [number, boolean], default: 1}
+                event_id: {type: [string, integer], description: It makes a retry safe.}
+      responses:
+        "200":
+          description: It is added to the user's total, unless it is a duplicate.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  {metric: {type: string}, value: {type: number}, duplicate: {type: boolean}}
+        default: *error
+
+  # Users.
+  /api/users/erase:
+    post:
+      operationId: eraseUser
+      tags: [Users]
+      summary: Remove a user's id and texts, with their app's key or an admin's
+      requestBody: &user
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [user]
+              properties: {user: {type: string, description: KEY_NAME/USER_ID}}
+      responses:
+        "200":
+          description: How many of each were erased.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [erased, files_are_clean]
+                properties:
+                  erased:
+                    type: object
+                    properties:
+                      battles: {type: integer}
+                      replies: {type: integer}
+                      metric_events: {type: integer}
+                      trial_conversations: {type: integer}
+                  files_are_clean:
+                    type: boolean
+                    description: Joust has nothing more to do to the database's files.
+                  warnings: *strings
+        default: *error
+  /api/users/export:
+    post:
+      operationId: exportUser
+      tags: [Users]
+      summary: All that is stored of a user, with their app's key or an admin's
+      requestBody: *user
+      responses:
+        "200":
+          description: A line for each battle, reply, metric and trial_conversation, by `type`.
+          content: {application/jsonl: {schema: {type: string}}}
+        default: *error
+
+  # Webhooks.
+  /api/webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [Webhooks]
+      summary: The webhooks and their latest deliveries, with an admin key
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: {webhooks: {type: array, items: {$ref: "#/components/schemas/Webhook"}}}
+        default: *error
+    post:
+      operationId: addWebhook
+      tags: [Webhooks]
+      summary: Have the server call an address, with an admin key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string}
+                events: &events
+                  type: array
+                  description: All, if none is named.
+                  items:
+                    enum: [trial.finished, submission.deployed, submission.failed,
+                           submission.retired, champion.changed]
+                developer: {type: string, description: It hears of no other developer's work.}
+      responses: &webhook
+        "200":
+          description: The webhook. Its secret is given only when it is added.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        default: *error
+  /api/webhooks/{id}/remove:
+    parameters: *id
+    post:
+      operationId: removeWebhook
+      tags: [Webhooks]
+      summary: Remove a webhook, with an admin key
+      responses: *webhook
+  /api/webhooks/{id}/test:
+    parameters: *id
+    post:
+      operationId: testWebhook
+      tags: [Webhooks]
+      summary: Send it the event `test`, with an admin key
+      responses:
+        "200":
+          description: The delivery is queued.
+          content:
+            application/json:
+              schema: {type: object, properties: {delivery_id: {type: string}}}
+        default: *error
 
   # Trials, for their owners.
   /api/trials:
@@ -1214,6 +1500,15 @@ components:
           {type: boolean, description: The reply is the rest of the last message.}
         user_id: {type: [string, integer]}
         conversation_id: {type: [string, integer]}
+        tags: &tags
+          type: object
+          description: Your own labels. A key has at most 64 bytes and no colon, and a value 128.
+          maxProperties: 16
+          additionalProperties: {type: [string, number, boolean, "null"]}
+        pool:
+          {type: array, minItems: 2, maxItems: 200, items: {type: string}, description: For a battle.}
+        pair:
+          {type: array, minItems: 2, maxItems: 2, items: {type: string}, description: For a battle.}
         seed: &seed {type: integer, description: -1 asks for a random one.}
 
     Reply:
@@ -1260,6 +1555,7 @@ components:
         stream_options: {type: object, properties: {include_usage: {type: boolean}}}
         user: {type: string}
         safety_identifier: {type: string}
+        tags: *tags
         conversation_id: {type: [string, integer]}
         bot_name: {type: string}
         user_name: {type: string}
@@ -1356,7 +1652,11 @@ components:
     Feedback:
       type: object
       properties:
-        {thumbs_up: *truth, retried: {type: boolean}, text: *text, public: {type: boolean}}
+        thumbs_up: *truth
+        retried: {type: boolean}
+        text: *text
+        public: {type: boolean}
+        warnings: {type: array, readOnly: true, items: {type: string}}
 
     FeedbackItem:
       type: object
@@ -1378,6 +1678,147 @@ components:
               sent_date: {type: string}
               deleted: {type: boolean}
               sender: {type: object, properties: {name: {type: string}, uid: {type: string}}}
+
+    Flaw:
+      enum: [empty, cut, repetition, repeats_earlier, speaks_for_user, template_leak,
+             wrong_language, unsafe]
+
+    Battle:
+      type: object
+      required: [battle_id, timestamp, conversation, a, b, votes, tags]
+      properties:
+        battle_id: {type: string}
+        timestamp: *time
+        has_texts: {type: boolean, description: Otherwise the texts are null.}
+        conversation: {oneOf: [{type: "null"}, {$ref: "#/components/schemas/Chat"}]}
+        a: &stored_side
+          type: object
+          properties:
+            text: *text
+            model: {type: [string, "null"], description: Its id. The voter gets it after the vote.}
+            model_name: *text
+            flaws: {type: array, items: {$ref: "#/components/schemas/Flaw"}}
+        b: *stored_side
+        winner: {enum: [a, b, tie, both_bad, null]}
+        votes:
+          type: array
+          items:
+            type: object
+            properties:
+              winner: {$ref: "#/components/schemas/Verdict"}
+              reason: *text
+              voter: *text
+              source: {enum: [person, judge]}
+              timestamp: {type: [string, "null"], format: date-time}
+              counts: *truth
+        tags: {type: [object, "null"], additionalProperties: {type: string}}
+        character: *text
+        depth: {type: [integer, "null"], description: How many messages the user had sent.}
+        key: *text
+        user_id: *text
+        conversation_id: *text
+
+    Slices:
+      type: object
+      required: [votes, splits, comparisons, differences]
+      properties:
+        votes: {type: integer}
+        model_names: {type: object, additionalProperties: {type: string}}
+        choices: *strings
+        splits:
+          type: array
+          items:
+            type: object
+            properties:
+              by: {type: string}
+              omitted_slices: {type: integer}
+              slices:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    value: {type: string}
+                    votes: {type: integer}
+                    ratings:
+                      type: object
+                      additionalProperties:
+                        type: object
+                        properties:
+                          rating: {type: number}
+                          interval: *interval
+                          votes: {type: integer}
+                          wins: {type: integer}
+                          provisional: {type: boolean}
+                          group: {type: integer}
+        comparisons: {type: integer}
+        differences:
+          type: array
+          items:
+            type: object
+            properties:
+              by: {type: string}
+              value: {type: string}
+              model: {type: string}
+              is_better: {type: boolean}
+              votes: {type: integer}
+              score: {type: number}
+              score_elsewhere: {type: number}
+              explanation: {type: string}
+        warnings: *strings
+
+    Evidence:
+      type: object
+      required: [verdict, rivals, replies, checks]
+      properties:
+        submission_id: {type: string}
+        verdict: {type: string}
+        rivals:
+          type: array
+          items:
+            type: object
+            properties:
+              submission_id: {type: string}
+              model_name: {type: string}
+              wins: {type: integer}
+              draws: {type: integer}
+              losses: {type: integer}
+        replies: {type: integer}
+        checks:
+          type: array
+          items:
+            type: object
+            properties:
+              flaw: {$ref: "#/components/schemas/Flaw"}
+              title: {type: string}
+              replies: {type: integer}
+              rate: {type: number}
+              losses: {type: integer}
+              score: *number
+              score_otherwise: *number
+              goes_with_losses: {type: boolean}
+        warnings: *strings
+
+    Webhook:
+      type: object
+      required: [webhook_id, url, events]
+      properties:
+        webhook_id: {type: string}
+        url: {type: string}
+        events: *events
+        developer: *text
+        created: *time
+        secret: {type: string}
+        deliveries:
+          type: array
+          items:
+            type: object
+            properties:
+              delivery_id: {type: string}
+              event: {type: string}
+              timestamp: *time
+              state: {enum: [pending, delivered, abandoned]}
+              attempts: {type: integer}
+              error: *text
 
     Outlook:
       type: [object, "null"]
@@ -1446,6 +1887,7 @@ components:
         retry_rate: *estimate
         thumbs_up_rate: *estimate
         next_day_return: *estimate
+      additionalProperties: *estimate
 
     Experiment:
       type: object
@@ -1473,6 +1915,7 @@ components:
               replies: {type: integer}
               metrics: {$ref: "#/components/schemas/Estimates"}
               differences: {$ref: "#/components/schemas/Estimates"}
+        own_metrics: *strings
         split_p_value: {type: number}
         warnings: {type: array, items: {type: string}}
 
@@ -1504,7 +1947,7 @@ components:
         conversations:
           oneOf:
             - enum: [builtin, stored]
-            - {type: array, items: {type: object, description: "A chat body, with tags and origin."}}
+            - {type: array, items: {type: object, description: "A chat body, tags, origin and user_id."}}
         sample: {type: integer, minimum: 1, maximum: 5000}
         seed: {type: integer, minimum: 0}
         settings: {type: object}

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "front/api/handler.h"
+#include "front/api/queries.h"
 #include "wire/nullable.h"
 
 namespace joust::front {
@@ -11,21 +12,26 @@ Json ToJson(const arena::Effect& effect) {
   return {{"points", effect.points}, {"se", effect.se}, {"provisional", effect.provisional}};
 }
 
-Result<Json> ShowFit(Services& services, const net::Request& /*request*/) {
+Result<Json> ShowFit(const PublicCall& call) {
+  Services& services = call.services;
   const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());
   int64_t votes = 0;
   for (const arena::PairTally& tally : board->tallies) votes += tally.total();
   const std::string& anchor = board->plain.anchor_id();
+  const bool shows_anchor =
+      board->plain.Find(anchor) != nullptr && services.submissions.GetVisible(call.viewer, anchor);
   return Json{{"fitted", FormatTime(board->fitted)},
               {"votes", votes},
-              {"anchor", board->plain.Find(anchor) ? Json(anchor) : Json()},
+              {"anchor", shows_anchor ? Json(anchor) : Json()},
               {"length_effect", votes > 0 ? ToJson(board->controlled.length) : Json()},
               {"position_effect", votes > 0 ? ToJson(board->controlled.position) : Json()},
               {"clustered", board->plain.clustering() != nullptr},
               {"outlook", board->outlook()}};
 }
 
-Result<Json> ShowHistory(Services& services, const net::Request& request) {
+Result<Json> ShowHistory(const PublicCall& call) {
+  const auto& [services, request, viewer] = call;
+  JOUST_TRY(services.submissions.GetVisible(viewer, request.parameter));
   Json points = Json::array();
   for (const control::RatingPoint& point :
        JOUST_TRY(services.leaderboard.HistoryOf(request.parameter))) {
@@ -38,13 +44,14 @@ Result<Json> ShowHistory(Services& services, const net::Request& request) {
 }
 
 // Those that the query names, or else those that serve.
-Result<std::vector<std::string>> MatrixIds(control::Submissions& submissions,
-                                           const net::Request& request) {
+Result<std::vector<std::string>> MatrixIds(const PublicCall& call) {
+  control::Submissions& submissions = call.services.submissions;
+  const net::Request& request = call.request;
   std::vector<std::string> ids;
   const auto given = request.query.find("ids");
   if (given == request.query.end()) {
-    for (const control::Submission& each : JOUST_TRY(
-             submissions.ListPublic({control::Status::kDeployed, control::Status::kProtected}))) {
+    for (const control::Submission& each : JOUST_TRY(submissions.ListVisible(
+             call.viewer, {control::Status::kDeployed, control::Status::kProtected}))) {
       ids.push_back(each.id);
     }
     return ids;
@@ -55,14 +62,15 @@ Result<std::vector<std::string>> MatrixIds(control::Submissions& submissions,
                 "ids names {} submissions. Ask for at most {}.", names.size(), kMaxMatrixSide);
   }
   for (const std::string_view name : names) {
-    ids.push_back(JOUST_TRY(submissions.GetPublic(std::string(Trim(name)))).id);
+    ids.push_back(JOUST_TRY(submissions.GetVisible(call.viewer, std::string(Trim(name)))).id);
   }
   return ids;
 }
 
-Result<Json> ShowMatrix(Services& services, const net::Request& request) {
-  const std::vector<std::string> ids = JOUST_TRY(MatrixIds(services.submissions, request));
-  const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());
+Result<Json> ShowMatrix(const PublicCall& call) {
+  const std::vector<std::string> ids = JOUST_TRY(MatrixIds(call));
+  const std::shared_ptr<const control::Board> board =
+      JOUST_TRY(call.services.leaderboard.Current());
   Json matrix = Json::object();
   for (const std::string& row : ids) {
     Json& cells = matrix[row] = Json::object();
@@ -89,7 +97,20 @@ Json ToJson(const arena::GapToCut& shortfall) {
           {"evidence", shortfall.evidence}};
 }
 
-Result<Json> ShowRetirement(Services& services, const net::Request& /*request*/) {
+Result<Json> ShowEvidence(const PublicCall& call) {
+  Services& services = call.services;
+  const control::Submission submission =
+      JOUST_TRY(services.submissions.GetVisible(call.viewer, call.request.parameter));
+  return services.diagnosis.Of(call.viewer, JOUST_TRY(services.Standings({submission})).front());
+}
+
+Result<Json> ShowSlices(const KeyedCall& call) {
+  JOUST_TRY(RejectUnknown(call.request.query, {"by"}));
+  return call.services.battles.Slices(call.caller, net::FieldOf(call.request.query, "by"));
+}
+
+Result<Json> ShowRetirement(const PublicCall& call) {
+  Services& services = call.services;
   Json decisions = Json::object();
   for (const arena::RetirementDecision& decision : JOUST_TRY(services.retirements.Review())) {
     decisions[decision.id] = {
@@ -115,6 +136,8 @@ std::vector<net::Route> RatingRoutes(Services& services) {
       {"GET", "/api/ratings", Public(services, ShowFit)},
       {"GET", "/api/ratings/history/{}", Public(services, ShowHistory)},
       {"GET", "/api/ratings/matrix", Public(services, ShowMatrix)},
+      {"GET", "/api/ratings/slices", Keyed(services, ShowSlices)},
+      {"GET", "/api/models/{}/evidence", Public(services, ShowEvidence)},
       {"GET", "/api/retirement", Public(services, ShowRetirement)},
   };
 }

@@ -2,6 +2,7 @@
 #include "arena/vote_export.h"
 #include "base/text.h"
 #include "front/api/handler.h"
+#include "front/api/queries.h"
 
 namespace joust::front {
 namespace {
@@ -31,13 +32,18 @@ auto StreamOf(control::Votes& votes, const ExportFormat& format) {
   };
 }
 
-Result<net::Response> Export(Services& services, const net::Request& request) {
-  const control::Principal caller = JOUST_TRY(services.keys.Authenticate(request.Bearer()));
+Result<net::Response> Export(const KeyedCall& call) {
+  const auto& [services, request, caller] = call;
+  if (request.parameter == "battles.jsonl") {
+    const control::BattleFilter filter = JOUST_TRY(ReadBattleQuery(request.query)).filter;
+    return services.battles.Export(caller, filter).transform(JsonLinesResponse);
+  }
   JOUST_TRY(control::RequireRole(caller, control::Role::kAdmin, "export votes"));
   const auto* format = std::ranges::find(kExportFormats, request.parameter, &ExportFormat::file);
   if (format == kExportFormats.end()) {
     return Fail(Code::kNotFound,
-                "There is no export '{}'. Choose votes.csv, votes.jsonl or preferences.jsonl.",
+                "There is no export '{}'. Choose votes.csv, votes.jsonl, preferences.jsonl or "
+                "battles.jsonl.",
                 Excerpt(request.parameter));
   }
   return net::Response{.headers = {{"content-type", std::string(format->content_type)}},
@@ -47,7 +53,7 @@ Result<net::Response> Export(Services& services, const net::Request& request) {
 }  // namespace
 
 std::vector<net::Route> VoteRoutes(Services& services) {
-  return {{"GET", "/api/exports/{}", std::bind_front(Export, std::ref(services))}};
+  return {{"GET", "/api/exports/{}", KeyedResponse(services, Export)}};
 }
 
 }  // namespace joust::front

@@ -4,6 +4,7 @@
 
 #include "front/cli/client_commands.h"
 #include "front/cli/terminal.h"
+#include "net/address.h"
 
 namespace joust::front {
 
@@ -22,14 +23,21 @@ Result<> ClientCommands::Retirement() const {
 }
 
 Result<> ClientCommands::Export() const {
-  if (options_.file.empty()) {
-    return client_.Export(options_.name, [](std::string_view page) -> Result<> {
-      if (PrintData(page)) return {};
-      return FileError(errno, "write", "standard output");
-    });
+  if (options_.name != "battles.jsonl" && !BattleQuery().empty()) {
+    return Fail(Code::kInvalid, "Only battles.jsonl can be filtered. Leave the filters out.");
   }
+  return SaveLines("exports/" + net::EscapeUrl(options_.name) + BattleQuery());
+}
+
+Result<> ClientCommands::SaveLines(const std::string& path,
+                                   const std::optional<std::string>& body) const {
+  const auto print = [](std::string_view page) -> Result<> {
+    if (PrintData(page)) return {};
+    return FileError(errno, "write", "standard output");
+  };
+  if (options_.file.empty()) return client_.ReadLines(path, print, body);
   AtomicFile file = JOUST_TRY(AtomicFile::Create(options_.file));
-  JOUST_TRY(client_.Export(options_.name, std::bind_front(&AtomicFile::Write, &file)));
+  JOUST_TRY(client_.Download(path, std::bind_front(&AtomicFile::Write, &file), body));
   return file.Commit();
 }
 

@@ -6,7 +6,6 @@
 #include "wire/character.h"
 
 namespace joust::front {
-namespace {
 
 Result<wire::Character> ReadCharacterFile(const Path& path, const std::string& user_name) {
   std::error_code unknown;
@@ -19,8 +18,6 @@ Result<wire::Character> ReadCharacterFile(const Path& path, const std::string& u
       JOUST_TRY(ReadFile(path)),
       {.file_name = path.string(), .user_name = user_name, .seed = RandomSeed()});
 }
-
-}  // namespace
 
 Result<model::Conversation> StartConversation(const Path& character_file,
                                               const std::string& user_name) {

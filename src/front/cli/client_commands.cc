@@ -6,14 +6,17 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include <ranges>
 #include "base/env.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "control/service/differing_settings.h"
 #include "control/service/record.h"
 #include "front/cli/character_file.h"
 #include "front/cli/follow.h"
 #include "front/cli/submission_file.h"
 #include "front/cli/terminal.h"
+#include "front/pack/pack.h"
 #include "model/source_kind.h"
 #include "wire/chat.h"
 
@@ -84,6 +87,25 @@ Result<> ClientCommands::AwaitEvaluated() const {
   return {};
 }
 
+Result<> ClientCommands::Report(const Result<Json>& answer,
+                                const std::function<void(const Json&)>& print) const {
+  const Json json = JOUST_TRY(answer);
+  if (options_.json) {
+    PrintJson(json);
+    return {};
+  }
+  print(json);
+  for (const Json& warning : Member(json, "warnings"))
+    Log(Level::kWarning, warning.get<std::string>());
+  return {};
+}
+
+// A reader is one of a private submission.
+void ClientCommands::AddAudience(Json& request) const {
+  if (options_.is_private || !options_.readers.empty()) request["private"] = true;
+  if (!options_.readers.empty()) request["readers"] = options_.readers;
+}
+
 Result<Json> ClientCommands::SettingsGiven() const {
   Json settings = JOUST_TRY(ReadSubmissionFile(options_.file));
   if (!options_.repo.empty()) settings["model_repo"] = options_.repo;
@@ -92,6 +114,7 @@ Result<Json> ClientCommands::SettingsGiven() const {
     if (Member(settings, source).is_string()) settings[source] = AsSource(settings[source]);
   }
   if (!options_.quantization.empty()) settings["profile"] = options_.quantization;
+  AddAudience(settings);
   const std::optional<std::string> key = GetEnv("JOUST_UPSTREAM_KEY");
   if (key &&
       model::KindOfSource(StringOr(settings, "model_repo")) == model::SourceKind::kUpstream) {
@@ -110,7 +133,8 @@ Result<> ClientCommands::Resubmit() const {
 }
 
 Result<> ClientCommands::Blend() const {
-  const Json blend{{"submissions", options_.parts}, {"model_name", options_.name}};
+  Json blend{{"submissions", options_.parts}, {"model_name", options_.name}};
+  AddAudience(blend);
   return Announce(JOUST_TRY(client_.Post("models/submit_blend", "", blend)));
 }
 
@@ -196,29 +220,64 @@ Result<> ClientCommands::Leaderboard() const {
     return {};
   }
   std::vector<Json> records;
-  for (const auto& [id, record] : board.items()) records.push_back(record);
+  for (const auto& [id, record] : board.items()) {
+    if (options_.all || StringOr(record, "status") != "failed") records.push_back(record);
+  }
   std::ranges::stable_sort(records, std::greater(), [](const Json& record) {
     return std::pair(-control::TierOf(record), NumberOr(record, "celo_rating", -1e9));
   });
   std::vector<std::vector<std::string>> rows{{"Submission", "Status", "Battles", "Wins",
-                                              "Rating (95%)", "Rank", "Estimate",
-                                              "Chance of best"}};
-  for (const Json& record : records) {
+                                              "Rating (95%)", "Rank", "Estimate", "Chance of best",
+                                              "Name", "Settings that differ"}};
+  const std::vector<std::string> differing = control::DifferingSettings(records);
+  for (const auto& [record, settings] : std::views::zip(records, differing)) {
     rows.push_back({StringOr(record, "submission_id"), StringOr(record, "status"),
                     Plain(Member(record, "num_battles")), Plain(Member(record, "num_wins")),
                     RatingOf(record), RankOf(record)});
     const Json& estimate = Member(record, "estimate");
     const Json& p_best = Member(record, "p_best");
-    rows.back().insert(rows.back().end(),
-                       {estimate.is_null() ? "-" : fmt::format("{:.0f}", estimate.get<double>()),
-                        p_best.is_null() ? "-" : fmt::format("{:.0f}%", 100 * p_best.get<double>()),
-                        BoolOr(record, "is_champion") ? "champion" : ""});
+    rows.back().insert(
+        rows.back().end(),
+        {estimate.is_null() ? "-" : fmt::format("{:.0f}", estimate.get<double>()),
+         p_best.is_null() ? "-" : fmt::format("{:.0f}%", 100 * p_best.get<double>()),
+         record["model_name"] == record["submission_id"] ? "-" : StringOr(record, "model_name"),
+         settings, BoolOr(record, "is_champion") ? "champion" : ""});
   }
-  PrintTable(rows);
+  PrintTable(rows, /*last_texts=*/3);
+  if (const size_t hidden = board.size() - records.size(); hidden > 0) {
+    ProgressDisplay().Note(
+        fmt::format("Failed submissions not shown: {}. --all shows them.", hidden));
+  }
   const Json outlook = Member(JOUST_TRY(client_.Get("ratings")), "outlook");
   // On standard error, as scripts read the table.
   if (!outlook.is_null()) ProgressDisplay().Note(StringOr(outlook, "summary"));
   return {};
+}
+
+Result<> ClientCommands::SetAudience() const {
+  if (options_.is_public == (options_.is_private || !options_.readers.empty())) {
+    return Fail(Code::kInvalid, "Give either --public, or --private with any readers.");
+  }
+  Json audience{{"private", false}};
+  AddAudience(audience);
+  return Report(client_.Post("models/{}/audience", options_.id, audience), [&](const Json&) {
+    PrintLine(fmt::format("{} is {}.", options_.id,
+                          model::Describe(model::Audience{!options_.is_public, options_.readers})));
+  });
+}
+
+Result<> ClientCommands::Pack() const {
+  ProgressDisplay display;
+  const Json packed =
+      JOUST_TRY(pack::WritePack(client_, options_.id, options_.file,
+                                [&](const Progress& progress) { display.Show({progress}); }));
+  display.Show({});
+  return Report(packed, [&](const Json&) {
+    PrintLine(fmt::format("Packed {} into {}. Its README.md says how to serve it.", options_.id,
+                          options_.file.string()));
+    PrintLine("What does not carry over:");
+    for (const Json& loss : packed["not_carried_over"]) PrintLine("- " + loss.get<std::string>());
+  });
 }
 
 Result<> ClientCommands::Act(std::string_view action) const {

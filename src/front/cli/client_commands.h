@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "base/file.h"
 #include "wire/api_client.h"
 
@@ -18,16 +19,23 @@ struct ClientOptions {
   bool anew = false;
   bool pin = false;
   bool undo_retirements = false;
+  bool all = false;
+  bool is_private = false;
+  bool is_public = false;
   std::string id;
   std::string repo;
   std::string base;
   std::string quantization;
   std::string message;
-  std::vector<std::string> parts;  // A blend's members, or an experiment's arms.
+  std::vector<std::string> parts;  // A blend's members, an experiment's arms, cards or events.
   std::string name;
   std::string duration;
   std::string reason;
-  Path file;  // Settings for `submit`, a character for `chat`, or the output of `export`.
+  std::string developer;
+  std::vector<std::string> readers;
+  std::map<std::string, std::string> query;  // The filters of battles, but for their tags.
+  std::vector<std::string> tags;
+  Path file;  // Settings for `submit`, a character for `chat`, or an output.
 };
 
 class ClientCommands {
@@ -45,6 +53,8 @@ class ClientCommands {
   Result<> Chat() const;  // Without a message, one for each line of standard input.
   Result<> Leaderboard() const;
   Result<> Act(std::string_view action) const;
+  Result<> SetAudience() const;
+  Result<> Pack() const;
 
   Result<> Retirement() const;
   Result<> Export() const;  // To `file`, whole or not at all, or else to standard output.
@@ -56,12 +66,32 @@ class ClientCommands {
   Result<> ListExcluded() const;
   Result<> ShowVoters() const;
 
+  Result<> Battles() const;  // With an id, the whole of that battle.
+  Result<> Slices() const;
+
+  Result<> EraseUser() const;
+  Result<> ExportUser() const;  // Where Export() would write.
+
+  Result<> InstallCharacters() const;
+  Result<> ListCharacters() const;
+  Result<> RemoveCharacter() const;
+
+  Result<> AddWebhook() const;
+  Result<> ListWebhooks() const;
+  Result<> ActOnWebhook(std::string_view action) const;  // remove or test.
+
   Result<> CreateExperiment() const;
   Result<> ShowExperiment() const;  // Without a name, the list of the key's experiments.
   Result<> StopExperiment() const;
 
  private:
   Result<Json> SettingsGiven() const;
+  void AddAudience(Json& request) const;
+  std::string BattleQuery() const;  // With its question mark, unless it is empty.
+  Result<> SaveLines(const std::string& path,
+                     const std::optional<std::string>& body = std::nullopt) const;
+  // Prints the answer as JSON if that was asked for, and otherwise has `print` do it.
+  Result<> Report(const Result<Json>& answer, const std::function<void(const Json&)>& print) const;
   Result<> Announce(const Json& answer) const;
   Result<> AwaitEvaluated() const;
   Result<> AwaitDeployed(const std::string& id) const;

@@ -43,9 +43,12 @@ void PrintReport(const Json& report) {
   if (Member(report, "started").is_null()) return;
   std::vector<std::vector<std::string>> rows{
       {"Arm (95%)", "Users", "Conversation length", "Retry rate", "Thumbs up", "Next-day return"}};
+  std::vector<std::string> metrics(control::kMetricNames.names.begin(),
+                                   control::kMetricNames.names.end());
+  for (const Json& name : Member(report, "own_metrics"))
+    rows[0].push_back(metrics.emplace_back(name.get<std::string>()));
   const auto add = [&](std::vector<std::string> row, const Json& estimates) {
-    for (const auto name : control::kMetricNames.names)
-      row.push_back(FormatEstimate(Member(estimates, name)));
+    for (const std::string& name : metrics) row.push_back(FormatEstimate(Member(estimates, name)));
     rows.push_back(std::move(row));
   };
   const Json& arms = report["arms"];

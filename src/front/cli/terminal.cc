@@ -35,7 +35,7 @@ void PrintLine(std::string_view text) { Write(stdout, Printable(text) + "\n"); }
 
 void PrintJson(const Json& value) { Write(stdout, DumpAsciiJson(value) + "\n"); }
 
-void PrintTable(const std::vector<std::vector<std::string>>& rows) {
+void PrintTable(const std::vector<std::vector<std::string>>& rows, size_t last_texts) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -45,8 +45,11 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows) {
   }
   for (const auto& row : rows) {
     std::string line = fmt::format("{:<{}}", Printable(row[0]), widths[0]);
-    for (size_t i = 1; i < row.size(); ++i)
-      line += fmt::format("  {:>{}}", Printable(row[i]), widths[i]);
+    for (size_t i = 1; i < row.size(); ++i) {
+      line += i + last_texts < widths.size()
+                  ? fmt::format("  {:>{}}", Printable(row[i]), widths[i])
+                  : fmt::format("  {:<{}}", Printable(row[i]), widths[i]);
+    }
     PrintLine(TrimEnd(line));
   }
 }

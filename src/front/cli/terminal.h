@@ -15,8 +15,8 @@ namespace joust::front {
 void PrintLine(std::string_view text);
 void PrintJson(const Json& value);  // On one line, in ASCII.
 
-// The first column is aligned left, and the rest right.
-void PrintTable(const std::vector<std::vector<std::string>>& rows);
+// The first column and the `last_texts` are aligned left, and the rest right.
+void PrintTable(const std::vector<std::vector<std::string>>& rows, size_t last_texts = 0);
 
 // Writes whole lines to standard output: as they are to a file or a pipe, and escaped to a
 // terminal. Returns false, with errno set, if it cannot.

@@ -90,8 +90,10 @@ Result<> AddLog(const records::Source& source, control::ConversationSample& samp
     control::CutToLastMessage(filed.conversation);
     filed.tags.resize(std::min(filed.tags.size(), kMostTags));
     for (std::string& tag : filed.tags) tag.resize(Head(tag, kLongestTag).size());
-    sample.Add({std::move(filed.conversation), std::move(filed.tags),
-                fmt::format("{}:{}", name, filed.line)});
+    sample.Add({.conversation = std::move(filed.conversation),
+                .tags = std::move(filed.tags),
+                .origin = fmt::format("{}:{}", name, filed.line),
+                .user_id = std::move(filed.user_id)});
   });
 }
 

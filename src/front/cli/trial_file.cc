@@ -106,6 +106,7 @@ class TrialFileReader {
     for (auto& [each, place] : std::move(sample).Take()) {
       list.push_back(wire::ToJson(each.conversation));
       list.back().update({{"tags", each.tags}, {"origin", each.origin}});
+      if (!each.user_id.empty()) list.back()["user_id"] = each.user_id;
       conversations_.push_back(std::move(each));
     }
     trial_[kKey] = list.empty() ? Json(control::kBuiltInSource) : std::move(list);

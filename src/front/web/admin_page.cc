@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "front/web/timeline.h"
 #include "front/web/visit.h"
+#include "wire/envelope.h"
 #include "wire/nullable.h"
 
 namespace joust::front::web {
@@ -37,7 +38,7 @@ Result<Json> WorkersView(control::Monitor& monitor) {
 
 Result<Json> WorkView(control::Submissions& submissions) {
   Json work = Json::array();
-  for (const control::Submission& each : JOUST_TRY(submissions.ListPublic(
+  for (const control::Submission& each : JOUST_TRY(submissions.ListAll(
            {control::Status::kPending, control::Status::kDeployed, control::Status::kProtected}))) {
     if (each.stage == control::Stage::kDone) continue;
     const std::string doing = each.progress ? each.progress->activity : "Queued";
@@ -64,6 +65,13 @@ Page AdminPage(const Visit& visit, const std::string& new_key,
   Json voters = JOUST_TRY(services.voter_rules.Overview());
   for (Json& each : voters["excluded"]) each["digest"] = Sha256(StringOr(each, "voter"));
   Json champion = JOUST_TRY(services.champion.Show());
+  Json characters = Json::array();
+  for (const wire::Character& each : JOUST_TRY(services.characters.List())) {
+    characters.push_back({{"name", each.name},
+                          {"digest", Sha256(each.name)},
+                          {"memory", Excerpt(each.memory, 200)}});
+  }
+  Json webhooks = JOUST_TRY(services.webhooks.List(JOUST_TRY(visit.Account())));
   const control::GenerationQueue::State replies = services.monitor.generation_queue();
   return visit.Render("admin.html",
                       {{"workers", std::move(workers)},
@@ -71,6 +79,8 @@ Page AdminPage(const Visit& visit, const std::string& new_key,
                        {"replies", {{"length", replies.length}, {"bound", replies.bound}}},
                        {"voters", std::move(voters)},
                        {"champion", std::move(champion)},
+                       {"characters", std::move(characters)},
+                       {"webhooks", std::move(webhooks["webhooks"])},
                        {"keys", std::move(keys)},
                        {"new_key", new_key},
                        {"key_name", visit.Field("name")}},
@@ -110,12 +120,30 @@ Page TakeInclusion(const Visit& visit) {
   return Redirect("/admin#voters");
 }
 
+Page TakeCard(const Visit& visit) {
+  return visit.services.characters.Install(JOUST_TRY(visit.Account()), visit.request.body)
+      .transform(wire::JsonResponse);
+}
+
+// It has a digest of the name, as the form above has.
+Page TakeCharacterRemoval(const Visit& visit) {
+  JOUST_TRY(RequireAdmin(visit));
+  control::Characters& characters = visit.services.characters;
+  for (const wire::Character& each : JOUST_TRY(characters.List())) {
+    if (Sha256(each.name) == visit.Field("digest"))
+      JOUST_TRY(characters.Remove(JOUST_TRY(visit.Account()), each.name));
+  }
+  return Redirect("/admin#characters");
+}
+
 }  // namespace
 
 std::vector<ConsoleRoute> AdminRoutes() {
   using enum ConsoleRoute::Kind;
   return {{kView, "/admin", ShowAdmin},
           {kForm, "/admin/voters/include", TakeInclusion},
+          {kCall, "/admin/characters", TakeCard},
+          {kForm, "/admin/characters/remove", TakeCharacterRemoval},
           {kForm, "/admin/keys", TakeNewKey},
           {kForm, "/admin/keys/{}/revoke", TakeRevocation}};
 }

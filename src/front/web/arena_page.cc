@@ -34,18 +34,21 @@ Result<std::string> VoterOf(const Visit& visit) {
 Page ShowArena(const Visit& visit) {
   if (NeedsLogin(visit)) JOUST_TRY(visit.Account());
   const size_t deployed =
-      JOUST_TRY(visit.services.submissions.ListPublic({control::Status::kDeployed})).size();
-  return visit.Render("arena.html",
-                      {{"characters", visit.console.characters}, {"deployed", deployed}});
+      JOUST_TRY(visit.services.submissions.ListVisible(visit.viewer, {control::Status::kDeployed}))
+          .size();
+  Json characters = JOUST_TRY(visit.Characters());
+  return visit.Render("arena.html", {{"characters", std::move(characters)},
+                                     {"deployed", deployed},
+                                     {"takes_reasons", visit.services.privacy.stores_texts}});
 }
 
 Page TakeMessage(const Visit& visit) {
   const std::string voter = JOUST_TRY(VoterOf(visit));
-  ChatBody body = JOUST_TRY(ReadChat(visit.request));
+  ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
   body.chat.user_id = voter;
   body.chat.seed
       .reset();  // Else one vote would tell them each model's reply for all later battles.
-  return StartBattle(visit.services, "", body).transform(wire::JsonResponse);
+  return StartBattle(visit.services, "", visit.viewer, body).transform(wire::JsonResponse);
 }
 
 // Their address may have changed meanwhile. The battle's id, which only they know, is the proof.
@@ -53,8 +56,7 @@ Page TakeVote(const Visit& visit) {
   JOUST_TRY(VoterOf(visit));
   Json answer = JOUST_TRY(Vote(visit.services, "", visit.request));
   for (const char* side : {"a", "b"}) {
-    answer["names"][side] = control::DisplayName(
-        JOUST_TRY(visit.services.submissions.GetPublic(StringOr(answer, side))));
+    answer["names"][side] = JOUST_TRY(visit.services.submissions.NameOf(StringOr(answer, side)));
   }
   return wire::JsonResponse(answer);
 }

@@ -59,8 +59,21 @@ Page ShowExperiment(const Visit& visit) {
          {"is_share", static_cast<control::Metric>(i) != control::Metric::kConversationLength},
          {"more_is_better", static_cast<control::Metric>(i) != control::Metric::kRetryRate}});
   }
-  return visit.Render("experiment.html", {{"report", control::ToJson(experiment, report)},
-                                          {"metrics", std::move(metrics)}});
+  Json shown = control::ToJson(experiment, report);
+  for (const std::string name : shown["own_metrics"]) {
+    const bool is_share = name.ends_with(control::kShareSuffix);
+    const std::string title =
+        name.substr(0, name.find('.')) + (is_share ? ", share of users" : ", per user");
+    // Only the application knows whether more is better.
+    metrics.push_back(
+        {{"name", name}, {"title", title}, {"is_share", is_share}, {"more_is_better", nullptr}});
+    for (Json& arm : shown["arms"]) {
+      arm["metrics"].emplace(name, nullptr);
+      if (!arm["differences"].is_null()) arm["differences"].emplace(name, nullptr);
+    }
+  }
+  return visit.Render("experiment.html",
+                      {{"report", std::move(shown)}, {"metrics", std::move(metrics)}});
 }
 
 Page StopExperiment(const Visit& visit) {

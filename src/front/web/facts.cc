@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "front/web/figures.h"
+#include "net/form.h"
 
 namespace joust::front::web {
 namespace {
@@ -66,6 +67,8 @@ std::vector<FactGroup> FactGroups() {
         {"Reward model", "reward_model"},
         {"Reward model's preset", "reward_preset"},
         {"Developer", "developer_uid"},
+        {"Private", "private"},
+        {"Readers", "readers"},
         {"Submitted", "timestamp", kMoment}}},
       {"Cost of quantization",
        {{"KL divergence", "kl_divergence", kRough},
@@ -140,7 +143,8 @@ Json VotesView(const arena::PairTally& votes) {
           {"losses", votes.b_wins},
           {"total", total},
           {"wins_end", percent(votes.a_wins)},
-          {"draws_end", percent(total - votes.b_wins)}};
+          {"draws_end", percent(total - votes.b_wins)},
+          {"link", "/battles?" + net::EncodeForm({{"model", votes.a}, {"rival", votes.b}})}};
 }
 
 }  // namespace joust::front::web

@@ -12,7 +12,8 @@ namespace joust::front::web {
 // What no record has is left out.
 Json FactsOf(std::span<const Json> records);
 
-// {wins, draws, losses, total} for side a, and the percentages at which a bar changes colour.
+// {wins, draws, losses, total} for side a, the percentages at which a bar changes colour, and a
+// link to the battles.
 Json VotesView(const arena::PairTally& votes);
 
 }  // namespace joust::front::web

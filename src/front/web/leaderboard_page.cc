@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "control/service/differing_settings.h"
 #include "front/web/chart.h"
 #include "front/web/visit.h"
 #include "model/source_kind.h"
@@ -64,7 +65,7 @@ bool IsAskedFor(const Visit& visit, const control::Standing& standing) {
 
 Result<std::vector<Json>> ChosenRows(const Visit& visit, Seconds latency) {
   std::vector<Json> rows;
-  for (const control::Standing& standing : JOUST_TRY(visit.services.AllStandings())) {
+  for (const control::Standing& standing : JOUST_TRY(visit.services.AllStandings(visit.viewer))) {
     if (!IsAskedFor(visit, standing)) continue;
     Json record = control::RecordOf(standing, visit.services.records);
     if (visit.Field("show") == "eligible" && !record["ineligible_reason"].is_null()) continue;
@@ -138,7 +139,7 @@ Result<std::string> OutlookText(Services& services) {
   if (board->tallies.empty() || board->outlook().is_null()) return "";
   const std::string leader = StringOr(board->outlook(), "leader");
   return ReplaceAll(StringOr(board->outlook(), "summary"), leader,
-                    control::DisplayName(JOUST_TRY(services.submissions.GetPublic(leader))));
+                    JOUST_TRY(services.submissions.NameOf(leader)));
 }
 
 Page ShowLeaderboard(const Visit& visit) {
@@ -151,7 +152,10 @@ Page ShowLeaderboard(const Visit& visit) {
   const std::span<Json> rows =
       std::span(all).subspan(first, std::min(kRowsPerPage, all.size() - first));
   AddBars(rows);
+  const std::vector<std::string> settings = control::DifferingSettings(rows);
   for (size_t i = 0; i < rows.size(); ++i) {
+    rows[i]["differing_settings"] = settings[i];
+    rows[i]["private"] = BoolOr(rows[i], "private");
     rows[i]["opens_tier"] = rows[i]["tier"] != (i == 0 ? Json(0) : rows[i - 1]["tier"]);
   }
   const std::string outlook = JOUST_TRY(OutlookText(visit.services));

@@ -12,7 +12,6 @@
 namespace joust::front::web {
 namespace {
 
-constexpr size_t kRivalsShown = 20;
 constexpr size_t kRepliesShown = 50;
 
 Json TimelineView(const control::Submission& submission,
@@ -56,23 +55,12 @@ Chart HistoryChart(std::span<const control::RatingPoint> history) {
   return chart;
 }
 
-// Those that it has met most.
-Result<Json> Rivals(Services& services, const std::string& id) {
-  const std::shared_ptr<const control::Board> board = JOUST_TRY(services.leaderboard.Current());
-  std::vector<arena::PairTally> met;
-  for (const std::string& rival : board->plain.ratings() | std::views::keys) {
-    if (arena::PairTally votes = board->Between(id, rival); votes.total() > 0) {
-      met.push_back(std::move(votes));
-    }
+// Gives each rival of a Diagnosis its bar.
+void AddVoteBars(const std::string& id, Json& rivals) {
+  for (Json& rival : rivals) {
+    rival["votes"] =
+        VotesView({id, rival["submission_id"], rival["wins"], rival["losses"], rival["draws"]});
   }
-  std::ranges::stable_sort(met, std::greater(), &arena::PairTally::total);
-  Json rivals = Json::array();
-  for (const arena::PairTally& votes : met | std::views::take(kRivalsShown)) {
-    const control::Submission rival = JOUST_TRY(services.submissions.GetPublic(votes.b));
-    rivals.push_back(
-        {{"id", rival.id}, {"name", control::DisplayName(rival)}, {"votes", VotesView(votes)}});
-  }
-  return rivals;
 }
 
 Json OfferedActions(const control::Submission& submission,
@@ -122,8 +110,9 @@ Result<Json> OwnerView(const Visit& visit, const control::Submission& submission
   for (const control::Reply& reply : reviews.replies) {
     Json item{{"time", FormatTime(reply.created)},
               {"thumbs_up", wire::OrNull(reply.feedback.thumbs_up)},
+              {"has_texts", reply.has_texts},
               {"words", nullptr}};
-    if (reply.feedback.is_public.value_or(true)) {
+    if (reply.has_texts && reply.feedback.is_public.value_or(true)) {
       item["words"] = {{"message", LastMessage(reply.conversation)},
                        {"reply", reply.text},
                        {"comment", wire::OrNull(reply.feedback.text)}};
@@ -148,12 +137,14 @@ Result<Json> OwnerView(const Visit& visit, const control::Submission& submission
 Page ModelPage(const Visit& visit, const std::optional<Error>& problem) {
   Services& services = visit.services;
   const control::Submission submission =
-      JOUST_TRY(services.submissions.GetPublic(visit.parameter()));
-  const Json record =
-      control::RecordOf(JOUST_TRY(services.Standings({submission})).front(), services.records);
+      JOUST_TRY(services.submissions.GetVisible(visit.viewer, visit.parameter()));
+  const control::Standing standing = JOUST_TRY(services.Standings({submission})).front();
+  const Json record = control::RecordOf(standing, services.records);
   const std::vector<control::RatingPoint> history =
       JOUST_TRY(services.leaderboard.HistoryOf(submission.id));
-  Json rivals = JOUST_TRY(Rivals(services, submission.id));
+  Json evidence = JOUST_TRY(services.diagnosis.Of(visit.viewer, standing));
+  AddVoteBars(submission.id, evidence["rivals"]);
+  Json characters = visit.viewer ? JOUST_TRY(visit.Characters()) : Json();
   Json owner =
       visit.Manages(submission.developer) ? JOUST_TRY(OwnerView(visit, submission)) : Json();
   return visit.Render(
@@ -166,9 +157,10 @@ Page ModelPage(const Visit& visit, const std::optional<Error>& problem) {
        {"facts", FactsOf({&record, 1})},
        {"latency", LayOut(LatencyChart(submission.findings.latency))},
        {"history", LayOut(HistoryChart(history))},
-       {"rivals", std::move(rivals)},
+       {"evidence", std::move(evidence)},
+       {"is_private", submission.settings.audience.is_private},
        {"owner", std::move(owner)},
-       {"characters", visit.console.characters}},
+       {"characters", std::move(characters)}},
       problem);
 }
 
@@ -181,11 +173,11 @@ Page TakeAction(control::Action action, const Visit& visit) {
 }
 
 Page TakeChat(const Visit& visit) {
-  const std::string name = JOUST_TRY(visit.Account()).name;
-  const auto [chat, warnings] = JOUST_TRY(ReadChat(visit.request));
+  const control::Principal caller = JOUST_TRY(visit.Account());
+  const ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
   const control::Chats::Turn turn =
-      JOUST_TRY(visit.services.chats.With(name, visit.parameter(), chat));
-  return wire::JsonResponse(WithWarnings(warnings, wire::ToJson(turn.answer.prediction)));
+      JOUST_TRY(visit.services.chats.With(caller, visit.parameter(), body.chat));
+  return wire::JsonResponse(WithWarnings(body.warnings, wire::ToJson(turn.answer.prediction)));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Result<net::Response> SendAsset(const net::Request& request) {
                        .body = std::string(known ? "" : file->content)};
 }
 
-Json Characters() {
+Json BuiltInCharacters() {
   return Json::parse(
       std::ranges::find(web::EmbeddedFiles(), "characters.json", &web::EmbeddedFile::path)
           ->content);
@@ -36,11 +36,13 @@ Json Characters() {
 }  // namespace
 
 WebConsole MakeWebConsole(Services& services) {
-  const std::shared_ptr<const web::Console> console(new web::Console{services, {}, Characters()});
+  const std::shared_ptr<const web::Console> console(
+      new web::Console{services, {}, BuiltInCharacters()});
   std::vector<net::Route> routes{{"GET", "/assets/{}", SendAsset}};
-  for (const auto list : {web::LoginRoutes, web::LeaderboardRoutes, web::ArenaPageRoutes,
-                          web::ModelPageRoutes, web::SubmitRoutes, web::CompareRoutes,
-                          web::ExperimentPageRoutes, web::TrialPageRoutes, web::AdminRoutes}) {
+  for (const auto list :
+       {web::LoginRoutes, web::LeaderboardRoutes, web::ArenaPageRoutes, web::ModelPageRoutes,
+        web::SubmitRoutes, web::CompareRoutes, web::BattlePageRoutes, web::SlicePageRoutes,
+        web::ExperimentPageRoutes, web::TrialPageRoutes, web::AdminRoutes}) {
     for (const web::ConsoleRoute& route : list()) {
       routes.push_back({route.kind == web::ConsoleRoute::Kind::kView ? "GET" : "POST",
                         route.pattern, [console, route](const net::Request& request) {

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include <fmt/ranges.h>
 #include "front/web/submit_form.h"
 #include "front/web/visit.h"
 #include "model/format_presets.h"
@@ -69,7 +70,11 @@ Page BlendPage(const Visit& visit, const model::Settings& blend,
     if (!chosen && (!control::IsServing(each.status) || each.settings.is_blend())) continue;
     choices.push_back({{"id", each.id}, {"name", control::DisplayName(each)}, {"chosen", chosen}});
   }
-  return visit.Render("blend.html", {{"choices", std::move(choices)}, {"name", blend.model_name}},
+  return visit.Render("blend.html",
+                      {{"choices", std::move(choices)},
+                       {"name", blend.model_name},
+                       {"is_private", blend.audience.is_private},
+                       {"readers", fmt::format("{}", fmt::join(blend.audience.readers, "\n"))}},
                       problem);
 }
 
@@ -116,11 +121,19 @@ Page TakeBlend(const Visit& visit) {
   for (const auto& [name, id] : visit.form) {
     if (name == "member") blend.members.push_back(id);
   }
+  blend.audience.is_private = !visit.Field("private").empty();
+  const std::string readers = visit.Field("readers");
+  for (const std::string_view line : Split(readers, '\n')) {
+    if (!Trim(line).empty()) blend.audience.readers.emplace_back(Trim(line));
+  }
+  const Json body{{"submissions", blend.members},
+                  {"model_name", blend.model_name},
+                  {"private", blend.audience.is_private},
+                  {"readers", blend.audience.readers}};
   const Result<std::string> id =
-      wire::ParseBlendRequest({{"submissions", blend.members}, {"model_name", blend.model_name}})
-          .and_then([&](const wire::SubmitRequest& request) {
-            return visit.services.submissions.Submit(caller, request);
-          });
+      wire::ParseBlendRequest(body).and_then([&](const wire::SubmitRequest& request) {
+        return visit.services.submissions.Submit(caller, request);
+      });
   return id ? Redirect("/models/" + *id) : BlendPage(visit, blend, id.error());
 }
 

@@ -13,7 +13,7 @@ constexpr std::string_view kSecurityPolicy =
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 std::string AddressOf(const net::Request& request) {
-  const std::string query = net::EncodeForm({request.query.begin(), request.query.end()});
+  const std::string query = net::EncodeForm(request.query);
   return query.empty() ? request.path : request.path + "?" + query;
 }
 
@@ -46,6 +46,17 @@ bool Visit::Manages(const std::string& owner) const {
   return viewer && viewer->role != control::Role::kApp && control::Owns(*viewer, owner);
 }
 
+Result<Json> Visit::Characters() const {
+  Json installed = Json::array();
+  for (const wire::Character& each : JOUST_TRY(services.characters.List())) {
+    installed.push_back({{"bot_label", each.name},
+                         {"memory", each.memory},
+                         {"prompt", each.prompt},
+                         {"first_message", each.greeting}});
+  }
+  return installed.empty() ? console.built_in_characters : installed;
+}
+
 std::string Visit::CsrfToken() const {
   return cookie.empty() ? "" : Sha256(services.salt + "/csrf/" + cookie);
 }
@@ -65,6 +76,7 @@ net::Response Visit::Render(const std::string& name, Json data,
   data["viewer"] =
       viewer ? Json{{"name", viewer->name}, {"role", control::kRoleNames[viewer->role]}} : Json();
   data["csrf"] = CsrfToken();
+  data["reads_battles"] = services.battles.AreOpenTo(viewer);
   data["path"] = request.path;
   data["login"] = problem ? "/login" : LoginAddress(request);
   data["theme"] = net::CookieOf(request.headers, "joust_theme");
@@ -95,12 +107,14 @@ Page Answer(const Console& console, const ConsoleRoute& route, const net::Reques
   Visit visit = JOUST_TRY(VisitOf(console, request));
   const std::string_view type = net::HeaderOf(request.headers, "content-type");
   if (route.kind == kView) {
-    visit.form.insert(request.query.begin(), request.query.end());
+    visit.form = request.query;
   } else if (!type.starts_with("application/json") && type != "application/octet-stream") {
     visit.form = net::ParseForm(request.body);
   }
 
   Page page = [&]() -> Page {
+    if (console.services.privacy.is_private && route.pattern != "/login")
+      JOUST_TRY(visit.Account());
     if (route.kind == kForm || route.kind == kCall) {
       JOUST_TRY(visit.Account());
       JOUST_TRY(visit.CheckCsrfToken());

@@ -14,7 +14,7 @@ using Page = Result<net::Response>;
 struct Console {
   Services& services;
   Templates templates;
-  Json characters;
+  Json built_in_characters;
 };
 
 // One request from a browser. A cookie stands for a key here, and nowhere else in the server.
@@ -23,7 +23,7 @@ struct Visit {
   Services& services;
   const net::Request& request;
   std::string cookie;
-  std::optional<control::Principal> viewer;
+  control::Viewer viewer;
   net::Form form;  // What was posted, or else the query.
 
   const std::string& parameter() const { return request.parameter; }
@@ -31,6 +31,7 @@ struct Visit {
 
   Result<control::Principal> Account() const;  // kUnauthenticated without a login.
   bool Manages(const std::string& owner) const;
+  Result<Json> Characters() const;  // Those that are installed, or else the built-in ones.
 
   // Another site can make a browser send the cookie, but cannot read this off our pages.
   std::string CsrfToken() const;
@@ -69,6 +70,8 @@ std::vector<ConsoleRoute> ArenaPageRoutes();
 std::vector<ConsoleRoute> ModelPageRoutes();
 std::vector<ConsoleRoute> SubmitRoutes();
 std::vector<ConsoleRoute> CompareRoutes();
+std::vector<ConsoleRoute> BattlePageRoutes();
+std::vector<ConsoleRoute> SlicePageRoutes();
 std::vector<ConsoleRoute> ExperimentPageRoutes();
 std::vector<ConsoleRoute> TrialPageRoutes();
 std::vector<ConsoleRoute> AdminRoutes();

@@ -11,10 +11,11 @@ Result<std::vector<runtime::reward::Preference>> ReadPreferences(
   }
   constexpr std::string_view kExport = "preferences.jsonl";
   std::string votes;
-  JOUST_TRY(client.Export(kExport, [&](std::string_view page) -> Result<> {
-    votes += page;
-    return {};
-  }));
+  JOUST_TRY(
+      client.ReadLines(fmt::format("exports/{}", kExport), [&](std::string_view page) -> Result<> {
+        votes += page;
+        return {};
+      }));
   return runtime::reward::ParsePreferences(
       {votes, fmt::format("the server's {}", kExport), {}, reporter});
 }

@@ -195,6 +195,7 @@ Result<> ConvertStage::operator()(SubmissionJob& job) const {
   findings.model = JOUST_TRY(
       builder.Inspect(Pinned(findings.model, settings.model_repo), settings.quantization, base));
   const model::ModelFacts& model = findings.model;
+  findings.used_own_token |= !job.submission.hub_token.empty();
   if (model.labels > 0) {
     return Fail(Code::kUnsupported,
                 "{} is a classifier, which cannot write replies. Submit a language model, and name "

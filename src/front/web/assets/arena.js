@@ -2,6 +2,7 @@ import { Conversation } from "./conversation.js";
 import { byId, element, post, pressByShortcut } from "./dom.js";
 
 const panel = byId("battle", HTMLElement);
+const reason = byId("reason", HTMLInputElement);
 const choices = [...panel.querySelectorAll("button")];
 
 /** @type {{battle_id: string, a: {text: string}, b: {text: string}}} */
@@ -26,7 +27,8 @@ const conversation = new Conversation(
  * @returns {Promise<void>}
  */
 async function vote(winner) {
-  const result = await post(`/arena/battles/${battle.battle_id}/vote`, { winner });
+  const result = await post(`/arena/battles/${battle.battle_id}/vote`, { winner, reason: reason.value });
+  reason.value = "";
   /** @type {("a" | "b")[]} */
   const [kept, other] = winner === "b" ? ["b", "a"] : ["a", "b"];
   /** @param {"a" | "b"} side */

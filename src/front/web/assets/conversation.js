@@ -1,11 +1,10 @@
 // A chat with a character, as the arena and a submission's page both hold one.
-import { byId, element, fieldsOf, post } from "./dom.js";
+import { byId, element, fieldsOf, messageOf, postCard } from "./dom.js";
 
 /** @typedef {{name: string, memory: string, prompt: string, greeting: string}} Character */
 /** @typedef {{sender: string, message: string}} Turn */
 
 const SAVED_CHARACTER = "joust-character";
-const MAX_CARD_BYTES = 8_000_000;
 
 const picker = byId("character", HTMLSelectElement);
 const ownForm = byId("own-character", HTMLFormElement);
@@ -32,14 +31,12 @@ async function loadCard() {
   const file = cardInput.files?.[0];
   if (!file) return;
   try {
-    if (file.size > MAX_CARD_BYTES) throw new Error("The file has more than 8 MB. Export the character as JSON.");
-    const { warnings, ...character } = await post("/arena/character", file);
+    const { warnings, ...character } = await postCard("/arena/character", file);
     fillOwnForm(Object.entries(character));
     cardNotes.textContent = warnings.join(" ");
     cardNotes.classList.remove("bad");
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
-    cardNotes.textContent = message.charAt(0).toUpperCase() + message.slice(1);
+    cardNotes.textContent = messageOf(error);
     cardNotes.classList.add("bad");
   }
 }

@@ -57,6 +57,25 @@ export async function post(path, body) {
 }
 
 /**
+ * @param {string} path
+ * @param {File} file A character card.
+ * @returns {Promise<any>}
+ */
+export async function postCard(path, file) {
+  if (file.size > 8_000_000) throw new Error("The file has more than 8 MB. Export the character as JSON.");
+  return post(path, file);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {string} It starts with a capital letter.
+ */
+export function messageOf(error) {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.charAt(0).toUpperCase() + message.slice(1);
+}
+
+/**
  * Has a key press the button that names it in aria-keyshortcuts, unless the reader is typing.
  * @param {HTMLButtonElement[]} buttons
  * @param {() => boolean} isOffered

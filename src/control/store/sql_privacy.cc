@@ -1,0 +1,250 @@
+#include <ranges>
+
+#include "base/hash.h"
+#include "control/store/sql_battle_index.h"
+#include "control/store/sql_parts.h"
+#include "control/store/sql_tallies.h"
+#include "control/store/sql_values.h"
+#include "control/trial/examples.h"
+
+namespace joust::control::sql {
+namespace {
+
+constexpr size_t kRowsRemovedAtOnce = 500;
+constexpr std::string_view kReplyWithoutTexts =
+    "has_texts = 0, conversation = '{}', text = '', comment = NULL";
+
+Result<MetricEvent> MetricEventFrom(const Row& row) {
+  return MetricEvent{.experiment = row.Text(0),
+                     .metric = row.Text(1),
+                     .value = row.Real(2),
+                     .created = TimeAt(row, 3)};
+}
+
+// Random names for an erased user and their conversations. Their votes still cluster as before.
+class Pseudonyms {
+ public:
+  const std::string& user() const { return user_; }
+
+  // The digest that it replaces would confirm a guess at the user's first words.
+  std::string Conversation(const std::string& id) const {
+    return id.empty() ? "" : Sha256(secret_ + id).substr(0, 16);
+  }
+
+ private:
+  std::string user_ = "erased-" + RandomHex(8);
+  std::string secret_ = RandomHex(16);
+};
+
+class SqlPrivacyStore final : public PrivacyStore {
+ public:
+  SqlPrivacyStore(Database& db, TrialTextStore& trial_texts) : db_(db), trial_texts_(trial_texts) {}
+
+  Result<UserRows> RowsOf(const User& user) override {
+    UserRows rows;
+    rows.battles = JOUST_TRY(ReadTexts(
+        db_.Query(fmt::format("SELECT id FROM votes JOIN battles ON id = battle WHERE {} AND "
+                              "source = 'person' AND owner = ?2 AND user_id = ?3 ORDER BY number",
+                              kIsVoters),
+                  {arena::VoterName(user.key, user.id), user.key, user.id})));
+    rows.replies = JOUST_TRY(ReadTexts(
+        db_.Query(fmt::format("SELECT id FROM replies WHERE {} ORDER BY created", kIsUsers),
+                  {user.key, user.id})));
+    rows.events =
+        JOUST_TRY(ReadAll(db_.Query(fmt::format("SELECT experiment, metric, value, created FROM "
+                                                "metric_events WHERE {} ORDER BY created",
+                                                kIsUsers),
+                                    {user.key, user.id}),
+                          MetricEventFrom));
+    return rows;
+  }
+
+  Result<UserRows> Erase(const User& user) override {
+    const Pseudonyms names;
+    UserRows rows;
+    JOUST_TRY(WhileNothingIsAdded([&]() -> Result<> {
+      rows = JOUST_TRY(RowsOf(user));
+      JOUST_TRY(EraseBattles(user, rows.battles, names));
+      for (const std::string& id : rows.replies) JOUST_TRY(EraseReply(id, names));
+      JOUST_TRY(EraseEvents(user, names));
+      return rows.battles.empty() && rows.replies.empty() ? Result<>() : NoteRemoval();
+    }));
+    return rows;
+  }
+
+  Result<> EraseFromTrial(const std::string& trial_id, size_t conversation) override {
+    return WhileNothingIsAdded([&] { return RemoveFromTrial(trial_id, conversation, true); });
+  }
+
+  Result<bool> RemoveTextsBefore(Time time) override {
+    size_t removed = 0;
+    JOUST_TRY(WhileNothingIsAdded([&]() -> Result<> {
+      removed = JOUST_TRY(ExpireBattles(time));
+      if (removed == 0) removed = JOUST_TRY(ExpireReplies(time));
+      if (removed == 0) removed = JOUST_TRY(ExpireTrials(time));
+      return removed == 0 ? Result<>() : NoteRemoval();
+    }));
+    return removed > 0;
+  }
+
+  Result<bool> NeedsCompacting() override { return JOUST_TRY(Removals()) > 0 || db_.IsScrubDue(); }
+
+  Result<> Compact() override {
+    const int64_t removals = JOUST_TRY(Removals());
+    if (removals > 0) {
+      // Until its parts are merged, the index only hides the digests of removed words.
+      JOUST_TRY(
+          db_.RunScript("INSERT INTO battle_terms (battle_terms) VALUES ('optimize'); VACUUM"));
+    }
+    return db_.Transact(Access::kOpen, [&] {
+      db_.ScrubOnCommit();
+      return db_.Execute(
+          "UPDATE revisions SET revision = 0 WHERE subject = 'removals' AND revision = ?",
+          {removals});
+    });
+  }
+
+ private:
+  // No vote adds its reason, no trial its reply and no indexer its terms while `work` runs.
+  Result<> WhileNothingIsAdded(const Work& work) {
+    return db_.Transact(Access::kIndex, [&] { return db_.Transact(Access::kRecount, work); });
+  }
+
+  // PostgreSQL has no such row.
+  Result<int64_t> Removals() {
+    return JOUST_TRY(db_.Query("SELECT max(revision) FROM revisions WHERE subject = 'removals'"))[0]
+        .Integer(0);
+  }
+
+  Result<> NoteRemoval() {
+    db_.ScrubOnCommit();
+    return db_.Execute("UPDATE revisions SET revision = revision + 1 WHERE subject = 'removals'");
+  }
+
+  Result<> RemoveBattleTexts(std::span<const int64_t> numbers) {
+    const std::string list = NumberList(db_, numbers);
+    const std::string is_among = IsAmong(db_, "rowid");
+    JOUST_TRY(db_.Execute(fmt::format("UPDATE battles SET has_texts = 0, conversation = '{{}}', "
+                                      "a_reply = '', b_reply = '' WHERE {}",
+                                      is_among),
+                          {list}));
+    JOUST_TRY(db_.Execute(fmt::format("UPDATE votes SET note = '' WHERE note != '' AND battle IN "
+                                      "(SELECT id FROM battles WHERE {})",
+                                      is_among),
+                          {list}));
+    return Unindex(db_, numbers);
+  }
+
+  Result<> EraseBattles(const User& user, std::span<const std::string> ids,
+                        const Pseudonyms& names) {
+    if (ids.empty()) return {};
+    const std::string voter = arena::VoterName(user.key, user.id);
+    // A login's votes must stay those of its key, which may be excluded as a whole.
+    const std::string new_id =
+        user.key.empty() && user.id.starts_with("account-") ? user.id : names.user();
+    const std::string new_voter = arena::VoterName(user.key, new_id);
+    // A new place in the order has every server read the vote again.
+    const std::string rename_vote =
+        fmt::format("UPDATE votes SET voter = ?, cast_order = {} WHERE battle = ? AND voter = ?",
+                    NextCastOrder(db_, "1"));
+    std::vector<int64_t> numbers;
+    for (const std::string& id : ids) {
+      const Row row =
+          JOUST_TRY(db_.Query("SELECT rowid, conversation_id FROM battles WHERE id = ?", {id}))[0];
+      numbers.push_back(row.Integer(0));
+      JOUST_TRY(
+          db_.Execute("UPDATE battles SET user_id = ?, voter = ?, conversation_id = ?, "
+                      "given_conversation_id = '', tags = '{}', bot_name = '' WHERE id = ?",
+                      {new_id, new_voter, names.Conversation(row.Text(1)), id}));
+      JOUST_TRY(db_.Execute(rename_vote, {new_voter, id, voter}));
+    }
+    JOUST_TRY(db_.Execute(
+        "UPDATE exclusions SET voter = ?, reason = '' WHERE voter = ? AND whole_key = 0",
+        {new_voter, voter}));
+    if (!NamesWholeKey(voter)) {
+      JOUST_TRY(db_.Execute("UPDATE approvals SET voter = ? WHERE voter = ?", {new_voter, voter}));
+    }
+    return RemoveBattleTexts(numbers);
+  }
+
+  Result<> EraseReply(const std::string& id, const Pseudonyms& names) {
+    const Row row =
+        JOUST_TRY(db_.Query("SELECT conversation_id FROM replies WHERE id = ?", {id}))[0];
+    return db_.Execute(fmt::format("UPDATE replies SET {}, user_id = ?, conversation_id = ?, "
+                                   "given_conversation_id = '', tags = '{{}}' WHERE id = ?",
+                                   kReplyWithoutTexts),
+                       {names.user(), names.Conversation(row.Text(0)), id});
+  }
+
+  // An event's id is a digest that would confirm a guess at the user's.
+  Result<> EraseEvents(const User& user, const Pseudonyms& names) {
+    for (const std::string& id : JOUST_TRY(
+             ReadTexts(db_.Query(fmt::format("SELECT id FROM metric_events WHERE {}", kIsUsers),
+                                 {user.key, user.id})))) {
+      JOUST_TRY(db_.Execute("UPDATE metric_events SET id = ?, user_id = ? WHERE id = ?",
+                            {RandomHex(32), names.user(), id}));
+    }
+    return {};
+  }
+
+  Result<> RemoveFromTrial(const std::string& id, size_t number, bool forgets_user) {
+    const AnsweredConversation bare = WithoutTexts(JOUST_TRY(trial_texts_.Read(id, number, {})));
+    const TrialConversation anonymous{.origin = "erased"};
+    const TrialConversation& kept = forgets_user ? anonymous : bare;
+    // The messages come first, as they cannot be saved afterwards.
+    for (const TrialMessage& message : std::views::join(std::views::values(bare.messages))) {
+      JOUST_TRY(trial_texts_.SaveModeration(id, message));
+    }
+    JOUST_TRY(db_.Execute(
+        "UPDATE trial_conversations SET has_texts = 0, content = ? WHERE trial = ? AND number = ?",
+        {DumpJson(wire::ToJson(kept)), id, Stored(number)}));
+    constexpr std::string_view kOnIt =
+        "battle IN (SELECT id FROM trial_battles WHERE trial = ? AND conversation = ?)";
+    for (const std::string& statement :
+         {std::string("UPDATE trial_messages SET digest = '' WHERE trial = ? AND conversation = ?"),
+          std::string("UPDATE trial_verdicts SET digest = '' WHERE trial = ? AND conversation = ?"),
+          fmt::format("UPDATE votes SET note = '' WHERE {}", kOnIt),
+          fmt::format("DELETE FROM votes WHERE verdict IS NULL AND {}", kOnIt)}) {
+      JOUST_TRY(db_.Execute(statement, {id, Stored(number)}));
+    }
+    return NoteRemoval();
+  }
+
+  // An older battle keeps its texts until the indexer has checked them.
+  Result<size_t> ExpireBattles(Time time) {
+    const std::vector<int64_t> numbers =
+        JOUST_TRY(ReadNumbers(db_.Query("SELECT rowid FROM battles WHERE has_texts = 1 AND created "
+                                        "< ? AND depth IS NOT NULL ORDER BY created LIMIT ?",
+                                        {Stored(time), Stored(kRowsRemovedAtOnce)})));
+    if (!numbers.empty()) JOUST_TRY(RemoveBattleTexts(numbers));
+    return numbers.size();
+  }
+
+  Result<size_t> ExpireReplies(Time time) {
+    const std::string update = fmt::format(
+        "UPDATE replies SET {} WHERE id IN (SELECT id FROM replies WHERE has_texts = 1 AND created "
+        "< ? ORDER BY created LIMIT ?) RETURNING id",
+        kReplyWithoutTexts);
+    return JOUST_TRY(db_.Query(update, {Stored(time), Stored(kRowsRemovedAtOnce)})).size();
+  }
+
+  Result<size_t> ExpireTrials(Time time) {
+    const std::vector<Row> rows =
+        JOUST_TRY(db_.Query("SELECT trial, number FROM trial_conversations WHERE has_texts = 1 AND "
+                            "trial IN (SELECT id FROM trials WHERE ended < ?) LIMIT 10",
+                            {Stored(time)}));
+    for (const Row& row : rows) JOUST_TRY(RemoveFromTrial(row.Text(0), row.Integer(1), false));
+    return rows.size();
+  }
+
+  Database& db_;
+  TrialTextStore& trial_texts_;
+};
+
+}  // namespace
+
+std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialTextStore& trial_texts) {
+  return std::make_unique<SqlPrivacyStore>(db, trial_texts);
+}
+
+}  // namespace joust::control::sql

@@ -1,0 +1,106 @@
+#include "front/pack/pack.h"
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/text.h"
+#include "front/pack/chat_templates.h"
+#include "front/pack/model_card.h"
+#include "front/pack/serving_files.h"
+#include "model/source_kind.h"
+#include "net/address.h"
+#include "wire/settings.h"
+
+namespace joust::front::pack {
+namespace {
+
+using TextFiles = std::map<std::string, std::string>;  // By name.
+
+Result<> RequireEmptyFolder(const Path& folder) {
+  std::error_code unknown;
+  if (!Exists(folder) || (is_directory(folder, unknown) && is_empty(folder, unknown))) return {};
+  return Fail(Code::kConflict, "{} exists, and is not an empty folder. Name a new one.",
+              folder.string());
+}
+
+Result<> DownloadWeights(const wire::ApiClient& client, const std::string& id, const Path& path,
+                         const std::function<void(const Progress&)>& report) {
+  constexpr uint64_t kBytesBetweenReports = 16 << 20;
+  AtomicFile file = JOUST_TRY(AtomicFile::Create(path));
+  uint64_t bytes = 0;
+  JOUST_TRY(client.Download(
+      fmt::format("models/{}/weights", net::EscapeUrl(id)), [&](std::string_view piece) {
+        if ((bytes + piece.size()) / kBytesBetweenReports > bytes / kBytesBetweenReports) {
+          report({.activity = "Downloaded " + FormatBytes(bytes)});
+        }
+        bytes += piece.size();
+        return file.Write(piece);
+      }));
+  return file.Commit();
+}
+
+std::string Indented(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+// vLLM is slow and unsure at reading a tokenizer out of a GGUF file, so it is told the source's.
+std::string VllmScriptFor(const Json& record, const model::Settings& settings) {
+  const std::string& repo = settings.model_repo;
+  const bool has_tokenizer = !StringOr(record, "model_commit").empty() &&
+                             Member(record, "model_file").is_null() &&
+                             Member(record, "model_base").is_null() &&
+                             model::KindOfSource(repo) == model::SourceKind::kHub;
+  const model::ModelRef source = model::ParseModelRef(repo).value_or(model::ModelRef());
+  return VllmScript(StringOr(record, "submission_id"), settings.generation,
+                    has_tokenizer && source.file.empty() ? source.repo : "",
+                    StringOr(record, "model_commit"));
+}
+
+Result<> WriteTextFiles(const TextFiles& files, const Path& folder) {
+  using std::filesystem::perms;
+  for (const auto& [name, text] : files) {
+    JOUST_TRY(WriteFile(folder / name, text));
+    std::error_code unsupported;
+    if (name.ends_with(".sh"))
+      permissions(folder / name, perms::owner_exec, std::filesystem::perm_options::add,
+                  unsupported);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Json> WritePack(const wire::ApiClient& client, const std::string& id, const Path& folder,
+                       const std::function<void(const Progress&)>& report) {
+  JOUST_TRY(RequireEmptyFolder(folder));
+  const Json record = JOUST_TRY(client.Record(id));
+  const Json evidence = JOUST_TRY(client.Get("models/{}/evidence", id));
+  model::Settings settings = JOUST_TRY(wire::SettingsFrom(record));
+  settings.audience = {};
+  JOUST_TRY(CreateFolders(folder));
+  // The server says here why a blend, a hosted model or one that never served cannot be packed.
+  JOUST_TRY(DownloadWeights(client, id, folder / kWeightsFile, report));
+
+  const std::vector<std::string> losses = WhatIsLost(settings);
+  const TextFiles files{
+      {std::string(kTemplateFile), JinjaTemplate(settings.formatter)},
+      {"sampling.json", Indented(SamplingFields(settings.generation))},
+      {"submission.json", Indented(wire::ToJson(settings))},
+      {"Modelfile", Modelfile(settings)},
+      {"serve-llama.sh", LlamaScript(StringOr(record, "submission_id"), settings.generation)},
+      {"serve-vllm.sh", VllmScriptFor(record, settings)},
+      {"README.md", ModelCard(record, evidence, losses)}};
+  std::vector<std::string> names{std::string(kWeightsFile)};
+  names.append_range(std::views::keys(files));
+  if (const Result<> written = WriteTextFiles(files, folder); !written) {
+    for (const std::string& name : names) std::ignore = RemoveAll(folder / name);
+    return std::unexpected(written.error());
+  }
+  return Json{{"submission_id", id},
+              {"folder", folder.string()},
+              {"files", names},
+              {"not_carried_over", losses}};
+}
+
+}  // namespace joust::front::pack
