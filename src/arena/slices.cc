@@ -52,10 +52,10 @@ struct SplitVotes {
     return std::min(inside.size(), outside.size()) >= kLeastVotesToCompare;
   }
 
-  bool ExceedsExpectation() const {
-    double excess = 0;
-    for (const ScoredVote& vote : inside) excess += vote.score - vote.expected;
-    return excess > 0;
+  double ExpectedInside() const {
+    double total = 0;
+    for (const ScoredVote& vote : inside) total += vote.expected;
+    return total / static_cast<double>(inside.size());
   }
 };
 
@@ -74,8 +74,8 @@ SliceFindings CompareSlices(const VoteLog& log, std::span<const Slice> slices) {
   for (const auto& [slice, model] : compared) {
     const SplitVotes votes(models[model], slices[slice]);
     if (!Differ(votes.inside, votes.outside, compared.size())) continue;
-    findings.differences.push_back({slice, model, votes.ExceedsExpectation(), votes.inside.size(),
-                                    MeanScore(votes.inside), MeanScore(votes.outside)});
+    findings.differences.push_back(
+        {slice, model, votes.inside.size(), MeanScore(votes.inside), votes.ExpectedInside()});
   }
   return findings;
 }

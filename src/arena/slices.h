@@ -19,10 +19,9 @@ inline constexpr size_t kLeastVotesToCompare = 20;
 struct SliceDifference {
   size_t slice = 0;
   uint32_t model = 0;
-  bool is_better = false;
-  size_t votes = 0;            // Its own, in the slice.
-  double score = 0;            // The share of them that it won, with a draw as a half.
-  double score_elsewhere = 0;  // The same outside the slice.
+  size_t votes = 0;           // Its own, in the slice.
+  double score = 0;           // The share of them that it won, with a draw as a half.
+  double expected_score = 0;  // What the ratings of all votes predict of that.
 };
 
 struct SliceFindings {

@@ -70,7 +70,7 @@ TEST(CompareSlices, AllowsForTheRivalsInASlice) {
 
 TEST(CompareSlices, FindsALargeDifference) {
   const auto is_the_true_one = [](const SliceDifference& each) {
-    return each.slice == 0 && each.model == 0 && each.is_better;
+    return each.slice == 0 && each.model == 0 && each.score > each.expected_score;
   };
   EXPECT_GE(SlicedArena{.effect = 200}.ShareWith(is_the_true_one), 0.9);
 }

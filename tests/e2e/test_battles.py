@@ -41,6 +41,9 @@ def test_a_battle_is_read_whole_and_its_voter_is_blind_until_the_vote(arena):
     ]
     assert "The voter's reason: Neither cooks." in server.cli("battles", battle, check=True).stdout
 
+    long = arena.battle("word " * 100 + "end")
+    assert server.cli("battles", long, check=True).stdout.count("word end\n") == 3
+
     other = server.new_key("rival shop", "app")
     assert server.api(f"battles/{battle}", key=other)[0] == 404
     assert arena.find(other) == arena.find(other, words="soup") == []
@@ -187,9 +190,9 @@ def test_the_checks_and_the_slices_say_why_a_model_lost(arena):
     empty, *others = evidence["checks"]
     assert (empty["flaw"], empty["replies"], empty["losses"]) == ("empty", 24, 24)
     assert (empty["score"], empty["score_otherwise"]) == (0, pytest.approx(26 / 48))
-    assert [check["goes_with_losses"] for check in evidence["checks"]] == [True] + [False] * len(
-        others
-    )
+    assert [check["goes_with_losses"] is True for check in evidence["checks"]] == [True] + [
+        False
+    ] * len(others)
     assert evidence["verdict"].startswith("It is 99 points behind Steady")  # 400 log10(46 / 26)
     assert "24 of its 72 latest replies failed it" in evidence["verdict"]
 
@@ -215,6 +218,7 @@ def test_the_checks_and_the_slices_say_why_a_model_lost(arena):
     low, high = bread[arena.patchy]["interval"]
     assert low < 1000 < high
     assert "Patchy does worse with the tag topic:soup" in server.cli("slices", check=True).stdout
+    assert "No voted battle has that" in server.cli("slices", "--by", "tag:topci").stdout
 
     server.ok("voters/exclude", {"voter": "shop/0"})
     assert server.ok("ratings/slices")["votes"] == 71

@@ -135,10 +135,15 @@ def test_the_applications_own_metrics_are_compared_by_user(arena):
     )
 
     report = server.ok("experiments/tone")
-    assert report["own_metrics"] == ["day7", "day7.share", "spend", "spend.share"]
+    assert report["own_metrics"] == [
+        name + suffix for name in ("day7", "spend") for suffix in ("", ".reported", ".share")
+    ]
     for arm in report["arms"]:
         totals = spent[arm["name"]]
         assert arm["metrics"]["spend"]["value"] == pytest.approx(statistics.mean(totals))
+        assert arm["metrics"]["spend.reported"]["value"] == pytest.approx(
+            statistics.mean(filter(None, totals))
+        )
         assert arm["metrics"]["spend.share"]["value"] == pytest.approx(
             statistics.mean(map(bool, totals))
         )

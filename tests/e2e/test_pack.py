@@ -6,7 +6,7 @@ import subprocess
 
 import jinja2.sandbox
 import pytest
-from harness import Server, call, environment, fetch, free_port, wait_for
+from harness import TINY, Server, call, environment, fetch, free_port, wait_for
 from test_arena import QUICK
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -67,6 +67,15 @@ REQUESTS = [
         "prompt": "Rain.",
     },
 ]
+# llama-server refuses these, or rewrites them before the template sees them.
+ONLY_IN_JINJA = {
+    "messages": [
+        said("user", [{"type": "text", "text": text} for text in ("", "b")]),
+        said("assistant", None),
+        said("assistant", None, refusal="No."),
+        said("assistant", [{"type": "refusal", "refusal": "Never."}]),
+    ]
+}
 AWKWARD = {
     "memory_template": '{{% {bot_name}\'s "{memory}" %}}\\n\r\n',
     "prompt_template": "",
@@ -125,11 +134,13 @@ def test_the_template_gives_jousts_prompt_in_jinja2_and_in_llama_server(real, tm
     pack(real, model, folder)
     prompts = [real.ok(f"models/{model}/chat", request)["model_input"] for request in REQUESTS]
     assert [render(folder, request) for request in REQUESTS] == prompts
+    assert (
+        render(folder, ONLY_IN_JINJA)
+        == real.ok(f"models/{model}/chat", ONLY_IN_JINJA)["model_input"]
+    )
 
     with served(folder) as url:
         for request, prompt in zip(REQUESTS, prompts, strict=True):
-            if request["messages"][-1]["role"] == "assistant":
-                continue  # llama-server would go on with that message.
             variables = {name: value for name, value in request.items() if name != "messages"}
             body = {"messages": request["messages"], "chat_template_kwargs": variables}
             assert call(f"{url}/apply-template", body)[1] == {"prompt": prompt}
@@ -172,21 +183,27 @@ def test_llama_server_gives_the_reply_that_joust_does(real, tmp_path):
 
 def test_the_card_has_the_evidence_and_what_cannot_be_packed_is_refused(arena, tmp_path):
     server = arena.server
-    model = server.deploy("tiny/llama", generation_params=QUICK | {"best_of": 4})
+    model = server.deploy(
+        "tiny/llama",
+        generation_params=QUICK | {"best_of": 4, "max_input_tokens": 9000},
+        private=True,
+    )
     for _ in range(6):
-        arena.battle("zanzibar", "steady", pair=[model, arena.steady])
+        arena.battle("zanzibar", "steady", key=server.key, pair=[model, arena.steady])
     printed = server.cli("pack", model, tmp_path / "out", check=True).stdout
     card = (tmp_path / "out" / "README.md").read_text()
     assert "| Steady | 0 | 0 | 6 |" in card
     assert all("Best-of-N. Joust wrote 4 candidates" in text for text in (printed, card))
     assert "zanzibar" not in card
-    assert "PARAMETER num_ctx 104\n" in (tmp_path / "out" / "Modelfile").read_text()
+    assert json.loads((tmp_path / "out" / "submission.json").read_text())["private"]
+    context = json.loads((TINY / "llama" / "config.json").read_text())["max_position_embeddings"]
+    assert f"PARAMETER num_ctx {context}\n" in (tmp_path / "out" / "Modelfile").read_text()
     subprocess.run(["shellcheck", *(tmp_path / "out").glob("*.sh")], check=True)
 
     assert "is not an empty folder" in server.cli("pack", model, tmp_path / "out").stderr
-    blend = server.ok("models/submit_blend", {"submissions": [model, arena.steady]})[
-        "submission_id"
-    ]
+    blend = server.ok(
+        "models/submit_blend", {"submissions": [model, arena.steady], "private": True}
+    )["submission_id"]
     failed = server.settled(server.submit("no/such"))["submission_id"]
     for other, cause in (
         (arena.steady, "hosted model"),

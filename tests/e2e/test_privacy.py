@@ -5,7 +5,7 @@ import json
 from harness import CHAT, call, fetch, joust, wait_for
 from scripted_arena import asking, scripted_arena
 from test_arena import QUICK
-from trials import Lab, chat, write_lines
+from trials import Host, Lab, chat, write_lines
 from visitor import Visitor
 
 EVE = "eve-4f1c9a"
@@ -102,7 +102,7 @@ def check_erasure(arena, folder):
     assert (
         "Battles: 12. Replies: 12. Metric events: 12. Conversations in trials: 26." in said.stdout
     )
-    assert said.stderr == ""
+    assert ("VACUUM FULL" in said.stderr) == ("JOUST_DATABASE_URL" in server.env)
     stored = stored_bytes(server, folder)
     assert [text in stored for text in (b"zanzibar", EVE.encode(), b"timbuktu")] == [
         False,
@@ -147,6 +147,48 @@ def test_a_user_is_erased_from_a_trial_of_a_log_file(server, tmp_path):
     assert server.ok("users/erase", {"user": "shop/42"})["erased"]["trial_conversations"] == 1
     stored = stored_bytes(server, tmp_path)
     assert (b"zanzibar" in stored, b"timbuktu" in stored) == (False, True)
+
+
+def test_a_hosts_refusal_that_quotes_the_user_goes_with_them(server, tmp_path):
+    def picky(said):
+        return (400, {"error": {"message": f"No: {said}"}}) if "zanzibar" in said else "Fine."
+
+    with Host(picky=picky) as host:
+        log = [chat("zanzibar") | {"user_id": 42}, chat("timbuktu")]
+        draft = {"conversations": log, "contenders": [host.model("picky")], "judge": "none"}
+        trial = server.ok("trials", draft | {"settings": {"reward_model": "none"}})["trial_id"]
+        wait_for(lambda: server.ok(f"trials/{trial}/status")["state"] == "finished")
+    assert "No: zanzibar" in json.dumps(server.ok(f"trials/{trial}/status"))
+    # An application cannot reach into a file of someone else's trial.
+    assert not any(
+        server.ok("users/erase", {"user": "shop/42"}, server.new_key("shop", "app"))[
+            "erased"
+        ].values()
+    )
+    assert [line["matched_by"] for line in export(server, "shop/42")] == ["id"]
+    server.ok("users/erase", {"user": "shop/42"})
+    assert b"zanzibar" not in stored_bytes(server, tmp_path)
+
+
+def test_a_login_is_erased_from_the_arena_from_chats_and_from_trial_votes(serve, tmp_path):
+    server = serve(voters="logged_in")
+    with scripted_arena(server) as arena:
+        trial = finished_trial(arena, [chat("Hi")])
+        ann = Visitor(server, server.new_key("ann", "developer"))
+        for path in ("/arena/battles", f"/models/{arena.steady}/chat"):
+            assert ann.call(path, asking("zanzibar")).status == 200
+        ballot = server.ok(f"trials/{trial}/status")["vote_path"]
+        (battle,) = ann.get(ballot).find('name="battle" value="(.*?)"')
+        assert ann.post(ballot, battle=battle, winner="a", note="zanzibar").status == 303
+    server.ok("users/erase", {"user": "account-ann"})
+    assert b"zanzibar" not in stored_bytes(server, tmp_path)
+
+
+def test_promoting_a_submission_that_has_become_private_makes_no_public_copy(arena):
+    trial = finished_trial(arena, [chat("Hi")])
+    arena.server.ok(f"models/{arena.steady}/audience", {"private": True})
+    entered = arena.server.ok(f"trials/{trial}/promote", {"top": 2})["submissions"]
+    assert {each["submission_id"] for each in entered} == {arena.steady, arena.patchy}
 
 
 def test_old_texts_go_only_if_asked_and_leave_the_ratings_whole(arena, tmp_path):

@@ -44,20 +44,20 @@ ArmReport Summarize(const Arm& arm, std::span<const UserActivity> users, Time wa
   return report;
 }
 
-// A user of whom nothing was reported counts as zero.
 void AddOwnMetric(const std::string& name, const Arm& arm, std::span<const UserActivity> users,
                   ArmReport& report) {
-  std::vector<Cluster> totals;
-  std::vector<Cluster> reached;
+  std::map<std::string_view, std::vector<Cluster>> clusters;  // By suffix.
   for (const UserActivity& user : users) {
     if (user.arm != arm.name) continue;
-    const double total = user.totals.contains(name) ? user.totals.at(name) : 0;
-    totals.push_back({total, 1});
-    reached.push_back(Share(total > 0 ? 1 : 0, 1));
+    const bool is_reported = user.totals.contains(name);
+    const double total = is_reported ? user.totals.at(name) : 0;
+    clusters[""].push_back({total, 1});
+    clusters[kShareSuffix].push_back(Share(total > 0 ? 1 : 0, 1));
+    if (is_reported) clusters[kReportedSuffix].push_back({total, 1});
   }
-  if (const auto mean = EstimateRatio(totals)) report.own_metrics[name] = *mean;
-  if (const auto share = EstimateRatio(reached)) {
-    report.own_metrics[name + std::string(kShareSuffix)] = *share;
+  for (const auto& [suffix, each] : clusters) {
+    if (const auto mean = EstimateRatio(each))
+      report.own_metrics[name + std::string(suffix)] = *mean;
   }
 }
 

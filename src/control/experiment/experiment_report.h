@@ -34,6 +34,7 @@ inline constexpr Names<Metric, 4> kMetricNames{
     {"conversation_length", "retry_rate", "thumbs_up_rate", "next_day_return"}};
 
 inline constexpr std::string_view kShareSuffix = ".share";
+inline constexpr std::string_view kReportedSuffix = ".reported";
 
 struct ArmReport {
   using Estimates = std::array<std::optional<Estimate>, kMetricNames.names.size()>;  // By Metric.
@@ -42,8 +43,9 @@ struct ArmReport {
   int64_t replies = 0;
   Estimates metrics;
   Estimates differences;  // This arm less the control.
-  // The same for the application's metrics. NAME is the mean total of a user, and NAME.share is the
-  // share of users whose total is above zero.
+  // The same for the application's metrics. NAME is the mean total of a user, NAME.share the share
+  // of users whose total is above zero, and NAME.reported the mean of the users who were reported
+  // on.
   std::map<std::string, Estimate> own_metrics;
   std::map<std::string, Estimate> own_differences;
 };

@@ -38,7 +38,9 @@ Result<std::optional<Submission>> FindEvaluatedTwin(
     if (fits(other.findings)) return std::move(other);
     const bool running =
         other.stage == own.stage && other.progress && other.findings.waiting.empty();
-    if (earlier && running) under_way = other.id;
+    // The reason for a wait is public.
+    if (earlier && running)
+      under_way = other.settings.audience.is_private ? "A private submission" : other.id;
   }
   if (under_way.empty()) return std::nullopt;
   if (own.reserved) {  // From before an interruption. The other may need that room.

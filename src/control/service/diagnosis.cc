@@ -89,7 +89,7 @@ Json ChecksOf(std::span<const CheckedReply> replies) {
          {"losses", std::ranges::count(flawed, 0.0, &arena::ScoredVote::score)},
          {"score", score(flawed)},
          {"score_otherwise", score(others)},
-         {"goes_with_losses", goes_with_losses}});
+         {"goes_with_losses", votes.has_enough() ? Json(goes_with_losses) : Json()}});
   }
   std::ranges::stable_sort(checks, std::greater(), [](const Json& check) {
     return std::pair(BoolOr(check, "goes_with_losses"), CountOr(check, "replies"));

@@ -6,61 +6,56 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/text.h"
 #include "model/format_presets.h"
 #include "wire/settings.h"
 
 namespace joust::control {
 namespace {
 
-// Calls a formatter by its preset, or else by a number.
-class FormatterNames {
- public:
-  std::string Of(const Json& formatter) {
-    if (formatter.is_string()) return formatter;  // "auto", until its preset is known.
-    for (const model::FormatPreset& preset : model::FormatPresets()) {
-      if (formatter == wire::ToJson(preset.formatter)) return std::string(preset.name);
-    }
-    return fmt::format("custom-{}",
-                       custom_.try_emplace(formatter, custom_.size() + 1).first->second);
-  }
+using SettingValues = std::map<std::string, Json>;
 
- private:
-  std::map<Json, size_t> custom_;
-};
-
-using SpelledSettings = std::map<std::string, std::string>;
-
-SpelledSettings SpellSettings(const Json& record, FormatterNames& formatters) {
-  constexpr size_t kLongestValue = 40;
+SettingValues SettingValuesOf(const Json& record) {
   if (Member(record, "model_repo").is_null()) return {};
-  SpelledSettings settings{{"formatter", formatters.Of(Member(record, "formatter"))},
-                           {"profile", StringOr(record, "profile")},
-                           {"reward_model", StringOr(record, "reward_model")},
-                           {"truncation_step", "0"}};  // A record omits that.
-  for (const auto& [key, value] : Member(record, "generation_params").items()) {
-    settings[key] = value.is_number() ? fmt::format("{}", value.get<double>())
-                                      : Excerpt(DumpJson(value), kLongestValue);
-  }
+  SettingValues settings{{"truncation_step", 0}};  // A record omits that.
+  for (const char* key : {"formatter", "model_base", "profile", "reward_formatter", "reward_model"})
+    settings[key] = Member(record, key);
+  for (const auto& [key, value] : Member(record, "generation_params").items())
+    settings[key] = value;
   return settings;
+}
+
+// A formatter goes by its preset. What is too long to show gets a number among the `values`.
+std::string SpellSetting(const Json& value, const std::set<Json>& values) {
+  constexpr size_t kLongest = 40;
+  if (value.is_null()) return "none";
+  if (value.is_string()) return value;
+  if (value.is_number()) return fmt::format("{}", value.get<double>());
+  for (const model::FormatPreset& preset : model::FormatPresets()) {
+    if (value.is_object() && value == wire::ToJson(preset.formatter))
+      return std::string(preset.name);
+  }
+  const std::string whole = DumpJson(value);
+  return whole.size() <= kLongest
+             ? whole
+             : fmt::format("custom-{}", std::distance(values.begin(), values.find(value)) + 1);
 }
 
 }  // namespace
 
 std::vector<std::string> DifferingSettings(std::span<const Json> records) {
-  FormatterNames formatters;
-  std::vector<SpelledSettings> all;
-  std::map<std::string, std::set<std::string>> values;
+  std::vector<SettingValues> all;
+  std::map<std::string, std::set<Json>> values;
   for (const Json& record : records) {
-    for (const auto& [key, value] : all.emplace_back(SpellSettings(record, formatters)))
+    for (const auto& [key, value] : all.emplace_back(SettingValuesOf(record)))
       values[key].insert(value);
   }
   std::vector<std::string> lists;
-  for (const SpelledSettings& settings : all) {
+  for (const SettingValues& settings : all) {
     std::string& list = lists.emplace_back();
     for (const auto& [key, value] : settings) {
-      if (values[key].size() > 1)
-        list += fmt::format("{}{}={}", list.empty() ? "" : ", ", key, value);
+      if (values[key].size() < 2) continue;
+      list +=
+          fmt::format("{}{}={}", list.empty() ? "" : ", ", key, SpellSetting(value, values[key]));
     }
   }
   return lists;

@@ -27,6 +27,7 @@ void AddModel(const Submission& submission, Json& record) {
   record["model_base"] =
       wire::OrNull(model::PublicName(model.base.empty() ? settings.model_base : model.base));
   record["model_architecture"] = wire::OrNull(model.architecture);
+  record["model_context_length"] = model.context_length > 0 ? Json(model.context_length) : Json();
   record["model_num_parameters"] = known ? Json(model.parameters) : Json();
   record["model_size"] = known ? Json(ModelSize(model.parameters)) : Json();
   const std::optional<model::QuantizationCost>& cost = submission.findings.quantization_cost;

@@ -49,7 +49,12 @@ std::string DescribeSlice(const NamedSlice& slice) {
   return fmt::format("with the tag {}:{}", slice.by.substr(kByTag.size()), slice.value);
 }
 
-Json RatingsOfSlice(const arena::RatingSnapshot& fit) {
+Json SliceAsJson(std::string_view value, size_t votes, const arena::RatingSnapshot& fit) {
+  std::vector ranking(std::from_range, std::views::keys(fit.ratings()));
+  std::ranges::stable_sort(ranking, {}, [&](const std::string& id) {
+    const arena::Rating& rating = fit.ratings().at(id);
+    return std::pair(rating.group, -rating.rating);
+  });
   Json ratings = Json::object();
   for (const auto& [id, rating] : fit.ratings()) {
     ratings[id] = {{"rating", rating.rating},
@@ -59,23 +64,25 @@ Json RatingsOfSlice(const arena::RatingSnapshot& fit) {
                    {"provisional", rating.provisional},
                    {"group", rating.group}};
   }
-  return ratings;
+  return {
+      {"value", value}, {"votes", votes}, {"ranking", ranking}, {"ratings", std::move(ratings)}};
 }
 
 Json DifferenceAsJson(const arena::SliceDifference& difference, const NamedSlice& slice,
                       const std::string& id, const std::string& name) {
-  return {
-      {"by", slice.by},
-      {"value", slice.value},
-      {"model", id},
-      {"is_better", difference.is_better},
-      {"votes", difference.votes},
-      {"score", difference.score},
-      {"score_elsewhere", difference.score_elsewhere},
-      {"explanation",
-       fmt::format("{} does {} {}. It scores {:.0f}% in its {} votes there, and {:.0f}% elsewhere.",
-                   name, difference.is_better ? "better" : "worse", DescribeSlice(slice),
-                   100 * difference.score, difference.votes, 100 * difference.score_elsewhere)}};
+  const bool is_better = difference.score > difference.expected_score;
+  return {{"by", slice.by},
+          {"value", slice.value},
+          {"model", id},
+          {"is_better", is_better},
+          {"votes", difference.votes},
+          {"score", difference.score},
+          {"expected_score", difference.expected_score},
+          {"explanation",
+           fmt::format("{} does {} {}. It scores {:.0f}% in its {} votes there, where the overall "
+                       "ratings predict {:.0f}%.",
+                       name, is_better ? "better" : "worse", DescribeSlice(slice),
+                       100 * difference.score, difference.votes, 100 * difference.expected_score)}};
 }
 
 }  // namespace
@@ -153,9 +160,7 @@ Json SliceReport::Show(const std::string& by,
       named.push_back({name, value});
       const arena::Slice& slice = slices.emplace_back(split.at(std::string(value)));
       if (!is_wanted) continue;
-      rated.push_back({{"value", value},
-                       {"votes", slice.size()},
-                       {"ratings", RatingsOfSlice(arena::RateSlice(log_, slice))}});
+      rated.push_back(SliceAsJson(value, slice.size(), arena::RateSlice(log_, slice)));
     }
     if (!is_wanted) continue;
     shown["splits"].push_back(

@@ -66,13 +66,23 @@ Result<std::map<std::string, arena::Prior>> PriorsFrom(TrialTextStore& texts, co
   return priors;
 }
 
+// A submission may have become private or public since the trial began.
+Result<model::Settings> PresentSettings(Store& store, const Contender& contender) {
+  model::Settings settings = contender.settings;
+  if (!contender.submission_id.empty()) {
+    settings.audience = JOUST_TRY(store.GetSubmission(contender.submission_id)).settings.audience;
+  }
+  return settings;
+}
+
 // For the contenders that were entered, and for those that were submissions all along.
 Result<> SavePriors(Store& store, const Trial& trial, const Json& entered,
                     const std::map<std::string, arena::Prior>& priors) {
   for (const Contender& contender : trial.plan.contenders) {
     std::string id;
+    const model::Settings settings = JOUST_TRY(PresentSettings(store, contender));
     if (!contender.submission_id.empty() &&
-        JOUST_TRY(store.GetSubmission(contender.submission_id)).settings == contender.settings) {
+        JOUST_TRY(store.GetSubmission(contender.submission_id)).settings == settings) {
       id = contender.submission_id;
     }
     for (const Json& each : entered) {
@@ -119,7 +129,8 @@ Result<Json> Trials::Enter(const Principal& caller, const Trial& trial,
   if (!contender.has_model())
     return result("", "Its replies came from a file, so it has no model.");
 
-  wire::SubmitRequest request{.settings = contender.settings, .has_reward_formatter = true};
+  const model::Settings present = JOUST_TRY(PresentSettings(store_, contender));
+  wire::SubmitRequest request{.settings = present, .has_reward_formatter = true};
   model::Settings& settings = request.settings;
   const std::vector<TrialPart> parts = JOUST_TRY(store_.trials().Parts(trial.id));
   // The arena gets the weights that won, even if the repo has moved on.
@@ -131,8 +142,7 @@ Result<Json> Trials::Enter(const Principal& caller, const Trial& trial,
   settings.model_name = Head(contender.name, static_cast<size_t>(model::kModelNameField.max));
   for (const Submission& each : JOUST_TRY(
            store_.ListSubmissions({Status::kPending, Status::kDeployed, Status::kProtected}))) {
-    const bool is_itself =
-        each.id == contender.submission_id && each.settings == contender.settings;
+    const bool is_itself = each.id == contender.submission_id && each.settings == present;
     const bool was_entered = each.developer == caller.name && each.created >= trial.created &&
                              each.settings.model_repo == settings.model_repo &&
                              each.settings.model_name == settings.model_name;

@@ -18,18 +18,23 @@ namespace {
 // A key's name may have a slash of its own, so an admin's name for a user can mean several.
 Result<std::vector<User>> UsersNamed(const Principal& caller, const std::string& name) {
   constexpr size_t kLongestKeyName = 64;
+  constexpr std::string_view kAccount = "account-";
   JOUST_TRY(RequireRole(caller, Role::kApp, "export or erase users"));
   std::vector<User> users;
   for (size_t slash = name.find('/', 1); slash <= kLongestKeyName && slash + 1 < name.size();
        slash = name.find('/', slash + 1)) {
     users.push_back({name.substr(0, slash), name.substr(slash + 1)});
   }
-  if (name.starts_with("visitor-") || name.starts_with("account-")) users.push_back({"", name});
+  if (name.starts_with("visitor-") || name.starts_with(kAccount)) users.push_back({"", name});
   if (users.empty()) {
     return Fail({.code = Code::kInvalid, .subject = "user"},
                 "'{}' names no user. Write KEY_NAME/USER_ID, such as {}/42, or a console voter's "
                 "name as their battles show it.",
                 Excerpt(name), caller.name);
+  }
+  // A login has also chatted on submissions' pages, as a user of its own key.
+  if (name.starts_with(kAccount) && name.size() > kAccount.size()) {
+    users.push_back({name.substr(kAccount.size()), std::string(kUserInConsole)});
   }
   std::erase_if(users, [&](const User& user) { return !Owns(caller, user.key); });
   if (!users.empty()) return users;
@@ -58,11 +63,25 @@ Result<std::set<std::string>> DigestsOfConversations(Store& store, const UserRow
 struct PlaceInTrial {
   std::string trial_id;
   size_t conversation = 0;
+  std::string_view matched_by;
 };
 
-// A conversation that names no user is theirs if it is, word for word, one that they had here. One
-// from a log file has an id and no key, so an application reaches those only in its own name's
-// trials.
+// Why a trial's conversation is the user's, or "" if it is not. One from a file has no key, so it
+// may be another application's: only a caller who has the trial decides that it is the user's.
+std::string_view MatchOf(const TrialConversation& each, const User& user,
+                         const std::set<std::string>& digests, bool owns_trial) {
+  const bool is_stored = each.origin == kStoredSource;
+  if (is_stored && each.user_id == user.id && each.user_key == user.key) return "key_and_id";
+  if (!each.user_key.empty() || each.origin.starts_with(kBuiltInSource)) return "";
+  if (each.user_id == user.id && !is_stored && owns_trial) return "id";
+  // A trial from before conversations had users names nobody, even for the server's own chats.
+  const bool may_be_theirs =
+      each.user_id == user.id || (each.user_id.empty() && (is_stored || owns_trial));
+  return may_be_theirs && each.has_texts && digests.contains(DigestOfTexts(each.conversation))
+             ? "text"
+             : "";
+}
+
 Result<std::vector<PlaceInTrial>> PlacesInTrials(Store& store, const Principal& caller,
                                                  const User& user, const UserRows& rows) {
   const std::vector<Trial> trials = JOUST_TRY(store.trials().List(std::nullopt));
@@ -70,20 +89,37 @@ Result<std::vector<PlaceInTrial>> PlacesInTrials(Store& store, const Principal& 
   if (trials.empty()) return places;
   const std::set<std::string> digests = JOUST_TRY(DigestsOfConversations(store, rows));
   for (const Trial& trial : trials) {
-    const auto is_theirs = [&](const TrialConversation& each) {
-      if (each.user_id == user.id && each.user_key == user.key) return true;
-      const bool is_from_file = each.user_key.empty() && each.origin != kStoredSource;
-      if (each.user_id == user.id && is_from_file && Owns(caller, trial.owner)) return true;
-      const bool may_be = each.user_id.empty() || (each.user_id == user.id && is_from_file);
-      return may_be && each.has_texts && !each.origin.starts_with(kBuiltInSource) &&
-             digests.contains(DigestOfTexts(each.conversation));
-    };
     JOUST_TRY(store.trial_texts().ReadConversations(
         trial.id, [&](size_t number, const TrialConversation& each) {
-          if (is_theirs(each)) places.push_back({trial.id, number});
+          const std::string_view match = MatchOf(each, user, digests, Owns(caller, trial.owner));
+          if (!match.empty()) places.push_back({trial.id, number, match});
         }));
   }
   return places;
+}
+
+// Returns how many conversations that was.
+Result<size_t> EraseFromTrials(Store& store, const Principal& caller, const User& user,
+                               const UserRows& rows) {
+  const std::vector<PlaceInTrial> places = JOUST_TRY(PlacesInTrials(store, caller, user, rows));
+  for (const PlaceInTrial& place : places)
+    JOUST_TRY(store.privacy().EraseFromTrial(place.trial_id, place.conversation));
+  return places.size();
+}
+
+// Nothing if no byte of what was erased can be left in the database's files.
+std::optional<std::string> WarningOfRemains(const PrivacyStore& store,
+                                            const Result<bool>& compacted) {
+  if (!store.can_compact()) {
+    return "PostgreSQL keeps the old rows in its files until VACUUM FULL, and in its write-ahead "
+           "log until that is reused.";
+  }
+  if (compacted.value_or(false)) return std::nullopt;
+  return fmt::format(
+      "The database's files may still hold bytes of the user's data. {} The server will rewrite "
+      "them within a day, or at once if an admin erases the user again.",
+      compacted ? "They are being read by a backup, or were rewritten a short time ago."
+                : compacted.error().message);
 }
 
 Json ExportedReply(const Reply& reply) {
@@ -115,6 +151,7 @@ Result<Json> ExportedPlace(Store& store, const PlaceInTrial& place) {
       JOUST_TRY(store.trial_texts().Read(place.trial_id, place.conversation, 0));
   return Json{{"type", "trial_conversation"},
               {"trial_id", place.trial_id},
+              {"matched_by", place.matched_by},
               {"tags", read.tags},
               {"has_texts", read.has_texts},
               {"conversation", read.has_texts ? wire::ToJson(read.conversation) : Json()}};
@@ -161,30 +198,22 @@ Result<Json> Users::Erase(const Principal& caller, const std::string& name) {
     // The trials come first: their copies are found by the texts that go next. So after a failure,
     // a second call finds all that is left.
     const UserRows known = JOUST_TRY(store_.privacy().RowsOf(user));
-    const std::vector<PlaceInTrial> places = JOUST_TRY(PlacesInTrials(store_, caller, user, known));
-    for (const auto& [trial_id, number] : places)
-      JOUST_TRY(store_.privacy().EraseFromTrial(trial_id, number));
+    erased["trial_conversations"] += JOUST_TRY(EraseFromTrials(store_, caller, user, known));
     const UserRows rows = JOUST_TRY(store_.privacy().Erase(user));
-    erased["trial_conversations"] += places.size();
+    // A trial may have started meanwhile.
+    erased["trial_conversations"] += JOUST_TRY(EraseFromTrials(store_, caller, user, {}));
     erased["battles"] += rows.battles.size();
     erased["replies"] += rows.replies.size();
     erased["metric_events"] += rows.events.size();
   }
   if (erased["battles"] > 0) JOUST_TRY(audit_.Screen());  // Its findings name voters.
 
-  Json answer{{"erased", erased}, {"warnings", Json::array()}};
-  const Result<bool> is_clean =
-      caller.role == Role::kAdmin ? compactor_.CompactNow() : compactor_.CompactIfDue();
-  answer["files_are_clean"] = is_clean.value_or(false);
-  if (!is_clean.value_or(false)) {
-    answer["warnings"].push_back(fmt::format(
-        "Nothing can read the user's data now, but the database's files may still hold bytes of "
-        "it. {} The server will rewrite them within a day, or at once if an admin erases the user "
-        "again.",
-        is_clean ? "They are being read by a backup, or were rewritten a short time ago."
-                 : is_clean.error().message));
-  }
-  return answer;
+  const std::optional<std::string> warning =
+      WarningOfRemains(store_.privacy(), caller.role == Role::kAdmin ? compactor_.CompactNow()
+                                                                     : compactor_.CompactIfDue());
+  return Json{{"erased", erased},
+              {"files_are_clean", !warning},
+              {"warnings", warning ? Json::array({*warning}) : Json::array()}};
 }
 
 Result<> RemoveExpiredTexts(Store& store, Seconds retention, const std::stop_token& stop) {

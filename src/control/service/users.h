@@ -8,6 +8,9 @@
 
 namespace joust::control {
 
+// The user id of a login's chats on a submission's page.
+inline constexpr std::string_view kUserInConsole = "console";
+
 // Gives out, and erases, all that is stored of one user. An admin may do so for anyone, and an
 // application for its own users. A user is named KEY_NAME/USER_ID, or as a voter in the console.
 // Thread-safe, but never call it within a transaction.

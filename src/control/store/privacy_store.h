@@ -29,7 +29,8 @@ class PrivacyStore {
   virtual Result<UserRows> RowsOf(const User& user) = 0;
 
   // Removes the texts, tags and conversation ids of those rows, and puts a random name in place of
-  // the user's everywhere. Returns the rows as they were.
+  // the user's everywhere. Returns the rows as they were. Their conversations then share no cluster
+  // with other users', which can move an interval a little.
   virtual Result<UserRows> Erase(const User& user) = 0;
   // The same for a conversation of a trial, with its replies and the notes of its votes.
   virtual Result<> EraseFromTrial(const std::string& trial_id, size_t conversation) = 0;
@@ -41,6 +42,7 @@ class PrivacyStore {
   // What is removed can stay in the unused parts of SQLite's files, until Compact() rewrites them.
   // That holds up every other call meanwhile, and must not be within a transaction. With PostgreSQL
   // there is never anything to do, as its files are out of reach.
+  virtual bool can_compact() const = 0;
   virtual Result<bool> NeedsCompacting() = 0;
   virtual Result<> Compact() = 0;
 };

@@ -38,7 +38,8 @@ std::unique_ptr<TrialStore> MakeTrialStore(Database& db);
 std::unique_ptr<TrialTextStore> MakeTrialTextStore(Database& db);
 std::unique_ptr<BattleSearch> MakeBattleSearch(Database& db);
 std::unique_ptr<CharacterStore> MakeCharacterStore(Database& db);
-std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialTextStore& trial_texts);
+std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialStore& trials,
+                                               TrialTextStore& trial_texts);
 std::unique_ptr<WebhookStore> MakeWebhookStore(Database& db, JobStore& jobs);
 
 }  // namespace joust::control::sql

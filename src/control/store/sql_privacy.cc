@@ -21,6 +21,10 @@ Result<MetricEvent> MetricEventFrom(const Row& row) {
                      .created = TimeAt(row, 3)};
 }
 
+constexpr std::string_view kLoginPrefix = "account-";
+
+bool IsLogin(const User& user) { return user.key.empty() && user.id.starts_with(kLoginPrefix); }
+
 // Random names for an erased user and their conversations. Their votes still cluster as before.
 class Pseudonyms {
  public:
@@ -38,7 +42,8 @@ class Pseudonyms {
 
 class SqlPrivacyStore final : public PrivacyStore {
  public:
-  SqlPrivacyStore(Database& db, TrialTextStore& trial_texts) : db_(db), trial_texts_(trial_texts) {}
+  SqlPrivacyStore(Database& db, TrialStore& trials, TrialTextStore& trial_texts)
+      : db_(db), trials_(trials), trial_texts_(trial_texts) {}
 
   Result<UserRows> RowsOf(const User& user) override {
     UserRows rows;
@@ -67,7 +72,8 @@ class SqlPrivacyStore final : public PrivacyStore {
       JOUST_TRY(EraseBattles(user, rows.battles, names));
       for (const std::string& id : rows.replies) JOUST_TRY(EraseReply(id, names));
       JOUST_TRY(EraseEvents(user, names));
-      return rows.battles.empty() && rows.replies.empty() ? Result<>() : NoteRemoval();
+      const size_t notes = JOUST_TRY(EraseNotesOfLogin(user));
+      return rows.battles.size() + rows.replies.size() + notes == 0 ? Result<>() : NoteRemoval();
     }));
     return rows;
   }
@@ -87,6 +93,8 @@ class SqlPrivacyStore final : public PrivacyStore {
     return removed > 0;
   }
 
+  bool can_compact() const override { return db_.dialect() == Dialect::kSqlite; }
+
   Result<bool> NeedsCompacting() override { return JOUST_TRY(Removals()) > 0 || db_.IsScrubDue(); }
 
   Result<> Compact() override {
@@ -105,9 +113,12 @@ class SqlPrivacyStore final : public PrivacyStore {
   }
 
  private:
-  // No vote adds its reason, no trial its reply and no indexer its terms while `work` runs.
+  // No trial starts or goes, no indexer adds its terms, and no vote its reason, while `work` runs.
+  // Whoever else takes two of these locks takes them in this order.
   Result<> WhileNothingIsAdded(const Work& work) {
-    return db_.Transact(Access::kIndex, [&] { return db_.Transact(Access::kRecount, work); });
+    return db_.Transact(Access::kExclusive, [&] {
+      return db_.Transact(Access::kIndex, [&] { return db_.Transact(Access::kRecount, work); });
+    });
   }
 
   // PostgreSQL has no such row.
@@ -140,8 +151,7 @@ class SqlPrivacyStore final : public PrivacyStore {
     if (ids.empty()) return {};
     const std::string voter = arena::VoterName(user.key, user.id);
     // A login's votes must stay those of its key, which may be excluded as a whole.
-    const std::string new_id =
-        user.key.empty() && user.id.starts_with("account-") ? user.id : names.user();
+    const std::string new_id = IsLogin(user) ? user.id : names.user();
     const std::string new_voter = arena::VoterName(user.key, new_id);
     // A new place in the order has every server read the vote again.
     const std::string rename_vote =
@@ -167,6 +177,16 @@ class SqlPrivacyStore final : public PrivacyStore {
     return RemoveBattleTexts(numbers);
   }
 
+  // In a trial, a login votes under its key's name.
+  Result<size_t> EraseNotesOfLogin(const User& user) {
+    if (!IsLogin(user)) return 0;
+    const std::string update = fmt::format(
+        "UPDATE votes SET note = '' WHERE {} AND note != '' AND battle IN (SELECT id FROM "
+        "trial_battles) RETURNING number",
+        kIsVoters);
+    return JOUST_TRY(db_.Query(update, {user.id.substr(kLoginPrefix.size())})).size();
+  }
+
   Result<> EraseReply(const std::string& id, const Pseudonyms& names) {
     const Row row =
         JOUST_TRY(db_.Query("SELECT conversation_id FROM replies WHERE id = ?", {id}))[0];
@@ -185,6 +205,24 @@ class SqlPrivacyStore final : public PrivacyStore {
                             {RandomHex(32), names.user(), id}));
     }
     return {};
+  }
+
+  // A host's refusal may quote a conversation, and nothing says which one.
+  Result<> RemoveWordsOfHosts(const std::string& id) {
+    constexpr std::string_view kRemoved =
+        "The details were removed with a user's texts, which a host may have quoted.";
+    std::vector<TrialPart> parts = JOUST_TRY(trials_.Parts(id));
+    std::erase_if(parts, [](const TrialPart& part) { return !part.model.settings.is_hosted(); });
+    for (TrialPart& part : parts) {
+      if (part.failure.empty() && part.failed_contenders.empty()) continue;
+      if (!part.failure.empty()) part.failure = kRemoved;
+      for (std::string& failure : std::views::values(part.failed_contenders)) failure = kRemoved;
+      JOUST_TRY(trials_.SavePart(part));
+    }
+    if (parts.empty()) return {};
+    return db_.Execute(
+        "UPDATE trial_log SET text = ?1 WHERE trial = ?2 AND level != ?3 AND text != ?1",
+        {kRemoved, id, kLevelNames[Level::kInfo]});
   }
 
   Result<> RemoveFromTrial(const std::string& id, size_t number, bool forgets_user) {
@@ -207,6 +245,7 @@ class SqlPrivacyStore final : public PrivacyStore {
           fmt::format("DELETE FROM votes WHERE verdict IS NULL AND {}", kOnIt)}) {
       JOUST_TRY(db_.Execute(statement, {id, Stored(number)}));
     }
+    JOUST_TRY(RemoveWordsOfHosts(id));
     return NoteRemoval();
   }
 
@@ -238,13 +277,15 @@ class SqlPrivacyStore final : public PrivacyStore {
   }
 
   Database& db_;
+  TrialStore& trials_;
   TrialTextStore& trial_texts_;
 };
 
 }  // namespace
 
-std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialTextStore& trial_texts) {
-  return std::make_unique<SqlPrivacyStore>(db, trial_texts);
+std::unique_ptr<PrivacyStore> MakePrivacyStore(Database& db, TrialStore& trials,
+                                               TrialTextStore& trial_texts) {
+  return std::make_unique<SqlPrivacyStore>(db, trials, trial_texts);
 }
 
 }  // namespace joust::control::sql

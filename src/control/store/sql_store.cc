@@ -323,7 +323,7 @@ class SqlStore final : public Store {
   std::unique_ptr<TrialTextStore> trial_texts_ = MakeTrialTextStore(*db_);
   std::unique_ptr<BattleSearch> battle_search_ = MakeBattleSearch(*db_);
   std::unique_ptr<CharacterStore> characters_ = MakeCharacterStore(*db_);
-  std::unique_ptr<PrivacyStore> privacy_ = MakePrivacyStore(*db_, *trial_texts_);
+  std::unique_ptr<PrivacyStore> privacy_ = MakePrivacyStore(*db_, *trials_, *trial_texts_);
   std::unique_ptr<WebhookStore> webhooks_ = MakeWebhookStore(*db_, *jobs_);
 };
 

@@ -1046,7 +1046,7 @@ paths:
                       trial_conversations: {type: integer}
                   files_are_clean:
                     type: boolean
-                    description: Joust has nothing more to do to the database's files.
+                    description: No byte of the user is left in the database's files.
                   warnings: *strings
         default: *error
   /api/users/export:
@@ -1371,6 +1371,7 @@ components:
         model_commit: *text
         model_file: *text
         model_base: *text
+        model_context_length: {type: [integer, "null"], description: In tokens.}
         model_architecture: *text
         model_num_parameters: &integer {type: [integer, "null"]}
         model_size: *text
@@ -1739,6 +1740,7 @@ components:
                   properties:
                     value: {type: string}
                     votes: {type: integer}
+                    ranking: *strings
                     ratings:
                       type: object
                       additionalProperties:
@@ -1762,7 +1764,7 @@ components:
               is_better: {type: boolean}
               votes: {type: integer}
               score: {type: number}
-              score_elsewhere: {type: number}
+              expected_score: {type: number}
               explanation: {type: string}
         warnings: *strings
 
@@ -1795,7 +1797,7 @@ components:
               losses: {type: integer}
               score: *number
               score_otherwise: *number
-              goes_with_losses: {type: boolean}
+              goes_with_losses: {type: [boolean, "null"], description: Null if too few to tell.}
         warnings: *strings
 
     Webhook:

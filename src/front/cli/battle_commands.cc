@@ -12,18 +12,21 @@
 namespace joust::front {
 namespace {
 
-void PrintBattleSide(const Json& battle, const std::string& name, size_t bytes) {
+std::string ShortenedForList(std::string_view text) { return Excerpt(text, 200); }
+
+void PrintBattleSide(const Json& battle, const std::string& name,
+                     std::string (*shown)(std::string_view)) {
   const Json& side = battle[name];
   std::vector<std::string> notes = side["flaws"];
   if (battle["winner"] == name) notes.insert(notes.begin(), "won");
   PrintLine(fmt::format("  {}{}: {}", StringOr(side, "model_name", "Reply " + name),
                         notes.empty() ? "" : fmt::format(" [{}]", fmt::join(notes, ", ")),
-                        Excerpt(StringOr(side, "text", "(not kept)"), bytes)));
+                        shown(StringOr(side, "text", "(not kept)"))));
 }
 
 // In a list it has only its last message, and the start of each text.
 void PrintBattle(const Json& battle, bool is_whole) {
-  const size_t bytes = is_whole ? SIZE_MAX : 200;
+  const auto shown = is_whole ? Printable : ShortenedForList;
   std::string heading =
       fmt::format("{}  {}  winner: {}", StringOr(battle, "battle_id"),
                   StringOr(battle, "timestamp"), StringOr(battle, "winner", "no vote"));
@@ -37,13 +40,13 @@ void PrintBattle(const Json& battle, bool is_whole) {
   const Json& history = Member(battle["conversation"], "chat_history");
   for (const Json& message : history) {
     if (!is_whole && &message != &history.back()) continue;
-    PrintLine(fmt::format("  {}: {}", StringOr(message, "sender"),
-                          Excerpt(StringOr(message, "message"), bytes)));
+    PrintLine(
+        fmt::format("  {}: {}", StringOr(message, "sender"), shown(StringOr(message, "message"))));
   }
-  for (const char* side : {"a", "b"}) PrintBattleSide(battle, side, bytes);
+  for (const char* side : {"a", "b"}) PrintBattleSide(battle, side, shown);
   for (const Json& vote : battle["votes"]) {
     if (!vote["reason"].is_null())
-      PrintLine("  The voter's reason: " + Excerpt(StringOr(vote, "reason"), bytes));
+      PrintLine("  The voter's reason: " + shown(StringOr(vote, "reason")));
   }
 }
 
@@ -63,12 +66,15 @@ void PrintSplit(const Json& split, const Json& names) {
   std::vector<std::vector<std::string>> rows{
       {"By " + StringOr(split, "by"), "Votes", "Rating", "95% interval", "Model"}};
   for (const Json& slice : split["slices"]) {
-    for (const auto& [id, rating] : slice["ratings"].items()) {
+    for (const std::string id : slice["ranking"]) {
+      const Json& rating = slice["ratings"][id];
       rows.push_back(
           {StringOr(slice, "value"), DumpJson(rating["votes"]),
-           fmt::format("{:.0f}", NumberOr(rating, "rating")),
+           fmt::format("{:.0f}{}", NumberOr(rating, "rating"),
+                       BoolOr(rating, "provisional") ? " (provisional)" : ""),
            fmt::format("{:.0f}", fmt::join(rating["interval"].get<std::vector<double>>(), " to ")),
-           StringOr(names, id)});
+           StringOr(names, id) +
+               (rating["group"] == 0 ? "" : " (no votes here link it to the first)")});
     }
   }
   PrintTable(rows, /*last_texts=*/1);
@@ -78,6 +84,14 @@ void PrintSplit(const Json& split, const Json& names) {
 }
 
 void PrintSlices(const Json& report) {
+  if (report["splits"].empty()) {
+    PrintLine(
+        report["choices"].empty()
+            ? "There are no votes to split yet."
+            : fmt::format("No voted battle has that. Split by {}.",
+                          fmt::join(report["choices"].get<std::vector<std::string>>(), ", ")));
+    return;
+  }
   for (const Json& split : report["splits"]) PrintSplit(split, report["model_names"]);
   for (const Json& each : report["differences"]) PrintLine(StringOr(each, "explanation"));
   PrintLine(fmt::format("{} is more than chance, in {} comparisons on {} votes.",

@@ -84,6 +84,11 @@ std::string TableOfRivals(const Json& rivals) {
   return table;
 }
 
+std::string_view AnswerOf(const Json& goes_with_losses) {
+  if (goes_with_losses.is_null()) return "too few to tell";
+  return goes_with_losses.get<bool>() ? "yes" : "not clearly";
+}
+
 std::string TableOfChecks(const Json& evidence) {
   if (Member(evidence, "checks").empty()) return "";
   std::string table = fmt::format(
@@ -91,8 +96,7 @@ std::string TableOfChecks(const Json& evidence) {
       CountOr(evidence, "replies"));
   for (const Json& check : evidence["checks"]) {
     table += fmt::format("| {} | {} | {} |\n", InMarkdown(StringOr(check, "title")),
-                         AsPercent(Member(check, "rate")),
-                         BoolOr(check, "goes_with_losses") ? "yes" : "no");
+                         AsPercent(Member(check, "rate")), AnswerOf(check["goes_with_losses"]));
   }
   return table;
 }

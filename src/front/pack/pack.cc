@@ -77,16 +77,20 @@ Result<Json> WritePack(const wire::ApiClient& client, const std::string& id, con
   const Json record = JOUST_TRY(client.Record(id));
   const Json evidence = JOUST_TRY(client.Get("models/{}/evidence", id));
   model::Settings settings = JOUST_TRY(wire::SettingsFrom(record));
-  settings.audience = {};
+  settings.audience.readers.clear();  // They are keys of this server.
   JOUST_TRY(CreateFolders(folder));
   // The server says here why a blend, a hosted model or one that never served cannot be packed.
   JOUST_TRY(DownloadWeights(client, id, folder / kWeightsFile, report));
 
+  const std::string submitted = Indented(wire::ToJson(settings));
+  settings.generation.max_input_tokens =
+      JOUST_TRY(model::BudgetInput(settings.generation, CountOr(record, "model_context_length")))
+          .tokens;
   const std::vector<std::string> losses = WhatIsLost(settings);
   const TextFiles files{
       {std::string(kTemplateFile), JinjaTemplate(settings.formatter)},
-      {"sampling.json", Indented(SamplingFields(settings.generation))},
-      {"submission.json", Indented(wire::ToJson(settings))},
+      {"sampling.json", Indented(SamplingFields(settings))},
+      {"submission.json", submitted},
       {"Modelfile", Modelfile(settings)},
       {"serve-llama.sh", LlamaScript(StringOr(record, "submission_id"), settings.generation)},
       {"serve-vllm.sh", VllmScriptFor(record, settings)},

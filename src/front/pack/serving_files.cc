@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "front/pack/chat_templates.h"
+#include "model/chat_facts.h"
 #include "wire/field_json.h"
 
 namespace joust::front::pack {
@@ -25,6 +26,13 @@ std::string Script(std::string_view purpose, const std::vector<std::string>& lin
       "#!/bin/sh\n# {} Further arguments are passed on.\ncd \"$(dirname \"$0\")\" || exit\nexec {} "
       "\\\n  \"$@\"\n",
       purpose, fmt::join(lines, " \\\n  "));
+}
+
+// Joust adds that token unless the prompt starts with it.
+bool SpellsBeginningOfText(const model::Formatter& formatter) {
+  const std::string prompt = model::TextOf(model::Format(formatter, {.history = {{"user", "Hi"}}}));
+  return std::ranges::any_of(std::array{"<s>", "<bos>", "<|begin_of_text|>"},
+                             [&](const char* token) { return prompt.starts_with(token); });
 }
 
 // A Modelfile has no escapes, so a word cannot have what would end its quotes.
@@ -50,13 +58,15 @@ std::string AsLlamaArgument(std::string_view word) {
 
 }  // namespace
 
-Json SamplingFields(const model::GenerationParams& params) {
+Json SamplingFields(const model::Settings& settings) {
+  const model::GenerationParams& params = settings.generation;
   Json fields = wire::ToJson(params.sampling);
   fields.update({{"top_k", TopKOf(params.sampling)},
                  {"repeat_penalty", params.sampling.repetition_penalty},  // As llama.cpp calls it.
                  {"max_tokens", params.max_output_tokens},
                  {"stop", params.stopping_words},
-                 {"add_special_tokens", true}});  // Or vLLM leaves out the first token of a text.
+                 // Or vLLM leaves out the token that begins a text.
+                 {"add_special_tokens", !SpellsBeginningOfText(settings.formatter)}});
   return fields;
 }
 
@@ -64,7 +74,8 @@ std::string LlamaScript(const std::string& id, const model::GenerationParams& pa
   const model::Sampling& sampling = params.sampling;
   std::vector<std::string> lines{
       fmt::format("llama-server --model {} --alias {}", kWeightsFile, ShellWord(id)),
-      fmt::format("--jinja --chat-template-file {} --reasoning-format none", kTemplateFile),
+      fmt::format("--jinja --chat-template-file {} --reasoning-format none --no-prefill-assistant",
+                  kTemplateFile),
       fmt::format("--ctx-size {} --parallel 1 --n-predict {}", ContextOf(params),
                   params.max_output_tokens),
       "--samplers 'penalties;temperature;top_k;min_p;top_p'",  // The order of Joust's.
@@ -144,6 +155,11 @@ std::vector<std::string> WhatIsLost(const model::Settings& settings) {
                           [](const std::string& word) { return Trim(word).empty(); }),
       "Leading whitespace. Joust skips it, so a stop word such as a line break cannot end a reply "
       "before its first word. Here it can.");
+  add(std::ranges::any_of(
+          params.stopping_words,
+          [](const std::string& word) { return !model::FindMarkers(word).empty(); }),
+      "Stop words that are control tokens. llama.cpp stops at one only if it is among the model's "
+      "own tokens that end a reply.");
   add(sampling.presence_penalty != 0 || sampling.frequency_penalty != 0,
       "The presence and frequency penalties. In llama.cpp and Ollama they count the prompt's "
       "tokens too, and in Joust only the reply's.");

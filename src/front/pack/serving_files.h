@@ -14,7 +14,7 @@ inline constexpr std::string_view kWeightsFile = "model.gguf";
 inline constexpr std::string_view kTemplateFile = "chat_template.jinja";
 
 // The fields to add to a request for a chat completion. llama.cpp and vLLM both read them.
-Json SamplingFields(const model::GenerationParams& params);
+Json SamplingFields(const model::Settings& settings);
 
 // These are scripts, which pass their own arguments on. `id` becomes the model's name.
 std::string LlamaScript(const std::string& id, const model::GenerationParams& params);

@@ -62,8 +62,9 @@ Page ShowExperiment(const Visit& visit) {
   Json shown = control::ToJson(experiment, report);
   for (const std::string name : shown["own_metrics"]) {
     const bool is_share = name.ends_with(control::kShareSuffix);
-    const std::string title =
+    std::string title =
         name.substr(0, name.find('.')) + (is_share ? ", share of users" : ", per user");
+    if (name.ends_with(control::kReportedSuffix)) title += " reported on";
     // Only the application knows whether more is better.
     metrics.push_back(
         {{"name", name}, {"title", title}, {"is_share", is_share}, {"more_is_better", nullptr}});

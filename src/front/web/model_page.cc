@@ -174,7 +174,8 @@ Page TakeAction(control::Action action, const Visit& visit) {
 
 Page TakeChat(const Visit& visit) {
   const control::Principal caller = JOUST_TRY(visit.Account());
-  const ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
+  ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
+  body.chat.user_id = control::kUserInConsole;
   const control::Chats::Turn turn =
       JOUST_TRY(visit.services.chats.With(caller, visit.parameter(), body.chat));
   return wire::JsonResponse(WithWarnings(body.warnings, wire::ToJson(turn.answer.prediction)));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "front/web/chart.h"
@@ -31,19 +30,15 @@ Axis ScaleOfSplit(const Json& split) {
 void AddRowsToSplit(const Json& names, Json& split) {
   const Axis scale = ScaleOfSplit(split);
   for (Json& slice : split["slices"]) {
-    std::vector<Json> rows;
-    for (const auto& [id, rating] : slice["ratings"].items()) {
-      Json& row = rows.emplace_back(rating);
+    for (const std::string id : slice["ranking"]) {
+      const Json& rating = slice["ratings"][id];
+      Json& row = slice["rows"].emplace_back(rating);
       row["name"] = names[id];
       row["link"] = LinkToSlice(split["by"], slice["value"], id);
       row["bar"] = {{"low", scale.Percent(rating["interval"][0])},
                     {"at", scale.Percent(rating["rating"])},
                     {"high", scale.Percent(rating["interval"][1])}};
     }
-    std::ranges::stable_sort(rows, {}, [](const Json& row) {
-      return std::pair(CountOr(row, "group"), -NumberOr(row, "rating"));
-    });
-    slice["rows"] = std::move(rows);
   }
 }
 
