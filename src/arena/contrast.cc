@@ -22,9 +22,10 @@ void AddExcess(const ScoredVote& vote, Cluster& sums) {
 }
 
 Estimate IndependentExcess(std::span<const ScoredVote> votes) {
+  constexpr double kAsGoodAsNormal = 1e6;  // Degrees of freedom.
   Cluster sums;
   for (const ScoredVote& vote : votes) AddExcess(vote, sums);
-  return {sums.numerator / sums.denominator, 1 / sums.denominator};
+  return {sums.numerator / sums.denominator, 1 / sums.denominator, kAsGoodAsNormal};
 }
 
 Estimate ClusteredExcess(std::span<const ScoredVote> votes, ClusterMember key) {
@@ -37,8 +38,17 @@ Estimate ClusteredExcess(std::span<const ScoredVote> votes, ClusterMember key) {
   return EstimateRatio(clusters).value_or(Estimate());
 }
 
-bool Exceeds(double gap, double variance, double degrees_of_freedom, double tails) {
-  return std::abs(gap) > StudentCritical(degrees_of_freedom, tails) * std::sqrt(variance);
+// Banerjee's test, which keeps its level however few the clusters are. Welch's does not: a few that
+// happen to agree get the degrees of freedom of the many.
+bool AreApart(const Estimate& a, const Estimate& b, double tails) {
+  // Most gaps need no critical value, which is slow to find and never below this.
+  constexpr double kLeastCritical = 1.959;
+  const double gap = std::abs(a.value - b.value);
+  if (gap <= kLeastCritical * std::sqrt(a.variance + b.variance)) return false;
+  const auto margin = [&](const Estimate& each) {
+    return StudentCritical(each.degrees_of_freedom, tails) * std::sqrt(each.variance);
+  };
+  return gap > std::hypot(margin(a), margin(b));
 }
 
 bool HoldsInClusters(std::span<const ScoredVote> some, std::span<const ScoredVote> others,
@@ -49,10 +59,7 @@ bool HoldsInClusters(std::span<const ScoredVote> some, std::span<const ScoredVot
 
   const Estimate a = ClusteredExcess(some, key);
   const Estimate b = ClusteredExcess(others, key);
-  const double fewest = std::min(a.degrees_of_freedom, b.degrees_of_freedom);
-  if (fewest == 0) return false;
-  const Estimate gap = Difference(a, b);
-  return Exceeds(gap.value, gap.variance, std::max(gap.degrees_of_freedom, fewest), tails);
+  return a.degrees_of_freedom > 0 && b.degrees_of_freedom > 0 && AreApart(a, b, tails);
 }
 
 }  // namespace
@@ -65,10 +72,8 @@ double MeanScore(std::span<const ScoredVote> votes) {
 
 bool Differ(std::span<const ScoredVote> some, std::span<const ScoredVote> others,
             size_t comparisons) {
-  constexpr double kAsGoodAsNormal = 1e6;  // Degrees of freedom.
   const double tails = 0.05 / static_cast<double>(comparisons);
-  const Estimate gap = Difference(IndependentExcess(some), IndependentExcess(others));
-  return Exceeds(gap.value, gap.variance, kAsGoodAsNormal, tails) &&
+  return AreApart(IndependentExcess(some), IndependentExcess(others), tails) &&
          HoldsInClusters(some, others, &ScoredVote::voter, tails) &&
          HoldsInClusters(some, others, &ScoredVote::conversation, tails);
 }

@@ -41,14 +41,14 @@ struct SlicedArena {
     return CompareSlices(log, slices);
   }
 
-  // Of 400 runs, the share that has such a difference.
+  // Of 2,000 runs, the share that has such a difference.
   double ShareWith(const std::function<bool(const SliceDifference&)>& counts) const {
     int runs = 0;
-    for (uint64_t seed = 0; seed < 400; ++seed)
+    for (uint64_t seed = 0; seed < 2000; ++seed)
       runs += std::ranges::any_of(Run(seed).differences, counts) ? 1 : 0;
     testing::Test::RecordProperty(
         fmt::format("share_{}_{}_{}_{}", taste, effect, by_voter, by_pairs), runs);
-    return runs / 400.0;
+    return runs / 2000.0;
   }
 };
 

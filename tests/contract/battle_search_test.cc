@@ -47,10 +47,11 @@ TEST_P(Search, FindsWhatALookAtEveryBattleFinds) {
                          .b = {random() % 2 == 0 ? b : c},
                          .tags = {{"n", std::to_string(random() % 3)}}};
     Must(store->battles().Add(battles.emplace_back(std::move(battle))));
-    // PostgreSQL's search goes by blocks of numbers, so these must lie in several.
+    // PostgreSQL's search goes by blocks of numbers and by groups of blocks, so these must lie in
+    // several, with empty ones between.
     if (i % 100 == 50 && db->dialect() == sql::Dialect::kPostgres) {
-      Must(db->RunScript(
-          "SELECT setval('battles_rowid_seq', nextval('battles_rowid_seq') + 20000)"));
+      Must(db->RunScript(fmt::format(
+          "SELECT setval('battles_rowid_seq', nextval('battles_rowid_seq') + {})", 8 * i * i)));
     }
     if (i == 200) IndexAll();
   }

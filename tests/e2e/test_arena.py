@@ -102,6 +102,7 @@ def test_a_timeout_voids_the_battle_and_counts_against_that_model_alone(serve):
     vote(server, len)
     worker = next(w for w in server.workers() if "tiny-llama" in " ".join(w.cmdline()))
     worker.suspend()
+    wait_for(lambda: worker.status() == "stopped")
     status, message = server.refusal("battles", CHAT)
     worker.resume()
     assert status == 504

@@ -174,9 +174,9 @@ def test_a_battle_takes_messages_and_names_what_it_passed_over(shared, model):
     messages = [*MESSAGES, {"role": "system", "content": "Rhyme."}]
     battle = shared.ok("battles", {"messages": messages, "models": [model], "metadata": {"a": 1}})
     assert battle["warnings"] == ["Joust did not use these fields: metadata, models."]
-    vote = shared.ok(f"battles/{battle['battle_id']}/vote", {"winner": "a", "reason": "Funny"})
-    assert vote["warnings"] == ["Joust did not use this field: reason."]
-    assert "did not use this field: reason" in shared.output()
+    vote = shared.ok(f"battles/{battle['battle_id']}/vote", {"winner": "a", "mood": "Funny"})
+    assert vote["warnings"] == ["Joust did not use this field: mood."]
+    assert "did not use this field: mood" in shared.output()
     assert [pair["prompt"] for pair in shared.export("preferences.jsonl")] == [messages]
     assert "warnings" not in shared.ok("battles", CHAT)
 

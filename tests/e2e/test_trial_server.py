@@ -92,7 +92,7 @@ def judged(server, tmp_path):
 
 def assert_shows_the_report(browser, report):
     assert browser.texts("#conclusion") == [report["conclusion"]]
-    assert browser.texts(".ranking .name")[:3] == ["hosted:three", "hosted:tags", "hosted:one"]
+    assert browser.texts(".ranking .name")[:3] == report["ranking"]
     low, middle, high = browser.each("#factors circle", "e.getBoundingClientRect().x")
     assert low < middle < high
     assert f"{MARKUP} **" in browser.texts("#examples .answer p")
@@ -101,6 +101,7 @@ def assert_shows_the_report(browser, report):
 
 
 def test_the_team_votes_blind_by_keyboard_and_reads_the_report(server, judged, browser, tmp_path):
+    assert judged["ranking"] == ["hosted:three", "hosted:tags", "hosted:one"]
     trial = judged["trial_id"]
     ballot = server.ok(f"trials/{trial}/status")["vote_path"]
     wait_for(lambda: server.workers() == [])

@@ -10,9 +10,10 @@ namespace joust::control::sql {
 namespace {
 
 // GIN finds all matches before it gives the first, and in no order. So in PostgreSQL a battle also
-// has the number of its block as a term, and a search goes from block to block until its page is
-// full.
+// has its block as a term, and a search goes from block to block until its page is full. It steps
+// over whole groups of blocks that have no match. A group's term is -1 minus its number.
 constexpr int64_t kBattlesInBlock = 8192;
+constexpr int64_t kBlocksInGroup = 16;
 
 std::string AsTokens(std::span<const SearchTerm> terms) {
   return fmt::format("{:x}", fmt::join(terms, " "));
@@ -44,14 +45,21 @@ Result<std::vector<Row>> SearchIndex(Database& db, std::span<const SearchTerm> t
         "ORDER BY rowid DESC LIMIT ?",
         {AsTokens(terms), low, high, Stored(limit)});
   }
-  // The sum keeps the planner from walking down the primary key, past millions that do not match.
+  // MATERIALIZED and the sums keep the planner from walking through the table or its primary key,
+  // past millions that do not match, in the hope of an early match.
   constexpr std::string_view kBlockByBlock = R"sql(
-    SELECT number FROM generate_series(?2::bigint, ?3::bigint, -1) AS block, LATERAL (
+    SELECT number FROM generate_series(?2::bigint / ?7, ?3::bigint / ?7, -1) AS grp, LATERAL (
+      SELECT generate_series(least(?2, grp * ?7 + ?7 - 1), greatest(?3, grp * ?7), -1) AS block
+      WHERE grp = ?2 / ?7 OR EXISTS (
+        WITH matches AS MATERIALIZED (
+          SELECT FROM battle_terms WHERE terms @> (?1::bigint[] || (-1 - grp)))
+        SELECT FROM matches)
+    ) AS blocks, LATERAL (
       SELECT battle + 0 AS number FROM battle_terms
       WHERE terms @> (?1::bigint[] || block) AND battle + 0 BETWEEN ?4 AND ?5 ORDER BY 1 DESC LIMIT ?6
     ) AS found LIMIT ?6)sql";
   return db.Query(kBlockByBlock, {NumberList(db, terms), high / kBattlesInBlock,
-                                  low / kBattlesInBlock, low, high, Stored(limit)});
+                                  low / kBattlesInBlock, low, high, Stored(limit), kBlocksInGroup});
 }
 
 Result<> WriteToIndex(Database& db, const std::map<int64_t, std::vector<SearchTerm>>& battles) {
@@ -67,8 +75,9 @@ Result<> WriteToIndex(Database& db, const std::map<int64_t, std::vector<SearchTe
   std::vector<std::string> rows;
   rows.reserve(battles.size());
   for (const auto& [number, terms] : battles) {
-    rows.push_back(
-        fmt::format("({}, '{{{},{}}}')", number, number / kBattlesInBlock, fmt::join(terms, ",")));
+    const int64_t block = number / kBattlesInBlock;
+    rows.push_back(fmt::format("({}, '{{{},{},{}}}')", number, block, -1 - (block / kBlocksInGroup),
+                               fmt::join(terms, ",")));
   }
   // New entries wait in a list that every search would read whole.
   return db.RunScript(fmt::format(
