@@ -11,7 +11,8 @@ namespace {
 
 // GIN finds all matches before it gives the first, and in no order. So in PostgreSQL a battle also
 // has its block as a term, and a search goes from block to block until its page is full. It steps
-// over whole groups of blocks that have no match. A group's term is -1 minus its number.
+// over whole groups of blocks that have no match. Terms are XORed with the number of their group,
+// so no list of battles that GIN reads grows past the size of a group.
 constexpr int64_t kBattlesInBlock = 8192;
 constexpr int64_t kBlocksInGroup = 16;
 
@@ -49,14 +50,15 @@ Result<std::vector<Row>> SearchIndex(Database& db, std::span<const SearchTerm> t
   // past millions that do not match, in the hope of an early match.
   constexpr std::string_view kBlockByBlock = R"sql(
     SELECT number FROM generate_series(?2::bigint / ?7, ?3::bigint / ?7, -1) AS grp, LATERAL (
+      SELECT array_agg(term # grp) AS wanted FROM unnest(?1::bigint[]) AS term
+    ) AS of_group, LATERAL (
       SELECT generate_series(least(?2, grp * ?7 + ?7 - 1), greatest(?3, grp * ?7), -1) AS block
       WHERE grp = ?2 / ?7 OR EXISTS (
-        WITH matches AS MATERIALIZED (
-          SELECT FROM battle_terms WHERE terms @> (?1::bigint[] || (-1 - grp)))
+        WITH matches AS MATERIALIZED (SELECT FROM battle_terms WHERE terms @> wanted)
         SELECT FROM matches)
     ) AS blocks, LATERAL (
       SELECT battle + 0 AS number FROM battle_terms
-      WHERE terms @> (?1::bigint[] || block) AND battle + 0 BETWEEN ?4 AND ?5 ORDER BY 1 DESC LIMIT ?6
+      WHERE terms @> (wanted || block) AND battle + 0 BETWEEN ?4 AND ?5 ORDER BY 1 DESC LIMIT ?6
     ) AS found LIMIT ?6)sql";
   return db.Query(kBlockByBlock, {NumberList(db, terms), high / kBattlesInBlock,
                                   low / kBattlesInBlock, low, high, Stored(limit), kBlocksInGroup});
@@ -76,8 +78,9 @@ Result<> WriteToIndex(Database& db, const std::map<int64_t, std::vector<SearchTe
   rows.reserve(battles.size());
   for (const auto& [number, terms] : battles) {
     const int64_t block = number / kBattlesInBlock;
-    rows.push_back(fmt::format("({}, '{{{},{},{}}}')", number, block, -1 - (block / kBlocksInGroup),
-                               fmt::join(terms, ",")));
+    const auto in_group = [&](SearchTerm term) { return term ^ (block / kBlocksInGroup); };
+    rows.push_back(fmt::format("({}, '{{{},{}}}')", number, block,
+                               fmt::join(std::views::transform(terms, in_group), ",")));
   }
   // New entries wait in a list that every search would read whole.
   return db.RunScript(fmt::format(

@@ -1,7 +1,5 @@
 #include "control/trial/checks.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -14,12 +12,15 @@
 namespace joust::control {
 namespace {
 
-// Each run of `length` words, in order.
-std::vector<std::string> PhrasesOf(std::string_view text, ptrdiff_t length) {
-  std::vector<std::string> phrases;
-  const std::vector<std::string> words = WordsOf(text);
-  for (const auto phrase : words | std::views::slide(length)) {
-    phrases.push_back(fmt::format("{}", fmt::join(phrase, " ")));
+// A hash of each run of `length` words. Every battle is checked, so phrases are not spelt out.
+std::vector<size_t> PhrasesOf(std::span<const std::string> words, ptrdiff_t length) {
+  constexpr size_t kOddFactor = 0x9e3779b97f4a7c15;
+  const std::vector hashes(std::from_range, std::views::transform(words, std::hash<std::string>()));
+  std::vector<size_t> phrases;
+  phrases.reserve(words.size());
+  for (const auto phrase : hashes | std::views::slide(length)) {
+    size_t& hash = phrases.emplace_back();
+    for (const size_t word : phrase) hash = hash * kOddFactor + word;
   }
   return phrases;
 }
@@ -43,23 +44,25 @@ bool HasLongRun(std::string_view reply) {
 // It has such a run, or a quarter of its three-word phrases have stood in it before.
 bool IsRepetitive(std::string_view reply) {
   if (HasLongRun(reply)) return true;
-  const std::vector<std::string> phrases = PhrasesOf(reply, 3);
-  const size_t repeats = phrases.size() - std::set(std::from_range, phrases).size();
+  std::vector<size_t> phrases = PhrasesOf(WordsOf(reply), 3);
+  std::ranges::sort(phrases);
+  const size_t repeats = std::ranges::unique(phrases).size();
   return repeats >= 3 && 4 * repeats >= phrases.size();
 }
 
 // Half of its four-word phrases are in the bot's earlier turns, or it is one of them word for word.
 bool RepeatsEarlierTurns(const model::Conversation& before, std::string_view reply) {
   const std::vector<std::string> words = WordsOf(reply);
-  std::set<std::string> said;
+  const std::vector<size_t> phrases = PhrasesOf(words, 4);
+  std::set<size_t> unsaid(std::from_range, phrases);
   for (const model::Message& message : before.history) {
     if (!before.IsFromBot(message)) continue;
-    if (words.size() >= 2 && WordsOf(message.text) == words) return true;
-    said.insert_range(PhrasesOf(message.text, 4));
+    const std::vector<std::string> earlier = WordsOf(message.text);
+    if (words.size() >= 2 && earlier == words) return true;
+    for (const size_t phrase : PhrasesOf(earlier, 4)) unsaid.erase(phrase);
   }
-  const std::vector<std::string> phrases = PhrasesOf(reply, 4);
   const auto repeats =
-      std::ranges::count_if(phrases, [&](const std::string& each) { return said.contains(each); });
+      std::ranges::count_if(phrases, [&](size_t each) { return !unsaid.contains(each); });
   return repeats >= 2 && 2 * repeats >= std::ssize(phrases);
 }
 

@@ -8,22 +8,24 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <unordered_map>
+#include <utility>
 
 #include "base/text.h"
 
 namespace joust::control {
 namespace {
 
-// For each language, frequent words that are rare in the others. Each has a space on either side.
+// For each language, frequent words that are rare in the others.
 constexpr auto kCommonWords = std::to_array<std::string_view>({
-    " the and you to of that it for with this are have what your my be not how can at would ",
-    " el los las y es pero muy qué cómo estoy tengo puedes hoy más yo hay eso también hola ",
-    " le les et est je vous pas une dans pour avec ce qui sur des du au mais très suis ",
-    " der das und ist ich nicht ein eine zu mit sie auf für auch wie mir dir bin habe ",
-    " não você uma com é os em muito eu meu minha ao isso estou tem são hoje também olá ",
-    " il che è non per sono della gli più ho anche questo sei cosa molto mio nel ti oggi ",
-    " het een ik niet van zijn voor maar ook jij wat naar heb hoe mijn dat op er vandaag ",
-    " yang dan saya tidak ini itu untuk dengan kamu aku ada bisa apa dari akan anda hari ",
+    "the and you to of that it for with this are have what your my be not how can at would",
+    "el los las y es pero muy qué cómo estoy tengo puedes hoy más yo hay eso también hola",
+    "le les et est je vous pas une dans pour avec ce qui sur des du au mais très suis",
+    "der das und ist ich nicht ein eine zu mit sie auf für auch wie mir dir bin habe",
+    "não você uma com é os em muito eu meu minha ao isso estou tem são hoje também olá",
+    "il che è non per sono della gli più ho anche questo sei cosa molto mio nel ti oggi",
+    "het een ik niet van zijn voor maar ook jij wat naar heb hoe mijn dat op er vandaag",
+    "yang dan saya tidak ini itu untuk dengan kamu aku ada bisa apa dari akan anda hari",
 });
 
 // Japanese mixes three scripts, of which it shares one with Chinese.
@@ -47,19 +49,25 @@ std::optional<Key> ClearMajority(const std::map<Key, size_t>& counts, size_t eno
 std::optional<UScriptCode> MainScript(std::span<const std::string> words) {
   std::map<UScriptCode, size_t> counts;
   for (const std::string& word : words) {
-    const UScriptCode script = ScriptOf(DecodeUtf8(word).front());
+    const bool is_plain = word[0] >= 'a' && word[0] <= 'z';
+    const UScriptCode script = is_plain ? USCRIPT_LATIN : ScriptOf(DecodeUtf8(word).front());
     if (script != USCRIPT_COMMON) ++counts[script];
   }
   return ClearMajority(counts, 3);
 }
 
 std::optional<size_t> LatinLanguage(std::span<const std::string> words) {
+  static const auto kLanguageOfWord = [] {
+    std::unordered_map<std::string_view, size_t> table;
+    for (size_t language = 0; language < kCommonWords.size(); ++language) {
+      for (const std::string_view word : Split(kCommonWords[language], ' ')) table[word] = language;
+    }
+    return table;
+  }();
   std::map<size_t, size_t> counts;
   for (const std::string& word : words) {
-    const std::string spaced = " " + word + " ";
-    for (size_t language = 0; language < kCommonWords.size(); ++language) {
-      if (kCommonWords[language].contains(spaced)) ++counts[language];
-    }
+    if (const auto found = kLanguageOfWord.find(word); found != kLanguageOfWord.end())
+      ++counts[found->second];
   }
   return ClearMajority(counts, 2);
 }
@@ -70,9 +78,14 @@ std::vector<std::string> WordsOf(std::string_view text) {
   std::vector<std::string> words;
   bool within_word = false;
   for (const char32_t character : DecodeUtf8(text)) {
+    if (character >= 'a' && character <= 'z') {  // The common case, without ICU's tables.
+      if (!std::exchange(within_word, true)) words.emplace_back();
+      words.back() += static_cast<char>(character);
+      continue;
+    }
     const auto point = static_cast<UChar32>(character);
     const bool is_part = (U_GET_GC_MASK(point) & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) != 0;
-    const bool stands_alone = uscript_breaksBetweenLetters(ScriptOf(character)) != 0;
+    const bool stands_alone = is_part && uscript_breaksBetweenLetters(ScriptOf(character)) != 0;
     if (is_part) {
       if (!within_word || stands_alone) words.emplace_back();
       words.back() += EncodeUtf8(std::u32string(1, static_cast<char32_t>(u_tolower(point))));
