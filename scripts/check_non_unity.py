@@ -21,6 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
 SLOW_HEADERS = {
+    "base/clock.h",
     "base/result.h",
     "base/file.h",
     "model/settings.h",
@@ -28,6 +29,9 @@ SLOW_HEADERS = {
     "control/service/services.h",
     "runtime/backends/backend.h",
     "support/testing.h",
+    "fmt/format.h",
+    "gmock/gmock.h",
+    "gtest/gtest.h",
     "nlohmann/json.hpp",
 }
 FILES_WORTH_PRECOMPILING = 4

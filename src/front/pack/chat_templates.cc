@@ -105,9 +105,11 @@ std::string OllamaTemplate(const model::Formatter& formatter) {
   const std::string user_text =
       (waits ? "{{ if $waiting }}" + first_message + "{{ end }}" : "") + "{{ .Content }}";
 
-  const std::vector<std::string> lines{
+  const std::string find_memory =
       R"({{ $memory := `` }}{{ range $i, $m := .Messages }})"
-      R"({{ if and (eq $i 0) (eq .Role "system") }}{{ $memory = .Content }}{{ end }}{{ end }})",
+      R"({{ if and (eq $i 0) (eq .Role "system") }}{{ $memory = .Content }}{{ end }}{{ end }})";
+  const std::vector<std::string> lines{
+      find_memory,
       "{{ $waiting := $memory }}",
       has_first_message && !waits ? "{{ if $memory }}" + first_message + "{{ end }}" : "",
       InGo(formatter.memory_template, "{{ $memory }}") + InGo(formatter.prompt_template, ""),

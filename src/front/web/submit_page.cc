@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include <fmt/ranges.h>
+#include "base/text.h"
 #include "front/web/submit_form.h"
 #include "front/web/visit.h"
 #include "model/format_presets.h"
