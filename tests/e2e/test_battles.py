@@ -248,7 +248,7 @@ def test_installed_characters_replace_the_built_in_ones(server, tmp_path):
 
     built_in = offered()
     (tmp_path / "odd.json").write_text(
-        json.dumps({"name": "<i>Ö", "description": "{{char}} sings."})
+        json.dumps({"name": "<i>O\u0308", "description": "{{char}} sings."})
     )
     said = server.cli(
         "characters", "add", CARDS / "v2.png", tmp_path / "odd.json", check=True
@@ -256,7 +256,7 @@ def test_installed_characters_replace_the_built_in_ones(server, tmp_path):
     installed = {each["name"]: each for each in server.ok("characters", key="")["characters"]}
     assert said.count("Installed") == 2
     assert offered() == list(installed)
-    assert "<i>Ö sings." in installed["<i>Ö"]["memory"]
+    assert "<i>O\u0308 sings." in installed["<i>Ö"]["memory"]
     name = call(f"{server.url}/arena/character", (CARDS / "v2.png").read_bytes())[1]
     assert installed[name["name"]] | {"warnings": name["warnings"]} == name
 

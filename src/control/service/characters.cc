@@ -16,6 +16,7 @@ Result<Json> Characters::Install(const Principal& caller, std::string_view card)
                                             .user_name = model::Conversation().user_name,
                                             .syntax = wire::CardSyntax::kJson,
                                             .seed = RandomSeed()}));
+  character.name = ComposeUtf8(character.name);  // As a keyboard types it.
   const std::vector<std::string> warnings = std::exchange(character.warnings, {});
   if (const size_t bytes =
           character.memory.size() + character.prompt.size() + character.greeting.size();
@@ -37,7 +38,7 @@ Result<Json> Characters::Install(const Principal& caller, std::string_view card)
 
 Result<> Characters::Remove(const Principal& caller, const std::string& name) {
   JOUST_TRY(RequireRole(caller, Role::kAdmin, "remove characters"));
-  return store_.characters().Remove(name);
+  return store_.characters().Remove(ComposeUtf8(name));
 }
 
 }  // namespace joust::control
