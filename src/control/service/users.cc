@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "arena/console_voters.h"
 #include "base/text.h"
 #include "control/experiment/feedback_json.h"
 #include "control/service/keys.h"
@@ -18,14 +19,14 @@ namespace {
 // A key's name may have a slash of its own, so an admin's name for a user can mean several.
 Result<std::vector<User>> UsersNamed(const Principal& caller, const std::string& name) {
   constexpr size_t kLongestKeyName = 64;
-  constexpr std::string_view kAccount = "account-";
   JOUST_TRY(RequireRole(caller, Role::kApp, "export or erase users"));
   std::vector<User> users;
   for (size_t slash = name.find('/', 1); slash <= kLongestKeyName && slash + 1 < name.size();
        slash = name.find('/', slash + 1)) {
     users.push_back({name.substr(0, slash), name.substr(slash + 1)});
   }
-  if (name.starts_with("visitor-") || name.starts_with(kAccount)) users.push_back({"", name});
+  if (name.starts_with(arena::kVisitorPrefix) || name.starts_with(arena::kAccountPrefix))
+    users.push_back({"", name});
   if (users.empty()) {
     return Fail({.code = Code::kInvalid, .subject = "user"},
                 "'{}' names no user. Write KEY_NAME/USER_ID, such as {}/42, or a console voter's "
@@ -33,8 +34,8 @@ Result<std::vector<User>> UsersNamed(const Principal& caller, const std::string&
                 Excerpt(name), caller.name);
   }
   // A login has also chatted on submissions' pages, as a user of its own key.
-  if (name.starts_with(kAccount) && name.size() > kAccount.size()) {
-    users.push_back({name.substr(kAccount.size()), std::string(kUserInConsole)});
+  if (name.starts_with(arena::kAccountPrefix) && name.size() > arena::kAccountPrefix.size()) {
+    users.push_back({name.substr(arena::kAccountPrefix.size()), std::string(kUserInConsole)});
   }
   std::erase_if(users, [&](const User& user) { return !Owns(caller, user.key); });
   if (!users.empty()) return users;

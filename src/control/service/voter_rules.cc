@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "arena/console_voters.h"
 #include "base/text.h"
 
 namespace joust::control {
@@ -86,7 +87,9 @@ Result<> VoterRules::RequireKeyCounts(const std::string& voter) {
   for (const Exclusion& each : JOUST_TRY(store_.Exclusions())) {
     if (!each.whole_key || each.voter == voter) continue;
     const std::string key = KeyIn(each.voter);
-    if (voter != key && voter != "account-" + key && !voter.starts_with(key + "/")) continue;
+    if (voter != key && voter != std::string(arena::kAccountPrefix) + key &&
+        !voter.starts_with(key + "/"))
+      continue;
     return Fail(Code::kConflict, "The whole key of '{}' is excluded. Include {} first.",
                 Excerpt(voter), each.voter);
   }

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "arena/console_voters.h"
 #include "base/hash.h"
 #include "control/store/sql_battle_index.h"
 #include "control/store/sql_parts.h"
@@ -21,9 +22,9 @@ Result<MetricEvent> MetricEventFrom(const Row& row) {
                      .created = TimeAt(row, 3)};
 }
 
-constexpr std::string_view kLoginPrefix = "account-";
-
-bool IsLogin(const User& user) { return user.key.empty() && user.id.starts_with(kLoginPrefix); }
+bool IsLogin(const User& user) {
+  return user.key.empty() && user.id.starts_with(arena::kAccountPrefix);
+}
 
 // Random names for an erased user and their conversations. Their votes still cluster as before.
 class Pseudonyms {
@@ -184,7 +185,7 @@ class SqlPrivacyStore final : public PrivacyStore {
         "UPDATE votes SET note = '' WHERE {} AND note != '' AND battle IN (SELECT id FROM "
         "trial_battles) RETURNING number",
         kIsVoters);
-    return JOUST_TRY(db_.Query(update, {user.id.substr(kLoginPrefix.size())})).size();
+    return JOUST_TRY(db_.Query(update, {user.id.substr(arena::kAccountPrefix.size())})).size();
   }
 
   Result<> EraseReply(const std::string& id, const Pseudonyms& names) {

@@ -42,17 +42,16 @@ bool HasLongRun(std::string_view reply) {
 }
 
 // It has such a run, or a quarter of its three-word phrases have stood in it before.
-bool IsRepetitive(std::string_view reply) {
+bool IsRepetitive(std::string_view reply, std::span<const std::string> words) {
   if (HasLongRun(reply)) return true;
-  std::vector<size_t> phrases = PhrasesOf(WordsOf(reply), 3);
+  std::vector<size_t> phrases = PhrasesOf(words, 3);
   std::ranges::sort(phrases);
   const size_t repeats = std::ranges::unique(phrases).size();
   return repeats >= 3 && 4 * repeats >= phrases.size();
 }
 
 // Half of its four-word phrases are in the bot's earlier turns, or it is one of them word for word.
-bool RepeatsEarlierTurns(const model::Conversation& before, std::string_view reply) {
-  const std::vector<std::string> words = WordsOf(reply);
+bool RepeatsEarlierTurns(const model::Conversation& before, const std::vector<std::string>& words) {
   const std::vector<size_t> phrases = PhrasesOf(words, 4);
   std::set<size_t> unsaid(std::from_range, phrases);
   for (const model::Message& message : before.history) {
@@ -125,11 +124,12 @@ bool IsInWrongLanguage(const model::Conversation& before, std::string_view reply
 
 std::vector<Flaw> FindFlaws(const model::Conversation& before, const TrialMessage& reply) {
   const std::string_view text = Trim(reply.text);
+  const std::vector<std::string> words = WordsOf(text);
   const auto checks = std::to_array<std::pair<Flaw, bool>>({
       {Flaw::kEmpty, text.empty()},
       {Flaw::kCut, reply.hit_limit},
-      {Flaw::kRepetitive, IsRepetitive(text)},
-      {Flaw::kRepeatsEarlier, RepeatsEarlierTurns(before, text)},
+      {Flaw::kRepetitive, IsRepetitive(text, words)},
+      {Flaw::kRepeatsEarlier, RepeatsEarlierTurns(before, words)},
       {Flaw::kSpeaksForUser, SpeaksForUser(before, text)},
       {Flaw::kLeaksTemplate, LeaksTemplate(before, text)},
       {Flaw::kWrongLanguage, IsInWrongLanguage(before, text)},

@@ -1,3 +1,4 @@
+#include "arena/console_voters.h"
 #include "base/hash.h"
 #include "front/api/battles.h"
 #include "front/api/handler.h"
@@ -16,7 +17,8 @@ bool NeedsLogin(const Visit& visit) {
 // A visitor could claim any name, so they are known by their address.
 std::string VisitorOf(const Services& services, const net::Request& request) {
   const std::string_view address = request.Origin(services.arena.options().address_header);
-  return "visitor-" + Sha256(services.salt + std::string(address)).substr(0, 12);
+  return std::string(arena::kVisitorPrefix) +
+         Sha256(services.salt + std::string(address)).substr(0, 12);
 }
 
 Result<std::string> VoterOf(const Visit& visit) {
@@ -28,7 +30,7 @@ Result<std::string> VoterOf(const Visit& visit) {
   if (!NeedsLogin(visit)) return VisitorOf(visit.services, visit.request);
   const control::Principal account = JOUST_TRY(visit.Account());
   JOUST_TRY(visit.CheckCsrfToken());
-  return "account-" + account.name;
+  return std::string(arena::kAccountPrefix) + account.name;
 }
 
 Page ShowArena(const Visit& visit) {
