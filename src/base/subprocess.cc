@@ -30,7 +30,8 @@ std::vector<std::string> VariablesFor(const Command& command) {
   std::vector<std::string> variables;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
-    if (!command.variables.contains(name)) variables.emplace_back(*entry);
+    const bool inherited = !command.inherits || command.inherits(name);
+    if (inherited && !command.variables.contains(name)) variables.emplace_back(*entry);
   }
   for (const auto& [name, value] : command.variables) {
     variables.push_back(fmt::format("{}={}", name, value));
@@ -42,6 +43,19 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
   std::ranges::transform(strings, pointers.begin(), [](std::string& s) { return s.data(); });
   return pointers;
+}
+
+// Nothing is ever written to the pipe, so its closing is the only event that can raise the signal.
+void KillGroupWhenClosed(const Descriptor& read_end, pid_t group) {
+  fcntl(read_end.get(), F_SETOWN, -group);
+  fcntl(read_end.get(), F_SETSIG, SIGKILL);
+  fcntl(read_end.get(), F_SETFL, O_ASYNC);
+}
+
+// It leaves the process unreaped, so that no other can get its id.
+bool HasExited(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
 }
 
 }  // namespace
@@ -69,18 +83,19 @@ Result<std::unique_ptr<Subprocess>> Subprocess::Start(const Command& command) {
 
   pid_t pid = 0;
   const int failure =
-      posix_spawn(&pid, command.program.c_str(), &actions, &attributes,
-                  NullTerminated(arguments).data(), NullTerminated(variables).data());
+      posix_spawnp(&pid, command.program.c_str(), &actions, &attributes,
+                   NullTerminated(arguments).data(), NullTerminated(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return FileError(failure, "start", command.program);
+  KillGroupWhenClosed(input.read, pid);
   return std::unique_ptr<Subprocess>(
       new Subprocess(pid, std::move(input.write), std::move(output.read)));
 }
 
 Subprocess::~Subprocess() {
   if (ending_) return;
-  kill(pid_, SIGKILL);
+  kill(-pid_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
@@ -105,8 +120,10 @@ std::optional<std::string> Subprocess::ReadLine(Seconds timeout) {
 }
 
 std::optional<Subprocess::End> Subprocess::Ending() {
+  if (ending_ || !HasExited(pid_)) return ending_;
+  kill(-pid_, SIGKILL);  // What it has left behind would keep its output open.
   int status = 0;
-  if (!ending_ && !output_ && unread_.empty() && waitpid(pid_, &status, WNOHANG) == pid_) {
+  if (!output_ && unread_.empty() && waitpid(pid_, &status, WNOHANG) == pid_) {
     ending_ = End{status == 0, WIFSIGNALED(status)
                                    ? fmt::format("was ended by signal {}", WTERMSIG(status))
                                    : fmt::format("exited with status {}", WEXITSTATUS(status))};

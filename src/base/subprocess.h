@@ -8,21 +8,25 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <string_view>
 #include "base/clock.h"
 #include "base/file.h"
 
 namespace joust {
 
 struct Command {
-  Path program;
-  std::vector<std::string> arguments;            // Passed as they are; no shell sees them.
-  std::map<std::string, std::string> variables;  // Set on top of our own.
+  Path program;                                         // A bare name is looked up in PATH.
+  std::vector<std::string> arguments;                   // Passed as they are; no shell sees them.
+  std::map<std::string, std::string> variables;         // Set on top of our own.
+  std::function<bool(std::string_view name)> inherits;  // Which of our own it gets; else all.
 };
 
 // A child process, killed and reaped on destruction. Not thread-safe.
 //
-// Its standard input is a pipe that we hold open and never write to. A child that calls
-// ExitWithParent() therefore ends when we do, however we end.
+// It leads a process group, and whatever it has started there ends with it. Its standard input is a
+// pipe that we hold open and never write to. When we end, however we end, that pipe closes, and the
+// kernel kills the group.
 class Subprocess {
  public:
   struct End {

@@ -31,6 +31,14 @@ TEST(Subprocess, EndsWithItsOwner) {
   EXPECT_EQ(kill(pid, 0), -1);
 }
 
+TEST(Subprocess, WhatItLeavesBehindEndsWithIt) {
+  const auto child = Must(Subprocess::Start({"sh", {"-c", "sleep 600 & exit 0"}}));
+  for (const Stopwatch waited; !child->Ending() && waited.Elapsed() < kPatience;) {
+    child->ReadLine(Seconds(0.01));
+  }
+  EXPECT_TRUE(Must(child->Ending()).succeeded);  // So nothing holds its output open.
+}
+
 TEST(Subprocess, AMissingProgramIsAnError) {
   EXPECT_TRUE(Fails(Subprocess::Start({"/no/such/program"}), Code::kNotFound, "/no/such/program"));
 }

@@ -18,7 +18,7 @@ class TrialRunner {
         backends_(std::move(backends)),
         converter_(control::MakeWorkerConverter(options.worker_program, options.timeouts.freeze,
                                                 *backends_.artifacts, nullptr)),
-        reconciler_(store, *backends_.artifacts, *backends_.deployer, options.capacity.scope),
+        reconciler_(store, *backends_.artifacts, *backends_.deployer, options.capacity),
         jobs_(store.jobs(), {QueueFor(store, options, trial_id)}, [this] { reconciler_.Wake(); }) {}
 
  private:
@@ -70,7 +70,9 @@ Result<> WithLocalTrials(control::ServerConfig config, const front::LocalTrials:
   SetLogThreshold(Level::kError);  // The command shows the trial's log instead.
   config.pipeline.capacity.scope.has_submissions = false;
   const std::unique_ptr<control::Store> store = JOUST_TRY(control::OpenStore(config));
-  control::Trials trials(*store, config.pipeline.evaluation, config.arena.screening, [] {});
+  control::Trials trials(
+      *store, config.pipeline.evaluation, config.arena.screening, [] {},
+      config.pipeline.convert.runtimes);
   std::unique_ptr<TrialRunner> runner;
   const auto work_on = [&](const std::string& trial_id) -> Result<bool> {
     // A cluster's workers are its servers' to start and to stop.

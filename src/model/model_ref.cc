@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kDigestLength = 20;
 constexpr std::string_view kReady = "ready";  // In place of a profile.
+constexpr std::string_view kCheckpointEnding = "-original.safetensors";
 
 bool IsName(std::string_view name) {
   return !name.empty() && name.size() <= 96 && IsAlphanumericOr(name, "_-.") &&
@@ -59,6 +60,18 @@ std::string FromAddress(std::string_view path) {
                      parts.size() > 4 ? ":" : "", fmt::join(std::span(parts).subspan(4), "/"));
 }
 
+std::string ArtifactStem(const ModelFacts& model) {
+  // It rises when the same source would convert to another file, so that none is taken for the new.
+  constexpr int kConverterVersion = 3;
+  constexpr size_t kLongestSlug = 200;
+  std::string key = fmt::format("{}@{} by {}", model.repo, model.commit, kConverterVersion);
+  if (!model.file.empty()) key += ":" + model.file;
+  if (!model.base.empty()) key += " on " + model.base;
+  // The slug is for people; only the digest tells "a/b-c" from "a-b/c".
+  return fmt::format("{}-{}", Slug(Head(PublicName(model.repo), kLongestSlug)),
+                     Sha256(key).substr(0, kDigestLength));
+}
+
 }  // namespace
 
 Result<ModelRef> ParseModelRef(std::string_view text) {
@@ -97,23 +110,22 @@ std::string PinnedSource(const ModelFacts& model) {
 }
 
 std::string ArtifactName(const ModelFacts& model, Quantization quantization) {
-  // It rises when the same source would convert to another file, so that none is taken for the new.
-  constexpr int kConverterVersion = 3;
-  constexpr size_t kLongestSlug = 200;
-  std::string key = fmt::format("{}@{} by {}", model.repo, model.commit, kConverterVersion);
-  if (!model.file.empty()) key += ":" + model.file;
-  if (!model.base.empty()) key += " on " + model.base;
-  // The slug is for people; only the digest tells "a/b-c" from "a-b/c".
-  return fmt::format("{}-{}-{}.gguf", Slug(Head(PublicName(model.repo), kLongestSlug)),
-                     Sha256(key).substr(0, kDigestLength),
+  return fmt::format("{}-{}.gguf", ArtifactStem(model),
                      model.file.empty() ? kQuantizationNames[quantization] : kReady);
 }
+
+std::string CheckpointName(const ModelFacts& model) {
+  return ArtifactStem(model) + std::string(kCheckpointEnding);
+}
+
+bool IsCheckpointName(std::string_view name) { return name.ends_with(kCheckpointEnding); }
 
 bool IsArtifactName(std::string_view name) {
   const auto parts = Split(name, '-');
   if (parts.size() < 3 || parts[parts.size() - 2].size() != kDigestLength) return false;
   const std::string_view kind = Split(parts.back(), '.').front();
-  return name.ends_with(".gguf") && (kind == kReady || kQuantizationNames.Find(kind));
+  return IsCheckpointName(name) ||
+         (name.ends_with(".gguf") && (kind == kReady || kQuantizationNames.Find(kind)));
 }
 
 Result<> CheckRewardLabels(std::string_view model, uint64_t labels) {

@@ -45,6 +45,9 @@ struct ModelFacts {
   uint64_t file_bytes = 0;  // and the size of its tensors.
   bool restricted = false;  // It or its base is private or gated.
   std::optional<ChatFacts> chat;
+  uint64_t attention_heads = 0;  // 0 if it is not known.
+
+  bool is_encoder() const { return architecture.contains("Bert"); }
 
   bool operator==(const ModelFacts&) const = default;
 
@@ -61,6 +64,7 @@ struct ModelFacts {
     visit({"file_bytes"}, self.file_bytes);
     visit({"restricted"}, self.restricted);
     visit({"chat"}, self.chat);
+    visit({.key = "attention_heads", .omit_if_zero = true}, self.attention_heads);
   }
 };
 
@@ -69,7 +73,10 @@ std::string PinnedSource(const ModelFacts& model);
 
 // The name of a converted model. The same weights and profile always give the same name.
 std::string ArtifactName(const ModelFacts& model, Quantization quantization);
-bool IsArtifactName(std::string_view name);
+// The name of its safetensors, which vLLM loads whatever the profile.
+std::string CheckpointName(const ModelFacts& model);
+bool IsCheckpointName(std::string_view name);
+bool IsArtifactName(std::string_view name);  // Of either kind.
 
 // A reward model has one output, or two, of which the second means "good".
 Result<> CheckRewardLabels(std::string_view model, uint64_t labels);

@@ -8,6 +8,7 @@
 #include "model/formatter.h"
 #include "model/generation.h"
 #include "model/model_ref.h"
+#include "model/runtime.h"
 
 namespace joust::model {
 
@@ -56,6 +57,7 @@ struct Settings {
   bool fix_mistral_regex = false;
   std::string model_base;  // For an adapter, in place of the base that it names.
   Audience audience;
+  Runtime runtime = Runtime::kDefault;
 
   bool is_blend() const { return !members.empty(); }
   bool is_hosted() const;  // `model_repo` is "URL#MODEL", and someone else runs the model.
@@ -82,6 +84,12 @@ struct Settings {
           self.model_base);
     visit({.key = "profile", .label = "Weights", .choices = kQuantizationNames.names},
           self.quantization);
+    visit({.key = "runtime",
+           .label = "Runtime",
+           .help = "The inference engine: the server's default, Joust's own, or vLLM",
+           .choices = kRuntimeNames.names,
+           .omit_if_zero = true},
+          self.runtime);
     visit({.key = "reward_model",
            .label = "Reward model",
            .help = "default, longest, none, a repo, or trained:NAME"},

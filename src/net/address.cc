@@ -1,5 +1,11 @@
 #include "net/address.h"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <system_error>
+#include "base/file.h"
 #include "base/text.h"
 
 namespace joust::net {
@@ -21,6 +27,18 @@ std::string UrlOf(const Address& address) {
   if (host == "::") host = "::1";
   if (host.contains(':')) host = fmt::format("[{}]", host);
   return fmt::format("http://{}:{}", host, address.port);
+}
+
+Result<uint16_t> FindFreePort() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* address = reinterpret_cast<sockaddr*>(&bound);
+  socklen_t size = sizeof(bound);
+  if (bind(probe.get(), address, size) != 0 || getsockname(probe.get(), address, &size) != 0) {
+    return Fail(Code::kUnavailable, "No port is free on 127.0.0.1: {}. Try again in a moment.",
+                std::generic_category().message(errno));
+  }
+  return ntohs(bound.sin_port);
 }
 
 std::string EscapeUrl(std::string_view text, std::string_view keep) {

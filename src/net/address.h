@@ -19,6 +19,9 @@ Result<Address> ParseAddress(std::string_view text);
 // The URL at which this machine reaches a server that listens on `address`.
 std::string UrlOf(const Address& address);
 
+// A port on loopback that was free a moment ago, for a program that cannot choose its own.
+Result<uint16_t> FindFreePort();
+
 // Percent-encodes everything but unreserved characters and those in `keep`.
 std::string EscapeUrl(std::string_view text, std::string_view keep = "");
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/env.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "net/session_pool.h"
 
@@ -89,11 +90,14 @@ bool IsLoopback(std::string_view url) {
          (url.starts_with("127.") && Trim(url.substr(0, url.find(':')), "0123456789.").empty());
 }
 
-// libcurl leaves these variables to its caller.
+// libcurl leaves these variables to its caller. Its own default is a path on the machine that it
+// was installed on, so a relocated copy of Joust has the authorities beside its programs.
 std::optional<std::string> CertificateBundle() {
-  return GetEnv("REQUESTS_CA_BUNDLE").or_else([] { return GetEnv("CURL_CA_BUNDLE"); }).or_else([] {
-    return GetEnv("SSL_CERT_FILE");
-  });
+  for (const char* name : {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (std::optional<std::string> file = GetEnv(name)) return file;
+  }
+  static const Path kBundled = SiblingProgram("../share/joust/cacert.pem");
+  return Exists(kBundled) ? std::optional(kBundled.string()) : std::nullopt;
 }
 
 void SetTls(CURL* curl, const Tls& tls) {

@@ -109,11 +109,10 @@ void ReadId(Fields& fields, std::string_view key, std::string& id) {
 
 model::Tags ReadTags(Fields& fields) {
   constexpr std::string_view kKey = "tags";
+  // Some clients send a list or a text of their own here. It stays unread, and so gets a warning.
+  if (const Json& any = fields.Peek(kKey); !any.is_object() && !any.is_null()) return {};
   const Json& given = fields.Take(kKey);
-  if (!given.is_object()) {
-    if (!given.is_null()) fields.Expected(kKey, R"(an object, such as {"language": "de"})");
-    return {};
-  }
+  if (given.is_null()) return {};
   if (given.size() > model::kMaxTags) {
     fields.Excess(kKey, fmt::format("has {} members, and the limit is {}. Send fewer.",
                                     given.size(), model::kMaxTags));

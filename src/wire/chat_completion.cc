@@ -58,8 +58,7 @@ Result<ChatCompletionRequest> ParseChatCompletionRequest(const Json& body) {
   ReadId(fields, "safety_identifier", request.user_id);  // OpenAI's successor to `user`.
   ReadId(fields, "user", request.user_id);
   ReadId(fields, "conversation_id", request.conversation_id);
-  // LiteLLM's clients send a list by this name, which is left to the warning.
-  if (!fields.Peek("tags").is_array()) request.tags = ReadTags(fields);
+  request.tags = ReadTags(fields);
   request.streaming = ReadStreaming(fields);
   RefuseExtras(fields);
   fields.WarnOfUnread();

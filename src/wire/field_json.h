@@ -22,7 +22,7 @@ struct JsonWriter {
 
   template <typename T>
   void operator()(const Field& field, const T& value) const {
-    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
+    if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> ||
                   std::is_same_v<T, std::vector<std::string>>) {
       if (field.omit_if_zero && value == T()) return;
     }

@@ -101,7 +101,9 @@ class Pod(threading.Thread):
         for source in container.get("envFrom", []):
             env |= self.secret(source["secretRef"]["name"])
         for variable in container.get("env", []):
-            if "valueFrom" in variable:
+            if key := variable.get("valueFrom", {}).get("secretKeyRef"):
+                env[variable["name"]] = self.secret(key["name"])[key["key"]]
+            elif "valueFrom" in variable:
                 assert variable["valueFrom"]["fieldRef"]["fieldPath"] == "status.podIP"
                 env[variable["name"]] = self.address
             else:

@@ -4,18 +4,17 @@ import base64
 import itertools
 import json
 import os
-import shutil
 import signal
 import sys
 import threading
 from pathlib import Path
 
 import pytest
-from fake_hub import Repo, files_in
-from harness import CHAT, call, reading, scrape, wait_for
+from harness import CHAT, call, scrape, wait_for
 from minio import SECRET_KEY
 from rig import refusal_to_start, run_suite
-from upstreams import KEY, FakeUpstream, piece, write_ascii_llama
+from upstreams import KEY, FakeUpstream, piece
+from vllms import KINDS, ROPE, flags_of, greedy, vllm_program
 
 QUICK = {"best_of": 2, "max_output_tokens": 8}
 
@@ -189,42 +188,33 @@ def test_an_inference_services_schema_is_enforced(kube, minio, templates, tmp_pa
     assert 'unknown field "spec.predictor.minReplica"' in message
 
 
-# llama-server plays vLLM, with the file, the address and the name that vLLM is given.
-VLLM = """#!{python}
-import os, sys
-flags = dict(word.split("=") for word in sys.argv[3:])
-os.execv("{program}", [
-    "llama-server", "--model", sys.argv[2], "--host", flags["--host"], "--port", flags["--port"],
-    "--alias", flags["--served-model-name"], "--metrics", "--threads", "1", "--device", "none",
-    "--parallel", "4", "--ctx-size", "1024",
-])
-"""
-
-
+@pytest.mark.parametrize("kind", KINDS)
 def test_an_inference_service_runs_our_worker_beside_vllm(
-    serve, hub, kube, node, minio, templates, tmp_path
+    serve, kube, node, minio, templates, tmp_path, kind
 ):
-    hub.repos["tiny/ascii"] = Repo(files_in(write_ascii_llama(tmp_path)))
     image = tmp_path / "image"
     image.mkdir()
     (image / "python3").symlink_to(sys.executable)
-    (image / "vllm").write_text(
-        VLLM.format(python=sys.executable, program=shutil.which("llama-server"))
-    )
-    (image / "vllm").chmod(0o755)
-    node.images["vllm:test"] = str(image)
+    node.images["vllm:test"] = f"{image}:{vllm_program(kind, image).parent}:/usr/bin:/bin"
     namespace = kube.new_namespace("workers.serving=kserve")
-    forms = templates(vllmPod={"initContainers": [{"name": "vllm", "image": "vllm:test"}]})
-    cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 2, "kubernetes_templates": forms}
+    # The real one is a build for the CPU, which needs these beside the template's own arguments.
+    for_a_cpu = ["--enforce-eager", "--dtype=float32", "--kv-cache-memory-bytes=100000000"]
+    sidecar = {"name": "vllm", "image": "vllm:test", "args": for_a_cpu}
+    forms = templates(vllmPod={"initContainers": [sidecar]})
+    cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 1, "kubernetes_templates": forms}
     server = serve(**minio.settings(), **namespace.settings(), **cluster)
-    model = server.deploy("tiny/ascii", generation_params=QUICK)
+    settings = {"profile": "f16", "reward_model": "tiny/llama-reward", "generation_params": QUICK}
+    model = server.deploy("tiny/llama3-rope", **settings)
     assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 2
+    _, answer = call(f"{server.url}/v1/completions", {"model": model} | greedy(ROPE), server.key)
+    assert answer["choices"][0]["text"] == ROPE["text"]
 
     (pod,) = node.workers(namespace)
-    assert reading(f"http://{pod.address}:8000", "llamacpp:tokens_predicted_total") > 0
-    (worker,) = pod.spec["containers"]
-    assert pod.spec["initContainers"][1]["resources"]["limits"] == {"nvidia.com/gpu": "2"}
-    assert sorted(worker["resources"]["limits"]) == ["cpu", "memory"]
+    assert call(f"http://{pod.address}:8000/v1/models")[0] == 401
+    (worker,), vllm = pod.spec["containers"], pod.spec["initContainers"][-1]
+    assert flags_of(vllm["command"])["--max-model-len"] == "512"
+    assert vllm["resources"]["limits"] == {"nvidia.com/gpu": "1"}
+    assert worker["resources"]["limits"]["nvidia.com/gpu"] == "1"  # For its reward model.
     assert worker["readinessProbe"]["httpGet"]["path"] == "/health"
 
 

@@ -117,7 +117,6 @@ def test_wrong_filters_tags_and_pools_are_refused_with_their_cause(arena):
         ({"tags": {"note": "x" * 129}}, 422, "a value 128"),
         ({"tags": {"a:b": "x"}}, 400, "without a colon"),
         ({"tags": {"a": ["x"]}}, 400, "give a text"),
-        ({"tags": "free"}, 400, "tags must be an object"),
         ({"pair": [arena.steady, arena.steady]}, 400, "two different"),
         ({"pair": [arena.steady, "nobody"]}, 404, "There is no submission 'nobody'"),
         ({"pair": [arena.steady, arena.patchy], "pool": []}, 400, "cannot go with pool"),
@@ -126,6 +125,7 @@ def test_wrong_filters_tags_and_pools_are_refused_with_their_cause(arena):
         assert (refusal[0], said in refusal[1]) == (status, True), refusal
     assert arena.find() == []
     arena.battle("Hi", tags={f"{i:064}": "é" * 64 for i in range(16)})
+    assert "tags" in arena.server.ok("battles", CHAT | {"tags": ["free"]})["warnings"][0]
 
 
 def test_a_battle_keeps_to_its_pool_or_its_pair(arena):

@@ -40,7 +40,8 @@ def test_the_backend_suite_passes_on_it(offered):
     models = ("llama", "mistral_window", "gpt2", "gpt2_reward", "mixtral", "gemma3")
     tests = [f"Tiny/InLibllama.MatchesTransformers/{model}" for model in models] + [
         "Tiny/LlamaCache.ForksAndNeighboursSurviveItsGrowth/tiny_qwen2",
-        "LlamaBackend.AClonePausesAfterEachLayerAndGivesTheSameOutput",
+        "LlamaBackend.AClonePausesAndGivesTheSameOutput",
+        "LlamaBackend.AMixedBatchGivesOurKernelsGreedyTexts",
     ]
     suite = [JOUST.with_name("joust-tests"), "--gtest_filter=" + ":".join(tests)]
     # The suite's bounds are those of sums in single precision.

@@ -10,7 +10,10 @@ testing::AssertionResult IsError(const Error* error, Code code, std::string_view
          << "it failed with " << TraitsOf(error->code).name << ": " << error->message;
 }
 
-Path Fixture(const Path& name) { return Path(JOUST_SOURCE_DIR) / "tests" / "fixtures" / name; }
+// The variable is for tests that were carried to another machine.
+Path Fixture(const Path& name) {
+  return Path(GetEnv("JOUST_TEST_SOURCE").value_or(JOUST_SOURCE_DIR)) / "tests" / "fixtures" / name;
+}
 
 Environment EnvironmentOf(std::map<std::string, std::string> variables) {
   return [variables = std::move(variables)](const std::string& name) {

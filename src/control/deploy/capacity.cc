@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/gpu.h"
 
 namespace joust::control {
 namespace {
@@ -22,10 +23,50 @@ uint64_t WeightBytes(const model::ModelFacts& model, model::Quantization quantiz
   return model.parameters / 32 * kBlockBytes[std::to_underlying(quantization)];
 }
 
-// It holds one text at a time.
-uint64_t ScorerBytes(const model::ModelFacts& model, uint64_t tokens, uint64_t cache_limit) {
-  return kOverhead + std::min(cache_limit, tokens * model.cache_bytes_per_token) +
-         WeightBytes(model, model::kScorerQuantization);
+// On a GPU, libllama sets memory aside for the activations and the logits of a whole batch.
+uint64_t WithWorkspace(const Capacity& capacity, const model::ModelFacts& model, uint64_t weights) {
+  constexpr uint64_t kLargestWorkspace = uint64_t{1536} << 20;
+  if (!capacity.has_gpus || model.is_encoder()) return weights;
+  return weights + std::min(weights, kLargestWorkspace);
+}
+
+uint64_t ScorerWeights(const Capacity& capacity, const model::ModelFacts& model) {
+  return WithWorkspace(capacity, model, WeightBytes(model, model::kScorerQuantization));
+}
+
+// A guard or a judge, which holds one text at a time.
+WorkerSpec ScorerWorker(const Capacity& capacity, const Weights& weights,
+                        const model::ModelFacts& model, uint64_t tokens) {
+  const uint64_t bytes = ScorerWeights(capacity, model) +
+                         std::min(capacity.cache_limit, tokens * model.cache_bytes_per_token);
+  WorkerSpec spec = SpecFor(weights, kOverhead + bytes);
+  if (!model.is_encoder()) spec.scorer_memory = bytes;
+  return spec;
+}
+
+// `cache` is what the load would take at 16 bits.
+VllmDemand DemandOfVllm(const Findings& findings, uint64_t cache, bool on_gpus) {
+  // Its processes, CUDA's graphs and the activations of a batch, which grow with the model.
+  constexpr uint64_t kLeastOverhead = uint64_t{2} << 30;
+  constexpr uint64_t kSpareTokens = 512;  // vLLM counts the cache in blocks, and keeps one back.
+  const model::ModelFacts& model = findings.model;
+  const bool is_q8 = findings.weights.vllm_quantization == model::Quantization::kQ8;
+  // It refuses to start unless one full context fits.
+  cache =
+      std::max(cache, (findings.weights.vllm_context + kSpareTokens) * model.cache_bytes_per_token);
+  VllmDemand demand{.weights = 2 * model.parameters,
+                    .cache = cache,
+                    .overhead = kLeastOverhead + model.parameters / 16,
+                    .attention_heads = model.attention_heads};
+  if (on_gpus && is_q8) {
+    // FP8 leaves the embedding and the head at 16 bits.
+    constexpr uint64_t kMostInEnds = 1'500'000'000;
+    demand.weights = model.parameters + std::min(model.parameters / 3, kMostInEnds);
+  } else if (!on_gpus && !is_q8) {
+    demand.weights *= 2;  // It computes in float32.
+    demand.cache *= 2;
+  }
+  return demand;
 }
 
 struct Usage {
@@ -69,14 +110,23 @@ WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
     return std::min(
         {cache_limit, prefix_cache_limit, kKeptPrompts * prompt * model.cache_bytes_per_token});
   };
+  const bool on_vllm = findings.weights.on_vllm();
+  const bool on_gpus = on_vllm ? vllm_has_gpus : has_gpus;
+  const uint64_t load = std::max(kRequestsAtOnce * tokens, on_gpus ? model::kGpuCacheTokens : 0);
   const uint64_t cache =
-      std::min(cache_limit, kRequestsAtOnce * tokens * findings.model.cache_bytes_per_token +
-                                kept(findings.model)) +
-      tokens * findings.reward.cache_bytes_per_token + kept(findings.reward);
-  WorkerSpec spec =
-      SpecFor(findings.weights, kOverhead + cache +
-                                    WeightBytes(findings.model, submission.settings.quantization) +
-                                    WeightBytes(findings.reward, model::kScorerQuantization));
+      std::min(cache_limit, load * findings.model.cache_bytes_per_token + kept(findings.model));
+  const uint64_t reward = ScorerWeights(*this, findings.reward) +
+                          tokens * findings.reward.cache_bytes_per_token + kept(findings.reward);
+  WorkerSpec spec = SpecFor(findings.weights, kOverhead + reward);
+  if (!findings.reward.is_encoder()) spec.scorer_memory = reward;
+  if (on_vllm) {
+    const VllmDemand& demand = spec.vllm.emplace(DemandOfVllm(findings, cache, on_gpus));
+    spec.memory += demand.weights + demand.cache + demand.overhead;
+  } else {
+    spec.memory +=
+        cache + WithWorkspace(*this, findings.model,
+                              WeightBytes(findings.model, submission.settings.quantization));
+  }
   if (submission.settings.is_hosted()) {
     spec.upstream =
         model::ParseUpstream("", submission.settings.model_repo).value_or(model::Upstream());
@@ -87,12 +137,12 @@ WorkerSpec Capacity::WorkerOf(const Submission& submission) const {
 
 WorkerSpec Capacity::GuardWorker(const model::ModelFacts& guard,
                                  const std::string& artifact) const {
-  return SpecFor({.guard = artifact}, ScorerBytes(guard, kGuardTokens, cache_limit));
+  return ScorerWorker(*this, {.guard = artifact}, guard, kGuardTokens);
 }
 
 WorkerSpec Capacity::JudgeWorker(const model::ModelFacts& judge,
                                  const std::string& artifact) const {
-  return SpecFor({.judge = artifact}, ScorerBytes(judge, kJudgeTokens, cache_limit));
+  return ScorerWorker(*this, {.judge = artifact}, judge, kJudgeTokens);
 }
 
 std::optional<uint64_t> Capacity::Spare(std::span<const Allocation> held) const {

@@ -34,6 +34,8 @@ struct Capacity {
   uint64_t cache_limit = UINT64_MAX;  // Of one worker's attention cache.
   uint64_t prefix_cache_limit = 0;    // Of the part that keeps earlier prompts.
   WorkerScope scope;
+  bool has_gpus = false;       // Joust's own engine can use some.
+  bool vllm_has_gpus = false;  // Without them, vLLM runs on the CPU.
 
   // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests
   // and for the prompts that it keeps.

@@ -52,6 +52,10 @@ class Deployer {
   // worker that only ever does the latter may be taken down as hung.
   virtual void NoteRequest(const std::string& /*name*/, Time /*asked*/, bool /*answered*/) {}
 
+  // Whether such a worker would get GPUs if it were started now. False if it cannot tell. It may
+  // take seconds.
+  virtual bool HasGpuRoomFor(const WorkerSpec& /*spec*/) { return false; }
+
   std::optional<WorkerState> Find(const std::string& name);
 
   // Waits while the worker is absent, starting, or down for a reason that a restart may cure. It

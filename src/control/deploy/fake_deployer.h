@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <atomic>
 #include "control/deploy/deployer.h"
 
 namespace joust::control {
@@ -31,6 +32,8 @@ class FakeDeployer final : public Deployer {
     return {std::from_range, std::views::values(workers_)};
   }
 
+  bool HasGpuRoomFor(const WorkerSpec& /*spec*/) override { return has_gpu_room; }
+
   // These two need no Start() before them.
   void MakeReady(const std::string& name, const wire::Endpoint& endpoint = {}) {
     const std::scoped_lock lock(mutex_);
@@ -47,6 +50,8 @@ class FakeDeployer final : public Deployer {
              .failure = failure,
              .failures = state.failures + 1};
   }
+
+  std::atomic<bool> has_gpu_room = false;
 
  private:
   std::mutex mutex_;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/subprocess.h"
+#include "control/deploy/nvidia_cards.h"
 #include "wire/field_json.h"
 #include "wire/worker_event.h"
 
@@ -35,14 +36,41 @@ Result<std::vector<model::Gpu>> ProbeGpus(const Path& program, std::string_view 
   return std::vector<model::Gpu>();
 }
 
-Result<GpuLedger::Claim> GpuLedger::Place(uint64_t bytes) {
-  // The lock keeps a worker from counting as loaded against a reading from before it was.
-  const std::scoped_lock lock(mutex_);
+Result<Placement> GpuLedger::Plan(const WorkerSpec& spec) const {
+  const std::vector<Placement> others(std::from_range, placements_);
+  if (spec.vllm && !vllm_cards_.empty()) {
+    std::vector<model::Gpu> cards;
+    for (model::Gpu& card : JOUST_TRY(ListNvidiaCards(GetEnv))) {
+      const auto allowed = std::ranges::find(vllm_cards_, card.uuid, &model::Gpu::uuid);
+      if (allowed == vllm_cards_.end()) continue;
+      card.name = allowed->name;
+      cards.push_back(std::move(card));
+    }
+    return PlaceVllm(spec, std::move(cards), others);
+  }
   const Result<std::vector<model::Gpu>> gpus = ProbeGpus(program_, choice_);
   LogIfFailed(gpus);
-  const std::vector<Placement> others(std::from_range, placements_);
-  Placement placement =
-      JOUST_TRY(PlaceWorker(bytes, gpus.value_or(std::vector<model::Gpu>()), others, host_memory_));
+  const std::vector<model::Gpu> usable = gpus.value_or(std::vector<model::Gpu>());
+  if (!spec.vllm) return PlaceWorker(spec.memory, usable, others, host_memory_);
+
+  // vLLM runs on the CPU, but its reward model need not.
+  const Placement on_host = JOUST_TRY(PlaceWorker(spec.memory, {}, others, host_memory_));
+  if (spec.scorer_memory == 0) return on_host;
+  Placement placement = JOUST_TRY(PlaceWorker(spec.scorer_memory, usable, others, std::nullopt));
+  placement.on_host = on_host.on_host;
+  return placement;
+}
+
+bool GpuLedger::HasGpuRoomFor(const WorkerSpec& spec) {
+  const std::scoped_lock lock(mutex_);
+  const Placement placement = Plan(spec).value_or(Placement());
+  return !placement.on_gpus.empty() && placement.on_host == 0;
+}
+
+Result<GpuLedger::Claim> GpuLedger::Place(const WorkerSpec& spec) {
+  // The lock keeps a worker from counting as loaded against a reading from before it was.
+  const std::scoped_lock lock(mutex_);
+  Placement placement = JOUST_TRY(Plan(spec));
   const auto entry = placements_.insert(placements_.end(), std::move(placement));
   return Claim(&*entry, [this, entry](const Placement*) {
     const std::scoped_lock releasing(mutex_);

@@ -21,19 +21,29 @@ class GpuLedger {
   // A worker's memory is taken for as long as this is kept. The ledger must outlive it.
   using Claim = std::shared_ptr<const Placement>;
 
-  // `choice` is the GPUs that workers may use. `host_memory` bounds those that get none of them.
-  GpuLedger(Path program, std::string choice, std::optional<uint64_t> host_memory)
-      : program_(std::move(program)), choice_(std::move(choice)), host_memory_(host_memory) {}
+  // `choice` is the GPUs that workers may use, and `vllm_cards` those that vLLM may. `host_memory`
+  // bounds the workers that get none.
+  GpuLedger(Path program, std::string choice, std::vector<model::Gpu> vllm_cards,
+            std::optional<uint64_t> host_memory)
+      : program_(std::move(program)),
+        choice_(std::move(choice)),
+        vllm_cards_(std::move(vllm_cards)),
+        host_memory_(host_memory) {}
 
   bool has_gpus() const { return choice_ != model::kNoGpus; }
 
-  // Looks at the GPUs anew, which can take seconds.
-  Result<Claim> Place(uint64_t bytes);
+  // These two look at the GPUs anew, which can take seconds.
+  Result<Claim> Place(const WorkerSpec& spec);
+  bool HasGpuRoomFor(const WorkerSpec& spec);
+
   void MarkLoaded(const Claim& claim);
 
  private:
+  Result<Placement> Plan(const WorkerSpec& spec) const;  // Under the lock.
+
   Path program_;
   std::string choice_;
+  std::vector<model::Gpu> vllm_cards_;
   std::optional<uint64_t> host_memory_;
   std::mutex mutex_;
   std::list<Placement> placements_;

@@ -9,7 +9,10 @@
 #include "base/text.h"
 #include "control/deploy/gpu_ledger.h"
 #include "control/deploy/hang_detector.h"
+#include "control/deploy/nvidia_cards.h"
 #include "control/deploy/supervisor.h"
+#include "model/vllm.h"
+#include "wire/field_json.h"
 
 namespace joust::control {
 namespace {
@@ -27,17 +30,29 @@ std::string WithoutPaths(std::string text, const Command& command) {
   return text;
 }
 
+model::VllmOptions VllmOptionsOf(const Weights& weights, const VllmDemand& demand,
+                                 std::span<const model::Gpu> cards) {
+  model::VllmOptions options{.context_length = weights.vllm_context,
+                             .quantization = weights.vllm_quantization,
+                             .gpus = cards.size(),
+                             .cache_bytes = demand.cache};
+  if (cards.empty()) return options;
+  options.memory_share = static_cast<double>(VllmShareOf(demand, cards.size())) /
+                         static_cast<double>(cards.front().total);
+  options.cache_bytes /= cards.size();
+  return options;
+}
+
 // It may have to wait for a download.
 using MakeCommand = std::function<Result<Command>(const std::stop_token&)>;
 
 // One run of a worker, and the thread that watches it.
 class WorkerProcess {
  public:
-  WorkerProcess(const WorkerSpec& spec, MakeCommand command, GpuLedger& ledger,
-                Seconds freeze_timeout, int failures)
-      : memory_(spec.memory),
-        hosted_(!spec.weights.hosted.empty()),
-        freeze_timeout_(freeze_timeout),
+  WorkerProcess(const WorkerSpec& spec, MakeCommand command, const ProcessOptions& options,
+                GpuLedger& ledger, int failures)
+      : spec_(spec),
+        options_(options),
         ledger_(ledger),
         state_{.name = spec.name, .since = Now(), .failures = failures},
         watcher_(std::bind_front(&WorkerProcess::Watch, this), std::move(command)) {}
@@ -50,7 +65,8 @@ class WorkerProcess {
   // An earlier request went to its predecessor, and a hosted model's silence is the host's.
   void NoteRequest(Time asked, bool answered) {
     const std::scoped_lock lock(mutex_);
-    if (state_.phase != kReady || asked < state_.since || hosted_ || detector_.hung()) return;
+    const bool hosted = !spec_.weights.hosted.empty();
+    if (state_.phase != kReady || asked < state_.since || hosted || detector_.hung()) return;
     answered ? detector_.Answered(Now()) : detector_.TimedOut(asked, Now());
     if (detector_.hung()) watcher_.request_stop();
   }
@@ -73,25 +89,55 @@ class WorkerProcess {
               .failures = state_.failures + 1};
   }
 
+  // A driver frees the memory of a vLLM that was just killed only after some seconds, and vLLM has
+  // no CPU to fall back to.
+  Result<GpuLedger::Claim> Place(const std::stop_token& stop) {
+    constexpr int kRetries = 5;
+    for (int retries = 0;; ++retries) {
+      Result<GpuLedger::Claim> claim = ledger_.Place(spec_);
+      if (claim || !spec_.vllm || retries == kRetries || !SleepFor(Seconds(1), stop)) return claim;
+    }
+  }
+
   Result<> Run(const std::stop_token& stop, Command command) {
-    const GpuLedger::Claim claim = JOUST_TRY(ledger_.Place(memory_));
+    const GpuLedger::Claim claim = JOUST_TRY(Place(stop));
     const std::string token = RandomHex(24);
-    command.arguments.insert(command.arguments.end(), {"--gpus", claim->Choice()});
+    const Path folder = options_.scratch / ("vllm-" + RandomHex(4));
+    command.arguments.insert(command.arguments.end(), {"--gpus", claim->choice});
+    if (spec_.vllm) {
+      if (options_.vllm_program.empty()) {
+        return Fail(Code::kUnsupported,
+                    "It runs on vLLM, which this server no longer has. Set vllm_command, or submit "
+                    "it again with the runtime joust.");
+      }
+      const model::VllmLaunch launch{options_.vllm_program, folder,
+                                     VllmOptionsOf(spec_.weights, *spec_.vllm, claim->vllm_cards),
+                                     claim->vllm_cards};
+      command.arguments.insert(command.arguments.end(), {"--vllm", DumpJson(wire::ToJson(launch))});
+    }
     command.variables["JOUST_WORKER_TOKEN"] = token;
     const auto on_event = [&](const wire::WorkerEvent& event) {
       OnEvent(event, command, token);
       if (std::holds_alternative<wire::Listening>(event)) ledger_.MarkLoaded(claim);
     };
-    if (ledger_.has_gpus() && claim->on_gpus.empty()) {
-      on_event(LogEntry{
-          Now(), Level::kWarning,
-          fmt::format("The GPUs have no room for the {} that it may need.", FormatBytes(memory_))});
+    if (const std::optional<std::string> warning = WhatIsLeftOnCpu(*claim)) {
+      on_event(LogEntry{Now(), Level::kWarning, *warning});
     }
-    return RunSupervised(command, freeze_timeout_, stop, on_event)
-        .transform_error([&](Error error) {
-          error.message = WithoutPaths(error.message, command);
-          return error;
-        });
+    Result<> outcome = RunSupervised(command, options_.freeze_timeout, stop, on_event);
+    if (!outcome) outcome.error().message = WithoutPaths(outcome.error().message, command);
+    if (spec_.vllm) LogIfFailed(RemoveAll(folder));
+    return outcome;
+  }
+
+  std::optional<std::string> WhatIsLeftOnCpu(const Placement& placement) const {
+    if (placement.choice != model::kNoGpus) return std::nullopt;
+    if (spec_.scorer_memory > 0 && !options_.vllm_cards.empty() && !ledger_.has_gpus()) {
+      return fmt::format("Its reward model, guard or judge runs on the CPU. {}",
+                         kCardsNeedABackend);
+    }
+    if (spec_.vllm || !ledger_.has_gpus()) return std::nullopt;
+    return fmt::format("The GPUs have no room for the {} that it may need.",
+                       FormatBytes(spec_.memory));
   }
 
   void OnEvent(const wire::WorkerEvent& event, const Command& command, const std::string& token) {
@@ -108,9 +154,8 @@ class WorkerProcess {
     }
   }
 
-  uint64_t memory_;
-  bool hosted_;
-  Seconds freeze_timeout_;
+  WorkerSpec spec_;
+  const ProcessOptions& options_;
   GpuLedger& ledger_;
   mutable std::mutex mutex_;
   WorkerState state_;
@@ -123,13 +168,13 @@ class ProcessDeployer final : public Deployer {
   ProcessDeployer(ProcessOptions options, storage::Artifacts& artifacts)
       : options_(std::move(options)),
         artifacts_(artifacts),
-        ledger_(options_.program, options_.gpus, options_.host_memory) {}
+        ledger_(options_.program, options_.gpus, options_.vllm_cards, options_.host_memory) {}
 
   void Start(const WorkerSpec& spec) override {
     const std::unique_ptr<WorkerProcess> old = Take(spec.name);
     auto worker = std::make_unique<WorkerProcess>(
-        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), ledger_,
-        options_.freeze_timeout, old ? old->state().failures : 0);
+        spec, std::bind_front(&ProcessDeployer::CommandFor, this, spec), options_, ledger_,
+        old ? old->state().failures : 0);
     const std::scoped_lock lock(mutex_);
     workers_[spec.name] = std::move(worker);
   }
@@ -149,6 +194,8 @@ class ProcessDeployer final : public Deployer {
     const auto found = workers_.find(name);
     if (found != workers_.end()) found->second->NoteRequest(asked, answered);
   }
+
+  bool HasGpuRoomFor(const WorkerSpec& spec) override { return ledger_.HasGpuRoomFor(spec); }
 
  private:
   // Lets the caller wait for the end of a process without holding the lock.
@@ -178,10 +225,11 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
                               const std::function<Result<Path>(const std::string&)>& locate) {
   Command command{options.program, {"worker"}};
   std::vector<std::string>& arguments = command.arguments;
-  const auto& [model, reward, guard, hosted, judge] = spec.weights;
-  if (!model.empty()) arguments.push_back(JOUST_TRY(locate(model)));
+  const Weights& weights = spec.weights;
+  if (!weights.model.empty()) arguments.push_back(JOUST_TRY(locate(weights.model)));
   for (const auto& [flag, name] :
-       {std::pair("--reward", reward), std::pair("--guard", guard), std::pair("--judge", judge)}) {
+       {std::pair("--reward", weights.reward), std::pair("--guard", weights.guard),
+        std::pair("--judge", weights.judge)}) {
     if (name.empty()) continue;
     const Path path = JOUST_TRY(locate(name));
     arguments.insert(arguments.end(), {flag, path});
@@ -192,7 +240,7 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
   if (!options.traffic_lock.empty()) {
     arguments.insert(arguments.end(), {"--traffic-lock", options.traffic_lock});
   }
-  if (!hosted.empty()) {
+  if (!weights.hosted.empty()) {
     // The reconciler tries again if the host is away.
     arguments.insert(arguments.end(), {"--upstream", spec.upstream.url + "#" + spec.upstream.model,
                                        "--upstream-wait", "3"});

@@ -17,6 +17,9 @@ struct ProcessOptions : model::WorkerSettings {
   std::string gpus{model::kNoGpus};     // Those that workers are placed on.
   std::optional<uint64_t> host_memory;  // Bytes for the workers that get no GPU.
   Seconds freeze_timeout{15};
+  Path vllm_program;                   // Empty if there is none.
+  std::vector<model::Gpu> vllm_cards;  // Without any, vLLM runs on the CPU.
+  Path scratch;                        // Each vLLM gets a folder in here.
 };
 
 // What runs a worker, less its address, its GPUs and its token. `locate` gives an artifact's path,

@@ -33,6 +33,7 @@ Result<> AddLevel(const Target& target, const Load& load, const net::Cancelled& 
   profile.Add(result.level);
   if (before && after) {
     profile.hardware = after->hardware;
+    if (after->runs_vllm) return {};  // Its work cannot be told from that of others.
     profile.shared_machine =
         profile.shared_machine.value_or(false) || result.yielded || OthersWorked(*before, *after);
   }

@@ -26,7 +26,8 @@ Result<> ArtifactBuilder::UseHead(const model::RewardHead& head) {
   return WriteFile(context_.head, json);
 }
 
-Result<> ArtifactBuilder::Build(const model::ModelFacts& model, model::Quantization quantization,
+Result<> ArtifactBuilder::Build(const model::ModelFacts& model,
+                                std::optional<model::Quantization> quantization,
                                 std::string& artifact) const {
   const Submission& submission = job_.submission;
   ConverterContext context = context_;
@@ -38,17 +39,19 @@ Result<> ArtifactBuilder::Build(const model::ModelFacts& model, model::Quantizat
   if (context.fix_mistral_regex) key.commit += " with Tekken's pattern";
   // What only a developer's token could open is that developer's alone.
   if (model.restricted && !context.token.empty()) key.commit += " of " + submission.developer;
-  artifact = model::ArtifactName(key, quantization);
+  artifact = quantization ? model::ArtifactName(key, *quantization) : model::CheckpointName(key);
 
   JOUST_TRY(tools_.store.WithArtifactLock([&] { return job_.SaveFindings(); }));
-  const std::string_view name = model::kQuantizationNames[quantization];
+  const std::string_view name =
+      quantization ? model::kQuantizationNames[*quantization] : "safetensors for vLLM";
   const bool ready_file = !model.file.empty();
   if (JOUST_TRY(IsStored(tools_.artifacts, artifact))) {
     job_.Log(ready_file ? fmt::format("{} is already stored.", model.repo)
                         : fmt::format("{} is already converted to {}.", model.repo, name));
     return {};
   }
-  JOUST_TRY(tools_.converter.Convert(context, model, quantization, artifact));
+  JOUST_TRY(tools_.converter.Convert(context, model,
+                                     quantization.value_or(model::Quantization::kF16), artifact));
   job_.Log(ready_file ? fmt::format("Stored {}.", model.file)
                       : fmt::format("Converted {} to {}.", model.repo, name));
   return {};

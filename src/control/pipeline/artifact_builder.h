@@ -44,8 +44,8 @@ class ArtifactBuilder {
   }
 
   // Converts it, unless it is stored already. `artifact` is the member of the job's findings that
-  // is to name it.
-  Result<> Build(const model::ModelFacts& model, model::Quantization quantization,
+  // is to name it. Without a `quantization`, the result is a checkpoint for vLLM.
+  Result<> Build(const model::ModelFacts& model, std::optional<model::Quantization> quantization,
                  std::string& artifact) const;
 
  private:

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "control/deploy/capacity.h"
 #include "control/pipeline/timeouts.h"
+#include "control/submission/runtime_policy.h"
 #include "model/rubric.h"
 
 namespace joust::control {
@@ -34,6 +35,7 @@ struct ConvertOptions {
   std::string mirror_organisation;  // On the Hub; empty for no mirror.
   bool checks_quantization = true;
   double quantization_warning = 0;  // A KL divergence.
+  RuntimePolicy runtimes;
 };
 
 struct PipelineOptions {

@@ -10,11 +10,11 @@ namespace joust::control {
 using enum Status;
 
 Reconciler::Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer,
-                       WorkerScope scope)
+                       Capacity capacity)
     : store_(store),
       artifacts_(artifacts),
       deployer_(deployer),
-      scope_(std::move(scope)),
+      capacity_(std::move(capacity)),
       loop_(Seconds(1), [this](auto&) {
         LogIfFailed(ReconcileWorkers());
         LogIfFailed(CollectArtifacts());
@@ -39,7 +39,7 @@ std::vector<WorkerSpec> Reconciler::HeldWorkers() {
 
 Result<> Reconciler::ReconcileWorkers() {
   // The store is read before the handles, the reverse of a request's order.
-  const std::vector<Allocation> allocations = JOUST_TRY(ListAllocations(store_, {.scope = scope_}));
+  const std::vector<Allocation> allocations = JOUST_TRY(ListAllocations(store_, capacity_));
   std::vector<WorkerSpec> desired = HeldWorkers();
   for (const Allocation& allocation : allocations) desired.append_range(allocation.workers);
 
@@ -62,7 +62,9 @@ void Reconciler::ReportRestart(const WorkerState& worker, std::span<const Alloca
   // A worker that refuses its model fails the stage that waits for it, which says so itself.
   const auto says_so_itself = [&](const std::string& id) {
     const Result<Submission> submission = store_.GetSubmission(id);
-    if (!submission) return true;  // It is a trial's, which has a log of its own.
+    if (!submission)
+      return submission.error().code ==
+             Code::kNotFound;  // It is a trial's, which has a log of its own.
     return submission->status == kPending && worker.failure.code != Code::kCrashed;
   };
   for (const auto& [id, developer, workers] : allocations) {

@@ -17,7 +17,7 @@ class Reconciler {
   // It runs on a thread of its own, each second and after Wake(), until it is destroyed. All three
   // must outlive it. Thread-safe.
   Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& deployer,
-             WorkerScope scope = {});
+             Capacity capacity = {});
 
   void Wake() { loop_.Wake(); }
 
@@ -34,7 +34,7 @@ class Reconciler {
   Store& store_;
   storage::Artifacts& artifacts_;
   Deployer& deployer_;
-  WorkerScope scope_;
+  Capacity capacity_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<const WorkerSpec>> held_;
   Periodic loop_;

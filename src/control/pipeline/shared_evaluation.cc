@@ -13,6 +13,7 @@ model::Settings SettingsThatMatter(model::Settings settings) {
   settings.model_base.clear();
   settings.reward_model.clear();
   settings.quantization = {};
+  settings.runtime = {};
   settings.fix_mistral_regex = false;
   settings.audience = {};
   return settings;

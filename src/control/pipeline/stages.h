@@ -45,7 +45,7 @@ struct StressCheckStage {
   Result<> operator()(SubmissionJob& job) const;
 };
 
-// Measures latency against load, on a second worker that live traffic never reaches.
+// Measures latency against load, on a second worker unless the GPUs lack the room for one.
 struct LatencyProfileStage {
   Store& store;
   Deployer& deployer;

@@ -271,5 +271,31 @@ TEST_F(EvaluationTest, ALatencyProfileIsSharedOnlyOnTheSameHardware) {
   EXPECT_TRUE(Fails(stage(elsewhere), Code::kNoSpace));
 }
 
+TEST_F(EvaluationTest, WithoutRoomOnTheGpusTheServingWorkerIsMeasured) {
+  hardware.gpu_counts = {{"H100", 1}};
+  evaluation.profile_time = Seconds(0.5);
+  const LatencyProfileStage stage{*store, deployer, reservations, timeouts, evaluation};
+  for (const bool has_room : {false, true}) {
+    deployer.has_gpu_room = has_room;
+    SubmissionJob job = Deployed(Stage::kLatencyProfile);
+    job.submission.findings.evaluates_alone = true;
+    Must(stage(job));
+    EXPECT_EQ(job.submission.reserved.has_value(), has_room);
+    EXPECT_EQ(job.submission.findings.latency.hardware, hardware);
+  }
+}
+
+TEST_F(StagesTest, ARedeploymentFollowsTheServersNewDefaultRuntime) {
+  SubmissionJob job = Converted({.model_repo = "a/b", .reward_model = "none"});
+  const std::string before = WorkerOf(job);
+  options.runtimes = {.preferred = model::Runtime::kVllm, .has_vllm = true};
+  Must(convert(job));
+  Must(job.Save());
+  const Weights weights = Get(job.submission.id).findings.weights;
+  EXPECT_TRUE(model::IsArtifactName(weights.model) && model::IsCheckpointName(weights.model));
+  EXPECT_EQ(weights.vllm_context, 2048);
+  EXPECT_NE(WorkerOf(job), before);
+}
+
 }  // namespace
 }  // namespace joust::control

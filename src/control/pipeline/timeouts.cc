@@ -16,7 +16,12 @@ Seconds Timeouts::ForStart(const Findings& findings) const {
   constexpr double kParametersPerSecond = 10e6;
   const auto parameters =
       static_cast<double>(findings.model.parameters + findings.reward.parameters);
-  return start.value_or(Seconds(120 + parameters / kParametersPerSecond));
+  constexpr Seconds kForImages{600};
+  constexpr Seconds kForVllm{1800};  // As long as the startup probe of its pod allows.
+  Seconds limit(120 + parameters / kParametersPerSecond);
+  if (pulls_images) limit += kForImages;
+  if (findings.weights.on_vllm()) limit += kForVllm;
+  return start.value_or(limit);
 }
 
 }  // namespace joust::control

@@ -17,5 +17,11 @@ TEST(Timeouts, ALargerModelHasLongerToStart) {
   EXPECT_EQ(Timeouts{.start = Seconds(5)}.ForStart({}), Seconds(5));
 }
 
+TEST(Timeouts, APodWithVllmOutlastsItsImagesPullAndItsStartupProbe) {
+  const Findings findings{.weights = {.vllm_context = 2048}};
+  EXPECT_EQ(Timeouts().ForStart(findings), Seconds(120 + 1800));
+  EXPECT_EQ(Timeouts{.pulls_images = true}.ForStart(findings), Seconds(120 + 600 + 1800));
+}
+
 }  // namespace
 }  // namespace joust::control

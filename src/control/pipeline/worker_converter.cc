@@ -62,6 +62,7 @@ class WorkerConverter final : public Converter {
     const auto arguments = [&](const Path& output) {
       std::vector<std::string> start{"convert", model::PinnedSource(model), output};
       if (context.fix_mistral_regex) start.emplace_back("--fix-mistral-regex");
+      if (model::IsCheckpointName(artifact)) start.emplace_back("--for-vllm");
       return CommandFor(std::move(start), quantization, model.base);
     };
     if (IsRemote(model)) {

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "control/deploy/gpu_ledger.h"
+#include "control/deploy/nvidia_cards.h"
 #include "control/evaluation/safety_conversations.h"
 #include "storage/hub/config.h"
 #include "wire/fields.h"
@@ -44,17 +45,36 @@ Result<Json> ReadConfigFile(const std::string& path) {
   return file;
 }
 
+Result<> CompleteRuntimes(ServerConfig& config) {
+  RuntimePolicy& runtimes = config.pipeline.convert.runtimes;
+  const bool prefers_vllm = runtimes.preferred == model::Runtime::kVllm;
+  if (config.deployer == DeployerChoice::kProcesses) {
+    runtimes.has_vllm = !config.workers.vllm_program.empty();
+    if (runtimes.has_vllm || !prefers_vllm) return {};
+    return Fail(Code::kInvalid,
+                "runtime is vllm, so set vllm_command to the path of that program.");
+  }
+  kubernetes::Settings& cluster = config.cluster;
+  config.pipeline.capacity.vllm_has_gpus = runtimes.has_vllm = cluster.gpus > 0;
+  if (prefers_vllm && !cluster.scorer_gpus) cluster.scorer_gpus = 1;
+  if (runtimes.has_vllm || !prefers_vllm) return {};
+  return Fail(Code::kInvalid, "vLLM needs a GPU. Set kubernetes_gpus to 1 or more.");
+}
+
 // Fills in what follows from the settings, and checks them against each other.
 Result<> Complete(ServerConfig& config, const Environment& env) {
   config.workers.traffic_lock = config.data / "traffic.lock";
   PipelineOptions& pipeline = config.pipeline;
   pipeline.worker_program = config.workers.program;
   pipeline.scratch = config.data / "joust-downloads.tmp" / RandomHex(4);
+  config.workers.scratch = pipeline.scratch;
   pipeline.private_folders = {config.data, storage::hub::ConfigFrom(env).cache,
                               pipeline.worker_program.parent_path()};
   pipeline.capacity.cache_limit = config.workers.cache_bytes;
   pipeline.capacity.prefix_cache_limit = config.workers.prefix_cache_bytes;
   const bool on_cluster = config.deployer == DeployerChoice::kKubernetes;
+  pipeline.timeouts.pulls_images = on_cluster;
+  JOUST_TRY(CompleteRuntimes(config));
   if (!on_cluster) pipeline.capacity.scope.server = RandomHex(8);
   if (on_cluster && config.s3.url.empty()) {
     return Fail(Code::kInvalid, "Pods get their models from S3. Set artifacts_url to a bucket.");
@@ -113,6 +133,7 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
     }
     Given given = outside_file(setting.name);
     if (given.value.empty()) given = in_file;
+    if (setting.name == "cache-mb") config.has_default_cache = given.value.empty();
     if (given.value.empty()) given.value = setting.fallback;
     if (given.value.empty()) continue;
     // No shell has expanded a path from the file.
@@ -132,18 +153,37 @@ Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
   return config;
 }
 
+Result<std::vector<model::Gpu>> FindVllmCards(const ProcessOptions& workers,
+                                              std::span<const model::Gpu> gpus) {
+  if (workers.vllm_program.empty() || workers.gpus == model::kNoGpus)
+    return std::vector<model::Gpu>();
+  return MatchCards(JOUST_TRY(ListNvidiaCards(GetEnv)), workers.gpus, gpus);
+}
+
 Result<> DiscoverGpus(ServerConfig& config) {
   if (config.deployer == DeployerChoice::kKubernetes) return {};  // Each pod looks for its own.
   ProcessOptions& workers = config.workers;
+  Capacity& capacity = config.pipeline.capacity;
   if (workers.backend == model::BackendChoice::kCpu) workers.gpus = model::kNoGpus;
-  const std::vector<model::Gpu> gpus = JOUST_TRY(ProbeGpus(workers.program, workers.gpus));
+  std::vector<model::Gpu> gpus = JOUST_TRY(ProbeGpus(workers.program, workers.gpus));
+  const Result<std::vector<model::Gpu>> cards = FindVllmCards(workers, gpus);
+  if (!cards) Log(Level::kWarning, "vLLM gets no GPU. " + cards.error().message);
+  workers.vllm_cards = cards.value_or(std::vector<model::Gpu>());
   workers.gpus = model::ChoiceOf(gpus);
+  capacity.has_gpus = !gpus.empty();
+  capacity.vllm_has_gpus = !workers.vllm_cards.empty();
+  if (capacity.vllm_has_gpus && !capacity.has_gpus)
+    Log(Level::kWarning, std::string(kCardsNeedABackend));
+  for (const model::Gpu& card : workers.vllm_cards) {
+    if (!card.is_open_to_libllama()) gpus.push_back(card);
+  }
   if (gpus.empty()) {
     workers.host_memory.reset();  // The budget says it all.
     return {};
   }
   Log(Level::kInfo, fmt::format("Workers are placed on {}.", Describe(gpus)));
-  if (workers.host_memory) config.pipeline.capacity.memory = *workers.host_memory + BudgetOf(gpus);
+  if (workers.host_memory) capacity.memory = *workers.host_memory + BudgetOf(gpus);
+  if (config.has_default_cache) capacity.cache_limit = workers.cache_bytes = model::kGpuCacheLimit;
   return {};
 }
 

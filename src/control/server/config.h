@@ -46,6 +46,7 @@ struct ServerConfig {
   storage::s3::Settings s3;
   DeployerChoice deployer = DeployerChoice::kProcesses;
   kubernetes::Settings cluster;
+  bool has_default_cache = true;  // Nobody has set cache_mb.
 
   bool uses_postgres() const { return !postgres.url.empty(); }
 };
@@ -69,6 +70,10 @@ std::span<const Setting> ServerSettings();
 // variable or the key at fault.
 Result<ServerConfig> LoadConfig(const std::map<std::string, std::string>& flags,
                                 const Environment& env);
+
+// The cards that vLLM may use, given libllama's `gpus`. None if the server has no vLLM.
+Result<std::vector<model::Gpu>> FindVllmCards(const ProcessOptions& workers,
+                                              std::span<const model::Gpu> gpus);
 
 // Turns the choice of GPUs into those that are there, and adds their memory to a default budget.
 Result<> DiscoverGpus(ServerConfig& config);

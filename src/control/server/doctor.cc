@@ -27,6 +27,7 @@ void ExamineMachine(const ServerConfig& config, const Report& report) {
     if (worker) {
       report("processor", CheckProcessor(config, *worker));
       gpus = ExamineGpus(config.workers, report);
+      if (!config.workers.vllm_program.empty()) report("vllm", CheckVllm(config, gpus));
     }
     report("memory", CheckMemory(config, gpus));
   }

@@ -28,6 +28,7 @@ Result<WorkerReport> AskWorker(const Path& program);
 Result<Finding> CheckPrograms(const ServerConfig& config, const WorkerReport& worker);
 Finding CheckProcessor(const ServerConfig& config, const WorkerReport& worker);
 Finding CheckGpus(std::span<const model::Gpu> gpus);
+Result<Finding> CheckVllm(const ServerConfig& config, std::span<const model::Gpu> gpus);
 Finding CheckMemory(const ServerConfig& config, std::span<const model::Gpu> gpus);
 // `variable` is the one that chooses the folder, which need not exist yet.
 Result<Finding> CheckFolder(const Path& folder, std::string_view variable);

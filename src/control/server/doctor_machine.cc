@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "control/deploy/nvidia_cards.h"
 #include "control/deploy/placement.h"
 #include "control/server/doctor_checks.h"
 
@@ -68,6 +69,20 @@ Finding CheckGpus(std::span<const model::Gpu> gpus) {
                                     FormatBytes(gpu.free), FormatBytes(gpu.total)));
   }
   return {fmt::format("{}", fmt::join(sentences, " "))};
+}
+
+Result<Finding> CheckVllm(const ServerConfig& config, std::span<const model::Gpu> gpus) {
+  const std::vector<model::Gpu> cards = JOUST_TRY(FindVllmCards(config.workers, gpus));
+  Finding found{fmt::format("{} will run on {}.", config.workers.vllm_program.string(),
+                            cards.empty() ? "the CPU" : Describe(cards))};
+  if (cards.empty()) {
+    found.warning =
+        "That takes a vLLM that was built for the CPU. For a GPU, nvidia-smi must list one.";
+  } else if (gpus.empty()) {
+    found.warning =
+        fmt::format("Reward models and guards will run on the CPU. {}", kCardsNeedABackend);
+  }
+  return found;
 }
 
 Finding CheckMemory(const ServerConfig& config, std::span<const model::Gpu> gpus) {

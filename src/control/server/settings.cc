@@ -1,5 +1,7 @@
 // The table of the server's settings.
 
+#include <unistd.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -87,6 +89,33 @@ Result<> SetPrivate(Value value, ServerConfig& config) {
   return {};
 }
 
+Result<> SetRuntime(Value value, ServerConfig& config) {
+  const std::optional<model::Runtime> runtime = model::kRuntimeNames.Find(AsciiLower(Trim(value)));
+  if (!runtime || runtime == model::Runtime::kDefault) {
+    return Fail(Code::kInvalid, "'{}' is not joust or vllm.", Excerpt(value));
+  }
+  config.pipeline.convert.runtimes.preferred = *runtime;
+  return {};
+}
+
+// The name that `runtime` has had on Kubernetes, where alone it counts.
+Result<> SetKubernetesRuntime(Value value, ServerConfig& config) {
+  ServerConfig ignored;
+  return SetRuntime(value, config.deployer == DeployerChoice::kKubernetes ? config : ignored);
+}
+
+Result<> SetVllmCommand(Value value, ServerConfig& config) {
+  std::error_code unknown;
+  const Path program = absolute(Path(Trim(value)), unknown);
+  if (!is_regular_file(program, unknown) || access(program.c_str(), X_OK) != 0) {
+    return Fail(Code::kInvalid,
+                "'{}' is not a program. Give the path that `which vllm` prints, without arguments.",
+                Excerpt(value, 200));
+  }
+  config.workers.vllm_program = program;
+  return {};
+}
+
 constexpr const char* kChaiverseEligibility =
     "max_output_tokens!=64,model is not deployable,num_battles<5000";
 
@@ -129,7 +158,7 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      "The timeout for one reply, in seconds [ten times the warm-up request, at least 20]",
      [](Value v, ServerConfig& c) { return SetDuration(v, c.pipeline.timeouts.request); }},
     {"start-timeout", "",
-     "The timeout for a worker to load, in seconds [120, and 100 per billion parameters]",
+     "The timeout for a worker to load, in seconds [120 and up, by its size and runtime]",
      [](Value v, ServerConfig& c) { return SetDuration(v, c.pipeline.timeouts.start); }},
     {"freeze-timeout", "15", "Seconds after which a frozen worker or converter is killed",
      SetFreezeTimeout},
@@ -137,6 +166,10 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      [](Value v, ServerConfig& c) { return SetCount(v, 64, c.pipeline.slots); }},
     {"gpus", "auto", "The GPUs for workers: auto, none, or names as `joust gpus` shows them",
      [](Value v, ServerConfig& c) { return SetText(v, c.workers.gpus); }},
+    {"runtime", "", "The inference engine of a submission that names none: joust or vllm [joust]",
+     SetRuntime},
+    {"vllm-command", "", "The path of the vllm program, which the runtime vllm needs [none]",
+     SetVllmCommand},
 
     // Room, and how it is given back.
     {"memory-mb", "", "The memory budget of all workers [4/5 of the machine's, and the GPUs']",
@@ -281,10 +314,7 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      [](Value v, ServerConfig& c) {
        return SetChoice(v, kubernetes::kServingNames, c.cluster.serving);
      }},
-    {"kubernetes-runtime", "joust", "The inference engine in a worker's pod: joust or vllm",
-     [](Value v, ServerConfig& c) {
-       return SetChoice(v, kubernetes::kRuntimeNames, c.cluster.runtime);
-     }},
+    {"kubernetes-runtime", "", "Takes the place of `runtime` on Kubernetes", SetKubernetesRuntime},
     {"kubernetes-replicas", "1", "Pods for each model",
      [](Value v, ServerConfig& c) { return SetCount(v, 1000, c.cluster.replicas); }},
     {"kubernetes-cpus", "4", "Processors for each pod",
@@ -292,6 +322,13 @@ constexpr auto kSettings = std::to_array<SettingRow>({
     {"kubernetes-gpus", "0", "GPUs for each model's pod",
      [](Value v,
         ServerConfig& c) { return v == "0" ? Result<>() : SetCount(v, 64, c.cluster.gpus); }},
+    {"kubernetes-scorer-gpus", "",
+     "GPUs for a causal reward model beside vLLM, a guard or a judge [1 with the runtime vllm, "
+     "else 0]",
+     [](Value v, ServerConfig& c) {
+       size_t& gpus = c.cluster.scorer_gpus.emplace(0);
+       return v == "0" ? Result<>() : SetCount(v, 64, gpus);
+     }},
     {"kubernetes-templates", "", "A YAML file of overrides for the built-in manifests",
      [](Value v, ServerConfig& c) { return SetText(v, c.cluster.templates); }},
 

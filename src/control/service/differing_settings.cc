@@ -19,6 +19,7 @@ SettingValues SettingValuesOf(const Json& record) {
   SettingValues settings{{"truncation_step", 0}};  // A record omits that.
   for (const char* key : {"formatter", "model_base", "profile", "reward_formatter", "reward_model"})
     settings[key] = Member(record, key);
+  settings["runtime"] = StringOr(record, "runtime", "joust");
   for (const auto& [key, value] : Member(record, "generation_params").items())
     settings[key] = value;
   return settings;

@@ -24,6 +24,11 @@ void AddModel(const Submission& submission, Json& record) {
   record["model_group"] = ModelGroup(repo);
   record["model_commit"] = wire::OrNull(model.commit);
   record["model_file"] = wire::OrNull(model.file);
+  const Weights& weights = submission.findings.weights;
+  const model::Runtime runtime = weights.on_vllm() ? model::Runtime::kVllm : model::Runtime::kJoust;
+  // The one really used, as soon as it is known.
+  record["runtime"] =
+      weights.model.empty() ? Member(record, "runtime") : Json(model::kRuntimeNames[runtime]);
   record["model_base"] =
       wire::OrNull(model::PublicName(model.base.empty() ? settings.model_base : model.base));
   record["model_architecture"] = wire::OrNull(model.architecture);

@@ -42,13 +42,14 @@ Result<> ForgetEvaluation(Store& store, const std::string& id) {
 
 }  // namespace
 
-Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
-                                      const wire::SubmitRequest& request) {
+Result<model::Settings> AdmitSettings(Store& store, const RuntimePolicy& runtimes,
+                                      const Principal& caller, const wire::SubmitRequest& request) {
   model::Settings settings = request.settings;
   JOUST_TRY(CheckSource(caller.role, "model_repo", settings.model_repo));
   JOUST_TRY(CheckSource(caller.role, "model_base", settings.model_base));
   JOUST_TRY(CheckSource(caller.role, "reward_model", settings.reward_model));
   JOUST_TRY(CheckSecrets(request));
+  JOUST_TRY(runtimes.Choose(settings, settings.model_repo.ends_with(".gguf")));
   if (settings.is_hosted() && !settings.model_base.empty()) {
     return Fail({.code = Code::kInvalid, .subject = "model_base"},
                 "model_base is only for a LoRA adapter, and this model is hosted. Leave it out.");
@@ -69,7 +70,7 @@ Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::str
 Result<std::string> Submissions::Submit(const Principal& caller,
                                         const wire::SubmitRequest& request) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "submit models"));
-  const model::Settings settings = JOUST_TRY(AdmitSettings(store_, caller, request));
+  const model::Settings settings = JOUST_TRY(AdmitSettings(store_, runtimes_, caller, request));
   const std::string stem = JOUST_TRY(StemOf(settings));
   std::string id;
   JOUST_TRY(store_.Atomically([&]() -> Result<> {

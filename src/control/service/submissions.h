@@ -18,10 +18,10 @@ struct Reviews {
   Thumbs thumbs;               // On all of its replies.
 };
 
-// The request's settings, if the caller may use their sources. A trained reward model has added its
-// formatter.
-Result<model::Settings> AdmitSettings(Store& store, const Principal& caller,
-                                      const wire::SubmitRequest& request);
+// The request's settings, if the caller may use their sources and their runtime takes them. A
+// trained reward model has added its formatter.
+Result<model::Settings> AdmitSettings(Store& store, const RuntimePolicy& runtimes,
+                                      const Principal& caller, const wire::SubmitRequest& request);
 
 Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::string& id);
 
@@ -29,8 +29,9 @@ Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::str
 // pipeline to look at it now. Thread-safe.
 class Submissions {
  public:
-  Submissions(Store& store, const EvaluationOptions& evaluation, std::function<void()> changed)
-      : store_(store), evaluation_(evaluation), changed_(std::move(changed)) {}
+  Submissions(Store& store, const EvaluationOptions& evaluation, std::function<void()> changed,
+              RuntimePolicy runtimes = {})
+      : store_(store), evaluation_(evaluation), runtimes_(runtimes), changed_(std::move(changed)) {}
 
   // A model or a blend. Returns its id.
   Result<std::string> Submit(const Principal& caller, const wire::SubmitRequest& request);
@@ -51,6 +52,7 @@ class Submissions {
   Result<std::string> NameOf(const std::string& id);
 
   const EvaluationOptions& evaluation() const { return evaluation_; }
+  const RuntimePolicy& runtimes() const { return runtimes_; }
 
   // These are for the submission's owner, and for admins.
   Result<Submission> Get(const Principal& caller, const std::string& id);
@@ -72,6 +74,7 @@ class Submissions {
 
   Store& store_;
   const EvaluationOptions& evaluation_;
+  RuntimePolicy runtimes_;
   std::function<void()> changed_;
 };
 

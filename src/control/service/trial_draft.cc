@@ -16,7 +16,8 @@ namespace joust::control {
 namespace {
 
 // Adds the faults that take the caller or the store to see.
-Result<> CheckRights(Store& store, const Principal& caller, TrialRequest& request) {
+Result<> CheckRights(Store& store, const RuntimePolicy& runtimes, const Principal& caller,
+                     TrialRequest& request) {
   const auto note = [&](std::string_view place, const auto& result) -> Result<> {
     if (result) return {};
     if (IsOutage(result.error())) return std::unexpected(result.error());
@@ -26,7 +27,7 @@ Result<> CheckRights(Store& store, const Principal& caller, TrialRequest& reques
   };
   for (TrialEntry& entry : request.entries) {
     if (!entry.contender.has_model()) continue;
-    const Result<model::Settings> settings = AdmitSettings(store, caller, entry.request);
+    const Result<model::Settings> settings = AdmitSettings(store, runtimes, caller, entry.request);
     JOUST_TRY(note("", settings));
     entry.contender.settings = settings.value_or(model::Settings());
   }
@@ -101,10 +102,24 @@ Submission WeightsOf(const TrialEntry& entry) {
                        .reward_model = own.reward_model,
                        .generation = {.max_input_tokens = 1, .max_output_tokens = 1, .best_of = 1},
                        .fix_mistral_regex = own.fix_mistral_regex,
-                       .model_base = own.model_base},
+                       .model_base = own.model_base,
+                       .runtime = own.runtime},
           .hub_token = entry.request.hub_token,
           .findings = entry.findings,
           .upstream_key = entry.request.upstream_key};
+}
+
+// vLLM fixes its context as it starts, so a part's must hold the longest of its contenders'
+// requests.
+void WidenContextsForVllm(const RuntimePolicy& runtimes, TrialDraft& draft) {
+  for (const Contender& contender : draft.trial.plan.contenders) {
+    if (!contender.has_model()) continue;
+    if (!runtimes.Choose(contender.settings, false).value_or(RuntimePolicy::Choice()).on_vllm)
+      continue;
+    const model::GenerationParams& own = contender.settings.generation;
+    size_t& input = draft.parts[contender.part].model.settings.generation.max_input_tokens;
+    input = std::max(input, own.max_input_tokens + own.max_output_tokens - 1);
+  }
 }
 
 // Contenders that load the same weights share a part.
@@ -169,8 +184,9 @@ void AddReaders(const TrialRequest& request, const EvaluationOptions& evaluation
 }  // namespace
 
 Result<TrialDraft> DraftTrial(Store& store, const EvaluationOptions& evaluation,
-                              const Principal& caller, TrialRequest request) {
-  JOUST_TRY(CheckRights(store, caller, request));
+                              const RuntimePolicy& runtimes, const Principal& caller,
+                              TrialRequest request) {
+  JOUST_TRY(CheckRights(store, runtimes, caller, request));
   JOUST_TRY(CheckNoFaults(request.faults));
   TrialDraft draft{{.id = "trial-" + RandomHex(5),
                     .owner = caller.name,
@@ -193,6 +209,7 @@ Result<TrialDraft> DraftTrial(Store& store, const EvaluationOptions& evaluation,
     plan.max_verdicts = DefaultMaxVerdicts(request.entries.size(), plan.conversations);
   }
   AddWriters(request.entries, draft);
+  WidenContextsForVllm(runtimes, draft);
   AddReaders(request, evaluation, draft);
   for (std::string& warning : request.warnings) {
     draft.log.push_back({.level = Level::kWarning, .text = std::move(warning)});

@@ -18,6 +18,7 @@ struct TrialDraft {
 
 // It only reads, and contacts no other host. It fails with all faults, as CheckNoFaults() does.
 Result<TrialDraft> DraftTrial(Store& store, const EvaluationOptions& evaluation,
-                              const Principal& caller, TrialRequest request);
+                              const RuntimePolicy& runtimes, const Principal& caller,
+                              TrialRequest request);
 
 }  // namespace joust::control

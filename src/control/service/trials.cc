@@ -18,7 +18,8 @@ Result<TrialDraft> DraftFor(Store& store, Submissions& submissions, const Princi
                             const Json& body) {
   JOUST_TRY(RequireRole(caller, Role::kDeveloper, "run trials"));
   const auto find = [&](const std::string& id) { return submissions.Get(caller, id); };
-  return DraftTrial(store, submissions.evaluation(), caller, ReadTrialRequest(body, find));
+  return DraftTrial(store, submissions.evaluation(), submissions.runtimes(), caller,
+                    ReadTrialRequest(body, find));
 }
 
 Result<> AddDraft(Store& store, const TrialDraft& draft) {

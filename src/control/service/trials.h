@@ -14,9 +14,9 @@ class Trials {
 
   // `changed` tells the jobs and the reconciler to look at the store now.
   Trials(Store& store, const EvaluationOptions& evaluation, Enforcement screening,
-         std::function<void()> changed)
+         std::function<void()> changed, RuntimePolicy runtimes = {})
       : store_(store),
-        submissions_(store, evaluation, changed),
+        submissions_(store, evaluation, changed, runtimes),
         screening_(screening),
         changed_(std::move(changed)) {}
 

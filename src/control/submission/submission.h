@@ -67,6 +67,7 @@ struct Findings {
     visit({"model_artifact"}, self.weights.model);
     visit({"reward_artifact"}, self.weights.reward);
     visit({"hosted"}, self.weights.hosted);
+    self.weights.VisitVllmFields(visit);
     visit({"quantization"}, self.quantization_cost);
     visit({"warm_up_seconds"}, self.warm_up);
     visit({.key = "stage_seconds", .choices = kStageNames.names}, self.stage_times);

@@ -55,8 +55,12 @@ Result<> ProvideScorer(PartRun& run, std::span<const std::string> defaults,
 Result<> ProvideWriter(PartRun& run) {
   const TrialJob& with = run.with;
   Submission& model = run.job.submission;
-  const ConvertOptions options{.default_rewards = with.options.convert.default_rewards,
-                               .checks_quantization = false};
+  // Only a contender is worth the minutes that vLLM takes to start.
+  const bool is_contender = run.part.role == PartRole::kWriter;
+  const ConvertOptions options{
+      .default_rewards = with.options.convert.default_rewards,
+      .checks_quantization = false,
+      .runtimes = is_contender ? with.options.convert.runtimes : RuntimePolicy()};
   const ConvertStage convert{with.store, with.tools, with.options.capacity, options};
   const Weights& weights = model.findings.weights;
   if (!run.is_first &&

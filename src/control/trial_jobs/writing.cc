@@ -147,8 +147,8 @@ class Writer {
   TrialMessage Blank(Task task, const wire::PredictRequest& request) const {
     const Submission& model = subjects_.at(task.contender).model;
     const Weights& weights = model.findings.weights;
-    const std::string& writer =
-        model.settings.is_hosted() ? model.settings.model_repo : weights.model;
+    const std::string writer =
+        model.settings.is_hosted() ? model.settings.model_repo : WriterOf(weights);
     return {task.conversation, task.contender, run_.part.phase,
             run_.KeyOf({writer, weights.reward, wire::ToJson(request)})};
   }

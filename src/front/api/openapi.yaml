@@ -187,7 +187,7 @@ paths:
     get:
       operationId: getWeights
       tags: [Submissions]
-      summary: The GGUF file of your submission
+      summary: The GGUF file of your submission, or its safetensors file if it runs on vLLM
       responses:
         "200":
           description: The file, as a stream.
@@ -1370,6 +1370,7 @@ components:
         model_group: *text
         model_commit: *text
         model_file: *text
+        runtime: {enum: [joust, vllm, null], description: The inference engine that runs it.}
         model_base: *text
         model_context_length: {type: [integer, "null"], description: In tokens.}
         model_architecture: *text

@@ -114,6 +114,7 @@ Result<Json> ClientCommands::SettingsGiven() const {
     if (Member(settings, source).is_string()) settings[source] = AsSource(settings[source]);
   }
   if (!options_.quantization.empty()) settings["profile"] = options_.quantization;
+  if (!options_.runtime.empty()) settings["runtime"] = options_.runtime;
   AddAudience(settings);
   const std::optional<std::string> key = GetEnv("JOUST_UPSTREAM_KEY");
   if (key &&

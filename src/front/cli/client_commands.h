@@ -26,6 +26,7 @@ struct ClientOptions {
   std::string repo;
   std::string base;
   std::string quantization;
+  std::string runtime;
   std::string message;
   std::vector<std::string> parts;  // A blend's members, an experiment's arms, cards or events.
   std::string name;

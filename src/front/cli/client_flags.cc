@@ -6,6 +6,7 @@
 #include "control/service/battles.h"
 #include "front/cli/client_commands.h"
 #include "model/model_ref.h"
+#include "model/runtime.h"
 
 namespace joust::front {
 namespace {
@@ -97,11 +98,13 @@ class ClientFlags : public std::enable_shared_from_this<ClientFlags> {
     submit->add_option("--base", options_.base, "An adapter's base, in place of the one it names");
     submit->add_option("--file", options_.file, "Settings, in YAML or JSON");
     submit->add_option("--profile", options_.quantization, model::kQuantizationNames.Choices());
+    submit->add_option("--runtime", options_.runtime, model::kRuntimeNames.Choices());
     submit->add_flag("--wait", options_.wait, wait_help);
     CLI::App* resubmit =
         WithId(AddClient("resubmit", "Submit it again with changes", &ClientCommands::Resubmit));
     resubmit->add_option("--file", options_.file, "The settings that change, in YAML or JSON");
     resubmit->add_option("--profile", options_.quantization, model::kQuantizationNames.Choices());
+    resubmit->add_option("--runtime", options_.runtime, model::kRuntimeNames.Choices());
     resubmit->add_flag("--wait", options_.wait, wait_help);
 
     CLI::App* blend = AddClient("blend", "Submit a blend, which picks a member each turn",

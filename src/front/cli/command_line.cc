@@ -24,6 +24,7 @@ constexpr auto kWorkerCommands = std::to_array<std::pair<const char*, const char
     {"guard", "Check a guard model against labelled replies"},
     {"judge", "Check a judge against people's preferences"},
     {"measure", "Measure what quantization cost a converted model"},
+    {"prove", "Check a GPU's results and measure its speed, with random weights"},
     {"reward", "Train reward models on votes, and list them"},
     {"tokenize", "Print the token ids of standard input"},
     {"worker", "Serve one model alone"},

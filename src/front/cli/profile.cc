@@ -48,15 +48,7 @@ Result<control::Target> OpenTarget(const ProfileOptions& options) {
 }
 
 void Print(const control::LatencyProfile& profile) {
-  std::vector<std::vector<std::string>> rows{
-      {"Clients", "Requests", "Replies/s", "Mean (s)", "p50 (s)", "p90 (s)"}};
-  const auto fixed = [](double value) { return fmt::format("{:.3f}", value); };
-  for (const auto& [clients, mean, p50, p90, throughput, requests] : profile.levels) {
-    rows.push_back({std::to_string(clients), std::to_string(requests), fixed(throughput),
-                    fixed(mean.count()), fixed(p50.count()), fixed(p90.count())});
-  }
-  PrintTable(rows);
-  for (const std::string& sentence : control::Conclusions(profile)) PrintLine(sentence);
+  PrintLevels(profile);
   if (const model::Hardware& hardware = profile.hardware; hardware.threads > 0) {
     PrintLine(fmt::format("It ran with {} threads on: {}", hardware.threads, hardware.processor));
     for (const auto& [gpu, count] : hardware.gpu_counts) {
@@ -66,6 +58,18 @@ void Print(const control::LatencyProfile& profile) {
 }
 
 }  // namespace
+
+void PrintLevels(const control::LatencyProfile& profile) {
+  std::vector<std::vector<std::string>> rows{
+      {"Clients", "Requests", "Replies/s", "Mean (s)", "p50 (s)", "p90 (s)"}};
+  const auto fixed = [](double value) { return fmt::format("{:.3f}", value); };
+  for (const auto& [clients, mean, p50, p90, throughput, requests] : profile.levels) {
+    rows.push_back({std::to_string(clients), std::to_string(requests), fixed(throughput),
+                    fixed(mean.count()), fixed(p50.count()), fixed(p90.count())});
+  }
+  PrintTable(rows);
+  for (const std::string& sentence : control::Conclusions(profile)) PrintLine(sentence);
+}
 
 Result<> ProfileUrl(const ProfileOptions& options) {
   control::LatencyProfile profile{.target = JOUST_TRY(ParseDuration(options.target))};

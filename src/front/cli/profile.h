@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/names.h"
+#include "control/submission/latency_profile.h"
 
 namespace joust::front {
 
@@ -25,5 +26,8 @@ struct ProfileOptions {
 
 // Takes the latency profile of a worker or an OpenAI-compatible server, and prints it.
 Result<> ProfileUrl(const ProfileOptions& options);
+
+// Its table, and what it comes to. It must have a level.
+void PrintLevels(const control::LatencyProfile& profile);
 
 }  // namespace joust::front

@@ -23,7 +23,8 @@ All three take OpenAI's `/v1/chat/completions`. Put the character into the first
 
 | File | Holds |
 |---|---|
-| `model.gguf` | The weights that Joust served. Any chat template inside it is the model's original one, so use the next file |
+| `model.gguf` | The weights that Joust served. Any chat template inside it is the model's original one, so use `chat_template.jinja` |
+| `checkpoint/` | Only if the model was rated on vLLM: the safetensors that it served, of which `model.gguf` was made |
 | `chat_template.jinja` | The prompt format that was rated |
 | `sampling.json` | The sampling settings, as fields of a request. vLLM needs them for the stop words and two of the penalties |
 | `submission.json` | All settings, for `joust submit --file` |

@@ -4,11 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "base/env.h"
 #include "base/text.h"
+#include "control/deploy/supervisor.h"
 #include "front/pack/chat_templates.h"
 #include "front/pack/model_card.h"
 #include "front/pack/serving_files.h"
 #include "model/source_kind.h"
+#include "model/vllm.h"
 #include "net/address.h"
 #include "wire/settings.h"
 
@@ -44,17 +47,52 @@ std::string Indented(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-// vLLM is slow and unsure at reading a tokenizer out of a GGUF file, so it is told the source's.
+constexpr std::string_view kCheckpointFolder = "checkpoint";
+
+bool RanOnVllm(const Json& record) {
+  return StringOr(record, "runtime") == model::kRuntimeNames[model::Runtime::kVllm];
+}
+
+// The server has such a model as safetensors, so the GGUF file for the other servers is made here.
+Result<> DownloadCheckpoint(const wire::ApiClient& client, const std::string& id,
+                            const model::Settings& settings, const Path& folder,
+                            const std::function<void(const Progress&)>& report) {
+  constexpr Seconds kFrozen{600};
+  const auto run_worker = [&](std::vector<std::string> arguments) {
+    return control::RunSupervised({SiblingProgram("joust-worker"), std::move(arguments)}, kFrozen,
+                                  {}, [&](const wire::WorkerEvent& event) {
+                                    if (const auto* done = std::get_if<Progress>(&event))
+                                      report(*done);
+                                  });
+  };
+  std::error_code unknown;
+  const Path checkpoint = absolute(folder, unknown) / kCheckpointFolder;
+  const Path weights = checkpoint / "model.safetensors";
+  JOUST_TRY(CreateFolders(checkpoint));
+  JOUST_TRY(DownloadWeights(client, id, weights, report));
+  JOUST_TRY(run_worker({"unpack", weights, checkpoint}));
+  JOUST_TRY(RemoveAll(checkpoint / model::kUnpackedTokenizer));
+  std::vector<std::string> convert{"convert", checkpoint, folder / kWeightsFile, "--profile",
+                                   std::string(model::kQuantizationNames[settings.quantization])};
+  if (settings.fix_mistral_regex) convert.emplace_back("--fix-mistral-regex");
+  return run_worker(std::move(convert));
+}
+
+// vLLM reads a GGUF file only through a plugin, and then without its rope scaling. So the script
+// serves the safetensors wherever they can be had.
 std::string VllmScriptFor(const Json& record, const model::Settings& settings) {
   const std::string& repo = settings.model_repo;
-  const bool has_tokenizer = !StringOr(record, "model_commit").empty() &&
-                             Member(record, "model_file").is_null() &&
-                             Member(record, "model_base").is_null() &&
-                             model::KindOfSource(repo) == model::SourceKind::kHub;
   const model::ModelRef source = model::ParseModelRef(repo).value_or(model::ModelRef());
-  return VllmScript(StringOr(record, "submission_id"), settings.generation,
-                    has_tokenizer && source.file.empty() ? source.repo : "",
-                    StringOr(record, "model_commit"));
+  const bool is_on_hub = !StringOr(record, "model_commit").empty() &&
+                         Member(record, "model_file").is_null() &&
+                         Member(record, "model_base").is_null() && source.file.empty() &&
+                         model::KindOfSource(repo) == model::SourceKind::kHub;
+  std::string weights = fmt::format("./{}", RanOnVllm(record) ? kCheckpointFolder : kWeightsFile);
+  if (is_on_hub && !RanOnVllm(record)) {
+    weights = fmt::format("{} --revision {}", ShellWord(source.repo),
+                          ShellWord(StringOr(record, "model_commit")));
+  }
+  return VllmScript(StringOr(record, "submission_id"), settings.generation, weights);
 }
 
 Result<> WriteTextFiles(const TextFiles& files, const Path& folder) {
@@ -80,7 +118,13 @@ Result<Json> WritePack(const wire::ApiClient& client, const std::string& id, con
   settings.audience.readers.clear();  // They are keys of this server.
   JOUST_TRY(CreateFolders(folder));
   // The server says here why a blend, a hosted model or one that never served cannot be packed.
-  JOUST_TRY(DownloadWeights(client, id, folder / kWeightsFile, report));
+  const Result<> downloaded = RanOnVllm(record)
+                                  ? DownloadCheckpoint(client, id, settings, folder, report)
+                                  : DownloadWeights(client, id, folder / kWeightsFile, report);
+  if (!downloaded) {
+    std::ignore = RemoveAll(folder / kCheckpointFolder);
+    return std::unexpected(downloaded.error());
+  }
 
   const std::string submitted = Indented(wire::ToJson(settings));
   settings.generation.max_input_tokens =
@@ -97,6 +141,7 @@ Result<Json> WritePack(const wire::ApiClient& client, const std::string& id, con
       {"README.md", ModelCard(record, evidence, losses)}};
   std::vector<std::string> names{std::string(kWeightsFile)};
   names.append_range(std::views::keys(files));
+  if (RanOnVllm(record)) names.emplace_back(kCheckpointFolder);
   if (const Result<> written = WriteTextFiles(files, folder); !written) {
     for (const std::string& name : names) std::ignore = RemoveAll(folder / name);
     return std::unexpected(written.error());

@@ -90,7 +90,7 @@ std::string LlamaScript(const std::string& id, const model::GenerationParams& pa
 }
 
 std::string VllmScript(const std::string& id, const model::GenerationParams& params,
-                       const std::string& tokenizer, const std::string& revision) {
+                       const std::string& weights) {
   const model::Sampling& sampling = params.sampling;
   const Json defaults{{"temperature", sampling.temperature},
                       {"top_p", sampling.top_p},
@@ -98,13 +98,10 @@ std::string VllmScript(const std::string& id, const model::GenerationParams& par
                       {"min_p", sampling.min_p},
                       {"repetition_penalty", sampling.repetition_penalty},
                       {"max_new_tokens", params.max_output_tokens}};
-  std::vector<std::string> lines{
-      fmt::format("vllm serve ./{} --served-model-name {}", kWeightsFile, ShellWord(id)),
+  const std::vector<std::string> lines{
+      fmt::format("vllm serve {} --served-model-name {}", weights, ShellWord(id)),
       fmt::format("--chat-template {} --max-model-len {}", kTemplateFile, ContextOf(params)),
       "--override-generation-config " + ShellWord(DumpJson(defaults))};
-  if (!tokenizer.empty()) lines.push_back("--tokenizer " + ShellWord(tokenizer));
-  if (!tokenizer.empty() && !revision.empty())
-    lines.back() += " --tokenizer-revision " + ShellWord(revision);
   return Script("Serves this folder with vLLM. Send the fields of sampling.json with each request.",
                 lines);
 }

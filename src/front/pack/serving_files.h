@@ -18,9 +18,9 @@ Json SamplingFields(const model::Settings& settings);
 
 // These are scripts, which pass their own arguments on. `id` becomes the model's name.
 std::string LlamaScript(const std::string& id, const model::GenerationParams& params);
-// `tokenizer` is the Hub repo whose tokenizer and config vLLM is to read, if one is known.
+// `weights` is the words that name them to `vllm serve`, quoted for a shell.
 std::string VllmScript(const std::string& id, const model::GenerationParams& params,
-                       const std::string& tokenizer, const std::string& revision);
+                       const std::string& weights);
 
 std::string Modelfile(const model::Settings& settings);
 

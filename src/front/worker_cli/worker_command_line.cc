@@ -71,6 +71,11 @@ void AddUpstream(CLI::App* worker, WorkerOptions& options) {
                    "Seconds to wait for the upstream server to start")
       ->check(CLI::NonNegativeNumber)
       ->needs(url);
+  worker
+      ->add_flag("--upstream-tokens", options.upstream_tokens,
+                 "The upstream server is a vLLM with --skip-tokenizer-init. It needs MODEL")
+      ->needs(url);
+  worker->add_option("--vllm", options.vllm)->excludes(url)->group("");
 }
 
 void DescribeModelCheck(CLI::App* check, WorkerOptions& options) {
@@ -93,6 +98,18 @@ void DescribeMeasure(CLI::App* measure, WorkerOptions& options) {
       ->check(CLI::Range(0, 1 << 30));
   measure->add_flag("--json", options.json, "Print JSON");
   AddThreads(measure, options);
+}
+
+void DescribeProof(CLI::App* prove, WorkerOptions& options) {
+  ProofOptions& proof = options.proof;
+  prove->add_option("--shape", proof.shape, ShapeChoices() + " [the largest that fits]");
+  prove->add_option("--profile", options.quantization, model::kQuantizationNames.Choices());
+  prove->add_option("--time", proof.time, "The time budget of the latency profile");
+  prove->add_option("--scratch", proof.scratch, "A folder with room for the weights");
+  prove->add_option("--keep", proof.keep, "Write the weights to this GGUF file, and keep it");
+  prove->add_flag("--json", options.json, "Print JSON");
+  AddGpus(prove, options);
+  AddThreads(prove, options);
 }
 
 void DescribeGuardCheck(CLI::App* check, WorkerOptions& options) {
@@ -181,6 +198,11 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
     copy->add_option("NAME", options.artifacts);
   }
 
+  CLI::App* unpack = add("unpack", "Make a folder of a checkpoint that was packed for vLLM",
+                         &WorkerCommands::Unpack);
+  unpack->add_option("FILE", options.model)->required();
+  unpack->add_option("FOLDER", options.folder)->required();
+
   CLI::App* inspect =
       add("inspect", "Print what a repo's small files say", &WorkerCommands::Inspect);
   inspect->add_option("REPO_OR_DIR", options.source)->required();
@@ -213,6 +235,8 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
   convert->add_flag("--fix-mistral-regex", options.fix_mistral_regex,
                     "Split text by Tekken's pattern where tokenizer.json has Llama 3's");
 
+  convert->add_flag("--for-vllm", options.for_vllm)->group("");
+
   CLI::App* tokenize = add("tokenize", "Print the token ids of standard input, with no BOS",
                            &WorkerCommands::Tokenize);
   tokenize->add_option("MODEL", options.model, "A GGUF file")->required();
@@ -224,6 +248,10 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
   CLI::App* gpus = add("gpus", "List the GPUs that workers would use", &WorkerCommands::ListGpus);
   AddGpus(gpus, options);
   gpus->add_flag("--json", options.json, "Print JSON");
+
+  DescribeProof(add("prove", "Check a GPU's results and measure its speed, with random weights",
+                    &WorkerCommands::ProveGpus),
+                options);
 
   CLI::App* worker = add("worker", "Serve one model alone", &WorkerCommands::Serve);
   worker->add_option("MODEL", options.model,
@@ -276,6 +304,7 @@ int RunWorkerCommandLine(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : TraitsOf(Code::kInvalid).exit_status;
   }
+  options.has_default_cache = app.get_subcommand("worker")->count("--cache-mb") == 0;
   const std::unique_ptr<Periodic> heartbeat =
       options.supervised ? control::AcceptSupervision() : nullptr;
   options.supervised |= options.in_pod;

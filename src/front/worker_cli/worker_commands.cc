@@ -19,6 +19,7 @@
 #include "runtime/arch/gguf_file.h"
 #include "runtime/convert/convert.h"
 #include "runtime/convert/model_source.h"
+#include "runtime/convert/packed_checkpoint.h"
 #include "runtime/convert/source.h"
 #include "storage/artifacts/s3_transfer.h"
 #include "storage/hub/mirror.h"
@@ -45,15 +46,16 @@ void PrintEither(const auto& report, bool as_json) {
   }
 }
 
+Result<model::Quantization> QuantizationOf(const WorkerOptions& options) {
+  if (const auto found = model::kQuantizationNames.Find(options.quantization)) return *found;
+  return Fail(Code::kInvalid, "There is no profile '{}'. Choose {}.", options.quantization,
+              model::kQuantizationNames.Choices());
+}
+
 Result<runtime::Source> OpenToConvert(const WorkerOptions& options, const Reporter& reporter) {
-  const std::optional<model::Quantization> quantization =
-      model::kQuantizationNames.Find(options.quantization);
-  if (!quantization) {
-    return Fail(Code::kInvalid, "There is no profile '{}'. Choose {}.", options.quantization,
-                model::kQuantizationNames.Choices());
-  }
-  return runtime::Source::Open({options.source, options.base, *quantization, options.supervised},
-                               reporter);
+  return runtime::Source::Open(
+      {options.source, options.base, JOUST_TRY(QuantizationOf(options)), options.supervised},
+      reporter);
 }
 
 Result<std::unique_ptr<runtime::Guard>> LoadGuard(const std::string& source,
@@ -135,8 +137,9 @@ Result<> WorkerCommands::Convert() {
       JOUST_TRY(source.Convert(options_.model, reporter,
                                {.head = head,
                                 .threads = options_.threads,
-                                .fix_mistral_regex = options_.fix_mistral_regex}));
-  if (options_.supervised) return {};
+                                .fix_mistral_regex = options_.fix_mistral_regex,
+                                .for_vllm = options_.for_vllm}));
+  if (options_.supervised || options_.for_vllm) return {};
   if (const auto choice = model::DescribeMistralRegex(facts, options_.fix_mistral_regex)) {
     reporter.log(options_.fix_mistral_regex ? Level::kInfo : Level::kWarning, *choice);
   }
@@ -203,6 +206,18 @@ Result<> WorkerCommands::Publish() {
     JOUST_TRY(storage::s3::UploadFile(bucket, options_.folder / name,
                                       [&] { return stop.stop_requested(); }));
   }
+  return {};
+}
+
+Result<> WorkerCommands::Unpack() const {
+  return runtime::convert::UnpackCheckpoint(options_.model, options_.folder);
+}
+
+Result<> WorkerCommands::ProveGpus() {
+  const ProofReport report = JOUST_TRY(Prove(options_.proof, JOUST_TRY(QuantizationOf(options_)),
+                                             options_.gpus, options_.threads, MakeReporter()));
+  display_.Show({});
+  PrintEither(report, options_.json);
   return {};
 }
 

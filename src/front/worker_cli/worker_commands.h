@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "front/cli/terminal.h"
+#include "front/worker_cli/gpu_proof.h"
 #include "front/worker_cli/judge_check.h"
 #include "front/worker_cli/reward_trainer.h"
 #include "model/rubric.h"
@@ -26,6 +27,7 @@ struct WorkerOptions : model::WorkerSettings {
   std::string quantization;
   Path head;  // A trained head, to convert the source with.
   bool fix_mistral_regex = false;
+  bool for_vllm = false;
   Path settings;  // A submission's, to check the source against.
   Path scratch;
   size_t memory_mb = 0;
@@ -41,11 +43,15 @@ struct WorkerOptions : model::WorkerSettings {
   std::string upstream;
   std::string upstream_model;
   double upstream_wait = 1800;  // Seconds.
+  bool upstream_tokens = false;
+  std::string vllm;  // A model::VllmLaunch in JSON, with which `model` is a packed checkpoint.
+  bool has_default_cache = true;
   Path replies;
   std::vector<std::string> columns;  // Of `replies`.
   model::Rubric rubric;
   RewardOptions training;
   JudgeCheckOptions judging;
+  ProofOptions proof;
   bool json = false;
   bool lines = false;
 };
@@ -61,8 +67,10 @@ class WorkerCommands {
   Result<> Measure();
   Result<> Fetch();
   Result<> Publish();
+  Result<> Unpack() const;
   Result<> Tokenize();
   Result<> ListGpus();
+  Result<> ProveGpus();
   Result<> DescribeMachine() const;
   Result<> Serve();
   Result<> CheckGuard();

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "control/deploy/gpu_ledger.h"
 #include "front/worker_cli/worker_commands.h"
+#include "front/worker_cli/worker_upstream.h"
 #include "runtime/backends/cpu/instruction_set.h"
 #include "runtime/backends/llama/devices.h"
-#include "runtime/upstream/connect.h"
 #include "runtime/worker/machine.h"
 #include "runtime/worker/metrics_route.h"
 #include "wire/envelope.h"
@@ -42,19 +42,6 @@ Result<std::string> NamedGpus(const std::string& choice, model::BackendChoice ba
   if (backend == model::BackendChoice::kCpu) return std::string(model::kNoGpus);
   if (choice != model::kAllGpus) return choice;
   return model::ChoiceOf(JOUST_TRY(control::ProbeGpus(SiblingProgram("joust-worker"), choice)));
-}
-
-Result<std::shared_ptr<runtime::Generator>> OpenUpstream(const WorkerOptions& options,
-                                                         const std::stop_token& stop,
-                                                         const Reporter& reporter) {
-  if (options.upstream.empty()) return nullptr;
-  model::Upstream server = JOUST_TRY(model::ParseUpstream("--upstream", options.upstream));
-  if (!options.upstream_model.empty()) server.model = options.upstream_model;
-  server.key = Trim(GetEnv("JOUST_UPSTREAM_KEY").value_or(""));
-  return runtime::upstream::Connect(
-      {std::move(server), options.model, Seconds(options.upstream_wait),
-       [&] { return stop.stop_requested(); }},
-      reporter);
 }
 
 std::string DefaultName(const WorkerOptions& options) {
@@ -92,17 +79,21 @@ Result<> WorkerCommands::DescribeMachine() const {
 Result<> WorkerCommands::Serve() {
   JOUST_TRY(CheckServeOptions(options_));
   const net::Address address = JOUST_TRY(net::ParseAddress(options_.listen));
-  const std::stop_token stop = StopOnSignal();
+  std::stop_source stop;
+  const std::stop_callback on_signal(StopOnSignal(), [&] { stop.request_stop(); });
   const std::shared_ptr<runtime::Traffic> traffic =
       JOUST_TRY(runtime::Traffic::Open(options_.traffic_lock));
   const std::string gpus = JOUST_TRY(NamedGpus(options_.gpus, options_.backend));
   const Reporter reporter = MakeReporter();
+  const WorkerUpstream upstream = JOUST_TRY(OpenUpstream(options_, stop, reporter));
   runtime::Worker worker{.threads = options_.threads,
                          .token = options_.token,
                          .name = options_.name.empty() ? DefaultName(options_) : options_.name,
-                         .answers_to_any_name = options_.name.empty()};
-  if (const auto generator = JOUST_TRY(OpenUpstream(options_, stop, reporter));
-      generator || !options_.model.empty()) {
+                         .answers_to_any_name = options_.name.empty(),
+                         .vllm_cards = upstream.vllm_cards};
+  if (const auto& generator = upstream.generator; generator || !options_.model.empty()) {
+    if (options_.has_default_cache && gpus != model::kNoGpus)
+      options_.cache_bytes = model::kGpuCacheLimit;
     const model::WorkerSettings& settings = options_;
     worker.engine = JOUST_TRY(runtime::Engine::Load({.model = options_.model,
                                                      .reward = options_.reward,
@@ -140,9 +131,9 @@ Result<> WorkerCommands::Serve() {
   } else {
     Log(Level::kInfo, fmt::format("Listening on {}.", server->url()));
   }
-  WaitFor(stop);
+  WaitFor(stop.get_token());
   traffic->StopYielding();
-  return {};
+  return upstream.vllm ? upstream.vllm->Check() : Result<>();
 }
 
 }  // namespace joust::front

@@ -29,6 +29,22 @@ struct ModelTraits {
   size_t outputs() const { return labels > 0 ? labels : vocabulary; }
 };
 
+// How much work suits a backend at once. The defaults are a CPU's.
+struct BackendLimits {
+  // Candidates that fill a batch. More would add no throughput, and would make a burst of requests
+  // all finish last.
+  size_t candidates = 32;
+  // Prompt tokens in one batch: enough to reuse weights well, few enough to keep decoding going.
+  size_t prefill = 256;
+  size_t sequences = std::numeric_limits<size_t>::max();  // No more may be open.
+  size_t top_logits = 0;  // How many a step gets with `wants_top`. With 0, no step may ask.
+};
+
+struct Logit {
+  float value = 0;
+  Token token = 0;
+};
+
 using SequenceId = uint64_t;
 
 // Tokens to append to one sequence.
@@ -39,19 +55,24 @@ struct Step {
   size_t second_segment = std::numeric_limits<size_t>::max();  // Where an encoder's text B begins.
   Role role = Role::kPrompt;
   bool wants_every_output = false;  // After each of its tokens, from a language model.
+  // In place of an output: only the highest logits after its last token, which spares copying the
+  // rest from a GPU. Not in a batch in which a step wants every output.
+  bool wants_top = false;
 };
 
 // Called after each small part of a forward pass, with the time that the part took. It may block.
 using PauseHook = std::function<void(Seconds worked)>;
 
 // A model and the attention cache of its open sequences. Not thread-safe, except that traits(),
-// capacity() and RoomFor() may be called at any time. It must outlive its Sequence objects.
+// limits(), capacity() and RoomFor() may be called at any time. It must outlive its Sequence
+// objects.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual const ModelTraits& traits() const = 0;
   virtual std::string Describe() const = 0;
+  virtual BackendLimits limits() const { return {}; }
 
   // A backend that shares the weights and nothing else, so that another thread may use it. Its
   // cache has the same capacity, and its outputs are the same.
@@ -61,6 +82,9 @@ class Backend {
   // take. The caller keeps the sum over its requests within the capacity.
   virtual size_t capacity() const = 0;
   virtual size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const = 0;
+
+  // Takes now the memory for a full load of requests, if growing to it later would be costly.
+  virtual Result<> Preallocate() { return {}; }
 
   // The most tokens that are worth keeping for later requests. If it is 0, forks must be whole.
   virtual size_t idle_limit() const { return capacity(); }
@@ -75,6 +99,8 @@ class Backend {
   // and stay valid until the next call. Tokens and lengths must be within traits(). After a
   // failure the steps' sequences are in an unknown state, and can only be closed.
   virtual Result<std::span<const float>> Forward(std::span<const Step> steps) = 0;
+  // For the last batch's steps with `wants_top`, back to back. Each step's come in any order.
+  virtual std::span<const Logit> top_logits() const { return {}; }
 };
 
 // Owns an open sequence.
@@ -106,8 +132,5 @@ class Sequence {
 
 // Forks share whole blocks of so many tokens for good. An unfinished one may be copied.
 inline constexpr size_t kCacheBlock = 64;
-
-// Prompt tokens in one batch: enough to reuse weights well, few enough to keep decoding going.
-inline constexpr size_t kPrefillChunk = 256;
 
 }  // namespace joust::runtime

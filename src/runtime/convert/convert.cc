@@ -13,6 +13,7 @@
 #include "runtime/convert/gguf_writer.h"
 #include "runtime/convert/guard_template.h"
 #include "runtime/convert/layout.h"
+#include "runtime/convert/packed_checkpoint.h"
 #include "runtime/convert/tokenizer_files.h"
 #include "runtime/convert/vocabulary.h"
 #include "runtime/convert/weights.h"
@@ -26,6 +27,7 @@ struct Prepared {
   std::vector<std::string> weight_files;
   model::ModelFacts facts;
   std::optional<Adapter> adapter;
+  Json config;  // The text model's, with the adapter's changes.
 };
 
 Result<Json> ReadConfig(storage::hub::ModelFiles& files) {
@@ -97,8 +99,10 @@ Result<Prepared> Prepare(storage::hub::ModelFiles& files, const Options& options
                           .context_length = plan.config.context_length,
                           .labels = plan.labels,
                           .cache_bytes_per_token = plan.CacheBytesPerToken(),
-                          .chat = std::move(chat)};
-  return Prepared{std::move(plan), std::move(weight_files), std::move(facts), std::move(adapter)};
+                          .chat = std::move(chat),
+                          .attention_heads = plan.config.heads};
+  return Prepared{std::move(plan), std::move(weight_files), std::move(facts), std::move(adapter),
+                  std::move(config)};
 }
 
 }  // namespace
@@ -109,7 +113,7 @@ Result<model::ModelFacts> Inspect(storage::hub::ModelFiles& files, const Options
 
 Result<Forecast> Examine(storage::hub::ModelFiles& files, const Reporter& reporter,
                          const Options& options) {
-  auto [plan, weight_files, facts, adapter] = JOUST_TRY(Prepare(files, options, reporter));
+  auto [plan, weight_files, facts, adapter, config] = JOUST_TRY(Prepare(files, options, reporter));
   StoredTensors stored = JOUST_TRY(ReadWeightHeaders(files, weight_files));
   RestoreTiedEmbedding(plan, stored);
   if (adapter) JOUST_TRY(adapter->MergeInto(stored, plan, files.name()));
@@ -135,7 +139,8 @@ Result<Forecast> Examine(storage::hub::ModelFiles& files, const Reporter& report
 Result<model::ModelFacts> Convert(storage::hub::ModelFiles& files, const Path& output,
                                   model::Quantization quantization, const Reporter& reporter,
                                   const Options& options) {
-  auto [plan, weight_files, facts, adapter] = JOUST_TRY(Prepare(files, options, reporter));
+  auto [plan, weight_files, facts, adapter, config] = JOUST_TRY(Prepare(files, options, reporter));
+  if (options.for_vllm) quantization = model::Quantization::kF16;  // As most checkpoints are.
   const uint64_t bytes =
       TensorBytes(plan, quantization) + files.DownloadBytesBeside(output, weight_files);
   JOUST_TRY(RequireSpace(output, bytes, "converting " + files.name()));
@@ -156,8 +161,13 @@ Result<model::ModelFacts> Convert(storage::hub::ModelFiles& files, const Path& o
     JOUST_TRY(CheckFinite(*plan.score, score));
     plan.metadata[gguf_keys::kClassifierWeight] = std::move(score);
   }
-  JOUST_TRY(WriteGguf(plan, quantization, std::bind_front(ReadRows, std::cref(stored)),
-                      options.threads, file, reporter));
+  if (options.for_vllm) {
+    const SmallFiles small = JOUST_TRY(SmallFilesOf(plan, config, files, options.adapter));
+    JOUST_TRY(WritePackedCheckpoint(plan, stored, small, file, reporter));
+  } else {
+    JOUST_TRY(WriteGguf(plan, quantization, std::bind_front(ReadRows, std::cref(stored)),
+                        options.threads, file, reporter));
+  }
   JOUST_TRY(file.Commit());
   return facts;
 }

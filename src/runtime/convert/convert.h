@@ -23,6 +23,7 @@ struct Options {
   std::optional<Path> adapter;
   size_t threads = UsableProcessors();
   bool fix_mistral_regex = false;  // See FixMistralRegex().
+  bool for_vllm = false;           // It writes a packed checkpoint in place of a GGUF file.
 };
 
 // What a conversion would give.

@@ -173,6 +173,7 @@ Result<Plan> MakePlan(const Json& config, const std::string& model) {
   }
   ConfigReader reader(config, model);
   plan.architecture = found->name;
+  plan.model_type = found->model_type;
   if (!Member(config, "auto_map").empty()) {
     plan.warnings.push_back(
         fmt::format("config.json names code of the repo's own in auto_map, which is not run. The "

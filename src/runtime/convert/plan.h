@@ -38,6 +38,7 @@ struct TensorPlan {
 
 struct Plan {
   std::string architecture;  // As transformers names it.
+  std::string model_type;    // Likewise.
   ModelConfig config;
   uint32_t vocabulary_size = 0;
   uint32_t labels = 0;  // Outputs of the classification head; 0 for a language model.

@@ -81,6 +81,9 @@ Result<Source> Source::Open(const SourceRequest& request, const Reporter& report
 
 Result<> Source::CompleteOptions(convert::Options& options) const {
   options.adapter = adapter_;
+  if (!gguf_parts_.empty() && options.for_vllm) {
+    return Fail(Code::kUnsupported, "vLLM loads no GGUF file. Give the model's safetensors.");
+  }
   if (gguf_parts_.empty() || !options.head) return {};
   return Fail(Code::kUnsupported,
               "A GGUF file takes no trained head. Give the base's safetensors.");

@@ -77,6 +77,7 @@ Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter re
                   "--reward beside a language model.",
                   options.model.string());
     }
+    JOUST_TRY(model.backend->Preallocate());
     engine->AddModel(std::move(model), options);
   }
   if (!options.reward.empty()) {
@@ -145,7 +146,8 @@ Result<wire::Prediction> Engine::PredictIn(Lane& lane, const wire::PredictReques
        .seed = request.seed.value_or(RandomSeed()),
        .cancelled = cancelled,
        .sink = sink && params.best_of == 1 ? Trimming(request.conversation, sink) : nullptr,
-       .cache_prompt = request.cache_prompt}));
+       .cache_prompt = request.cache_prompt,
+       .background = request.background}));
   wire::Prediction prediction{.model_input = std::move(input), .input_tokens = input_tokens};
   prediction.cached_tokens = generated.front().cached_tokens;
   model::Conversation answered = request.conversation;

@@ -22,7 +22,7 @@ Tokens Story(uint64_t seed, size_t length, Tokens start = {}) {
 std::vector<float> RunRest(Backend& backend, Prefill& prefill) {
   std::span<const float> output;
   while (!prefill.done()) {
-    const Step step = prefill.Next(kPrefillChunk);
+    const Step step = prefill.Next(BackendLimits().prefill);
     output = Must(backend.Forward({&step, 1}));
     prefill.Commit();
   }
@@ -224,7 +224,7 @@ TEST_F(CachingSchedulerTest, ATightCacheFailsNobodyAndIsNeverExceeded) {
 TEST_F(CachingSchedulerTest, ARequestSharesThePromptOfOneThatIsStillBeingComputed) {
   Scheduler scheduler(backend, tokenizer, kCacheBlock);
   const GenerationRequest request{
-      .prompt = Story(1, 4 * kPrefillChunk), .max_tokens = 5, .ignore_eos = true};
+      .prompt = Story(1, 4 * BackendLimits().prefill), .max_tokens = 5, .ignore_eos = true};
   std::future<Result<std::vector<Generated>>> second;
   backend.before_pass = [&] {
     if (backend.batches > 0) return;

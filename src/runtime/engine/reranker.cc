@@ -106,7 +106,7 @@ Result<Reranker::Logits> Reranker::ReadBranches(std::span<const Tokens> texts, s
   prefixes_.Reserve(
       backend_->RoomFor(shared, std::min(texts.size(), kBatchReplies), longest - shared));
   while (!prefill.done()) {
-    Step chunk = prefill.Next(kPrefillChunk);
+    Step chunk = prefill.Next(backend_->limits().prefill);
     chunk.wants_output = false;
     JOUST_TRY(Run({&chunk, 1}, cancelled, logits));
     prefill.Commit();

@@ -77,7 +77,7 @@ TEST_F(CausalRerankerTest, ALaterTurnRunsOnlyWhatIsNewAndScoresTheSame) {
   const std::string longer = passage + " And then it rained.";
   const std::vector<double> expected =
       Must(Rewards(longer, {.max_tokens = 4000, .cache_prompt = false}));
-  ASSERT_GT(backend.tokens, 2 * kPrefillChunk);
+  ASSERT_GT(backend.tokens, 2 * BackendLimits().prefill);
   EXPECT_EQ(backend.open, 0);
   Must(Rewards(passage));
   backend.tokens = 0;

@@ -100,5 +100,27 @@ TEST(Sampler, RefusesLogitsThatAreNotFinite) {
   EXPECT_FALSE(sampler.Sample(std::vector<float>{0, INFINITY}));
 }
 
+TEST(Sampler, TheTopLogitsAreEnoughOnlyWhilePenaltiesCannotReachPastThem) {
+  const auto can = [](const model::Sampling& settings, const Tokens& prompt = {}) {
+    return Sampler(settings, 1, 0, prompt, {}).CanSampleFromTop(4);
+  };
+  EXPECT_TRUE(can({.top_k = 4}));
+  EXPECT_TRUE(can({.temperature = 0, .top_k = 0}));
+  EXPECT_TRUE(can({.top_k = 2, .repetition_penalty = 2}, {7, 8}));
+  EXPECT_FALSE(can({.top_k = 2, .repetition_penalty = 2}, {7, 8, 9}));
+  EXPECT_FALSE(can({.top_k = 0}));
+  EXPECT_FALSE(can({.top_k = 2, .presence_penalty = -1}));
+}
+
+TEST(Sampler, TheTopLogitsArePenalizedAndCutAsAWholeRowIs) {
+  const Tokens prompt{9};
+  const Tokens banned{5};
+  const std::vector<Logit> top{{std::log(3.0F), 2}, {9, 5}, {2 * std::log(2.0F), 9}, {0, 7}};
+  Sampler sampler({.top_k = 2, .repetition_penalty = 2}, 1, 0, prompt, banned);
+  const auto [token, log_probability] = Must(sampler.SampleFromTop(top));
+  EXPECT_NEAR(std::exp(log_probability), (std::map<Token, double>{{2, 0.6}, {9, 0.4}}.at(token)),
+              1e-6);
+}
+
 }  // namespace
 }  // namespace joust::runtime

@@ -84,13 +84,20 @@ struct Scheduler::Job {
 
   void Advance(Candidate& candidate, std::span<const float> logits, const Tokenizer& tokenizer) {
     const std::optional<Sampler::Draw> draw = candidate.sampler.Sample(logits);
+    if (draw && request.scores) {
+      candidate.result.scores.push_back(ScoreToken(logits, draw->token, *request.scores));
+    }
+    Append(candidate, draw, tokenizer);
+  }
+
+  void Append(Candidate& candidate, const std::optional<Sampler::Draw>& draw,
+              const Tokenizer& tokenizer) {
     if (!draw) {
       status = Fail(Code::kCorrupt, "The model's output is not finite. Try another checkpoint.");
       return;
     }
     Generated& result = candidate.result;
     candidate.last = draw->token;
-    if (request.scores) result.scores.push_back(ScoreToken(logits, draw->token, *request.scores));
     result.mean_log_probability += (draw->log_probability - result.mean_log_probability) /
                                    static_cast<double>(++result.tokens);
     const bool stopped =
@@ -119,6 +126,18 @@ struct Scheduler::Job {
     candidates.clear();
     promise.set_value(status.transform([&] { return std::move(results); }));
   }
+};
+
+struct Scheduler::Batch {
+  struct Reader {
+    Job* job;
+    Candidate* candidate;  // Null for a prompt.
+  };
+
+  std::vector<Step> steps;
+  std::vector<Prefill*> prefills;
+  std::vector<Reader> of_outputs;  // One for each, in order.
+  std::vector<Reader> of_top_logits;
 };
 
 Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit)
@@ -187,16 +206,20 @@ void Scheduler::Admit() {
     job.promise.set_value(Cancellation());
     return true;
   });
+  // A job takes a sequence for each candidate, and may keep one of the prefix cache's from going.
+  constexpr size_t kOtherSequences = PrefixCache::kMaxPrompts + 4;
+  const BackendLimits limits = backend_.limits();
   size_t free = backend_.capacity();
   size_t rows = 0;
   for (const Job& job : running_) {
     free -= job.room;
     rows += job.rows();
   }
-  while (!waiting_.empty() && waiting_.front().room <= free && rows < kFullBatch) {
+  while (!waiting_.empty() && rows < limits.candidates) {
     Job& job = waiting_.front();
-    free -= job.room;
     rows += job.request.candidates;
+    if (job.room > free || rows + running_.size() + 1 + kOtherSequences > limits.sequences) break;
+    free -= job.room;
     ++usage_.running;
     usage_.reserved += job.room;
     const bool shared = job.request.cache_prompt && !job.request.scores_prompt;
@@ -208,42 +231,52 @@ void Scheduler::Admit() {
   usage_.idle = prefixes_.idle_tokens();
 }
 
-void Scheduler::RunBatch() {
-  struct OutputOwner {
-    Job* job;
-    Candidate* candidate;  // Null for a prompt.
-  };
-  std::vector<Step> steps;
-  std::vector<OutputOwner> owners;  // One for each output.
-  std::vector<Prefill*> prefills;
-  size_t budget = kPrefillChunk;
+Scheduler::Batch Scheduler::PlanBatch() {
+  const BackendLimits limits = backend_.limits();
+  const bool scores_a_prompt = std::ranges::any_of(
+      running_, [](const Job& job) { return job.request.scores_prompt && !job.prefill->done(); });
+  Batch batch;
+  size_t budget = limits.prefill;
   for (Job& job : running_) {
     if (!job.prefill->done() && budget > 0) {
-      const Step& chunk = steps.emplace_back(job.NextChunk(budget));
-      prefills.push_back(job.prefill.get());
-      owners.insert(owners.end(), CountOutputs(chunk), {&job, nullptr});
+      const Step& chunk = batch.steps.emplace_back(job.NextChunk(budget));
+      batch.prefills.push_back(job.prefill.get());
+      batch.of_outputs.insert(batch.of_outputs.end(), CountOutputs(chunk), {&job, nullptr});
     }
     for (Candidate& candidate : job.candidates) {
       if (!candidate.sequence) continue;
-      steps.push_back({.sequence = candidate.sequence->id(),
-                       .tokens = {&candidate.last, 1},
-                       .wants_output = true,
-                       .role = Role::kReply});
-      owners.push_back({&job, &candidate});
+      const bool top = !scores_a_prompt && !job.request.scores &&
+                       candidate.sampler.CanSampleFromTop(limits.top_logits);
+      batch.steps.push_back({.sequence = candidate.sequence->id(),
+                             .tokens = {&candidate.last, 1},
+                             .wants_output = !top,
+                             .role = Role::kReply,
+                             .wants_top = top});
+      (top ? batch.of_top_logits : batch.of_outputs).push_back({&job, &candidate});
     }
   }
-  if (steps.empty()) return;
+  return batch;
+}
 
-  const Result<std::span<const float>> outputs = backend_.Forward(steps);
+void Scheduler::RunBatch() {
+  const Batch batch = PlanBatch();
+  if (batch.steps.empty()) return;
+  const Result<std::span<const float>> outputs = backend_.Forward(batch.steps);
   if (!outputs) {
     for (Job& job : running_) job.status = std::unexpected(outputs.error());
     prefixes_.Invalidate();
     return;
   }
-  for (Prefill* prefill : prefills) prefill->Commit();
+  for (Prefill* prefill : batch.prefills) prefill->Commit();
+  const size_t count = backend_.limits().top_logits;
+  for (size_t i = 0; i < batch.of_top_logits.size(); ++i) {
+    const auto& [job, candidate] = batch.of_top_logits[i];
+    const std::span<const Logit> top = backend_.top_logits().subspan(i * count, count);
+    job->Append(*candidate, candidate->sampler.SampleFromTop(top), tokenizer_);
+  }
   const size_t width = backend_.traits().vocabulary;
-  for (size_t i = 0; i < owners.size(); ++i) {
-    const auto& [job, candidate] = owners[i];
+  for (size_t i = 0; i < batch.of_outputs.size(); ++i) {
+    const auto& [job, candidate] = batch.of_outputs[i];
     const std::span<const float> logits = outputs->subspan(i * width, width);
     if (candidate != nullptr) {
       job->Advance(*candidate, logits, tokenizer_);

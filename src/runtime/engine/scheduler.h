@@ -38,6 +38,7 @@ struct GenerationRequest {
   // If set, each token gets a score, with so many of the likeliest tokens beside it.
   std::optional<size_t> scores;
   bool scores_prompt = false;  // So do the prompt's, which then passes the prefix cache by.
+  bool background = false;     // An upstream server may put live requests first.
 };
 
 // kInvalid unless the prompt has tokens, the model knows them all, and its context has room for
@@ -53,17 +54,14 @@ struct Generated {
   std::vector<TokenScore> scores;  // If asked for. A prompt's first token has none.
 };
 
-// A request is admitted, in order of arrival, once the cache has room for all that it can need. Its
+// A request is admitted, in order of arrival, once the cache has room for all that it can need and
+// the batch is not full by the backend's limits(). Its
 // prompt is then computed once, in chunks, from where the prefix cache leaves off, and forked into
 // its candidates. Each batch holds one token of every unfinished candidate and one chunk of
 // prompts.
 class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;
-
-  // Nothing is admitted beside this many candidates. More would add no throughput, and would make a
-  // burst of requests all finish last.
-  static constexpr size_t kFullBatch = 32;
 
   struct Usage {
     size_t waiting = 0;  // Requests.
@@ -95,9 +93,11 @@ class Scheduler {
  private:
   struct Candidate;
   struct Job;
+  struct Batch;
 
   void Run(const std::stop_token& stop);
   void Admit();
+  Batch PlanBatch();
   void RunBatch();
   void FinishEndedJobs();
   void ReleaseRoom(Job& job);

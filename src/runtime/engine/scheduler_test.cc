@@ -87,7 +87,7 @@ TEST_F(SchedulerTest, ASinkHearsAllOfEachCandidateAsItIsWritten) {
 
 TEST_F(SchedulerTest, ASeedGivesTheSameCandidatesWhateverSharesTheBatch) {
   ExpectCrowdMatchesSolitude();
-  EXPECT_LE(backend.most_open, Scheduler::kFullBatch + 8);
+  EXPECT_LE(backend.most_open, backend.limits().candidates + 8);
 }
 
 TEST_F(SchedulerTest, RequestsThatDoNotFitTogetherTakeTurns) {
@@ -109,10 +109,10 @@ TEST_F(SchedulerTest, ACancelledRequestFreesItsSequences) {
 TEST_F(SchedulerTest, APromptThatIsCancelledHalfwayRunsNoFurther) {
   WatchedBackend far_sighted(BackendOf(WithLongContext("tiny/llama")));
   Scheduler patient(far_sighted, tokenizer);
-  GenerationRequest request{.prompt = Tokens(4 * kPrefillChunk, 9)};
+  GenerationRequest request{.prompt = Tokens(4 * BackendLimits().prefill, 9)};
   request.cancelled = [&] { return far_sighted.batches >= 2; };
   EXPECT_TRUE(Fails(patient.Generate(request), Code::kCancelled));
-  EXPECT_EQ(far_sighted.tokens, 2 * kPrefillChunk);
+  EXPECT_EQ(far_sighted.tokens, 2 * BackendLimits().prefill);
   EXPECT_EQ(far_sighted.open, 0);
   EXPECT_EQ(patient.usage().reserved, 0);
 }

@@ -9,7 +9,7 @@ namespace {
 Result<std::span<const float>> Append(Backend& backend, const Sequence& sequence,
                                       std::span<const Token> tokens,
                                       const net::Cancelled& cancelled) {
-  const size_t chunk = backend.traits().causal ? kPrefillChunk : tokens.size();
+  const size_t chunk = backend.traits().causal ? backend.limits().prefill : tokens.size();
   std::span<const float> logits;
   while (!tokens.empty()) {
     if (cancelled && cancelled()) return Fail(Code::kCancelled, "The request was cancelled.");

@@ -18,11 +18,17 @@ std::vector<double> LogProbabilitiesOf(const Json& choice) {
   return values;
 }
 
+void CountToken(double log_probability, Generated& result) {
+  result.mean_log_probability +=
+      (log_probability - result.mean_log_probability) / static_cast<double>(++result.tokens);
+}
+
 }  // namespace
 
-Choices::Choices(const GenerationRequest& request, size_t spare_tokens)
+Choices::Choices(const GenerationRequest& request, size_t spare_tokens, const Tokenizer* tokenizer)
     : request_(request),
       spare_tokens_(spare_tokens),
+      tokenizer_(tokenizer),
       candidates_(request.candidates, {ReplyBuilder(request.stop)}) {}
 
 void Choices::Add(size_t candidate, const Json& choice) {
@@ -31,21 +37,38 @@ void Choices::Add(size_t candidate, const Json& choice) {
   if (draft.ended) return;
   draft.begun = true;
   ++draft.received;
+  const bool has_tokens = tokenizer_ != nullptr && Member(choice, "token_ids").is_array();
+  const bool stopped = !(has_tokens ? AddTokens(draft, choice) : AddText(draft, choice));
+  const std::string reason = StringOr(choice, "finish_reason");
+  draft.result.hit_limit = !stopped && (reason == "length" || IsOverLimit(draft));
+  Update(candidate, stopped || draft.result.hit_limit || !reason.empty());
+}
+
+// These two return whether the reply goes on.
+bool Choices::AddText(Candidate& draft, const Json& choice) {
   const Json& delta = Member(choice, "delta");
   const std::string text = delta.is_object() ? draft.filter.Read(delta) : StringOr(choice, "text");
   const std::vector<double> log_probabilities = LogProbabilitiesOf(choice);
-  Generated& result = draft.result;
-  for (const double value : log_probabilities) {
-    result.mean_log_probability +=
-        (value - result.mean_log_probability) / static_cast<double>(++result.tokens);
-  }
-  if (log_probabilities.empty() && !text.empty()) ++result.tokens;
-
+  for (const double value : log_probabilities) CountToken(value, draft.result);
+  if (log_probabilities.empty() && !text.empty()) ++draft.result.tokens;
   draft.bytes += text.size();
-  const std::string reason = StringOr(choice, "finish_reason");
-  const bool stopped = !text.empty() && !draft.reply.Append(text, /*control=*/false);
-  result.hit_limit = !stopped && (reason == "length" || IsOverLimit(draft));
-  Update(candidate, stopped || result.hit_limit || !reason.empty());
+  return text.empty() || draft.reply.Append(text, /*control=*/false);
+}
+
+bool Choices::AddTokens(Candidate& draft, const Json& choice) const {
+  const Json& ids = Member(choice, "token_ids");
+  std::vector<double> log_probabilities = LogProbabilitiesOf(choice);
+  log_probabilities.resize(ids.size());
+  for (size_t i = 0; i < ids.size(); ++i) {
+    CountToken(log_probabilities[i], draft.result);
+    const uint64_t id = AsCount(ids[i]).value_or(UINT64_MAX);
+    if (id >= tokenizer_->size()) continue;
+    const auto token = static_cast<Token>(id);
+    if (tokenizer_->IsEnd(token) && !request_.ignore_eos) return false;
+    draft.bytes += tokenizer_->BytesOf(token).size();
+    if (!draft.reply.Append(tokenizer_->BytesOf(token), tokenizer_->IsControl(token))) return false;
+  }
+  return true;
 }
 
 bool Choices::IsOverLimit(const Candidate& draft) const {

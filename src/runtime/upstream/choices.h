@@ -13,8 +13,9 @@ namespace joust::runtime::upstream {
 class Choices {
  public:
   // `request` must outlive this. If the server was given `spare_tokens` beyond the request's limit,
-  // for reasoning, then that limit is applied here.
-  Choices(const GenerationRequest& request, size_t spare_tokens);
+  // for reasoning, then that limit is applied here. A `tokenizer`, which must outlive this too,
+  // spells the choices that have token_ids.
+  Choices(const GenerationRequest& request, size_t spare_tokens, const Tokenizer* tokenizer);
 
   void Add(size_t candidate, const Json& choice);
   void End(size_t candidate);  // Its stream is over, and gave no reason.
@@ -36,11 +37,14 @@ class Choices {
     bool ended = false;
   };
 
+  static bool AddText(Candidate& draft, const Json& choice);
+  bool AddTokens(Candidate& draft, const Json& choice) const;
   bool IsOverLimit(const Candidate& draft) const;
   void Update(size_t index, bool ended);
 
   const GenerationRequest& request_;
   size_t spare_tokens_;
+  const Tokenizer* tokenizer_;
   mutable std::mutex mutex_;
   std::vector<Candidate> candidates_;
 };

@@ -32,7 +32,7 @@ struct Client::Order {
   const Json& body;
   const GenerationRequest& request;
   const Extras& extras;
-  Choices choices{request, extras.reasoning_tokens};
+  Choices choices{request, extras.reasoning_tokens, extras.tokenizer};
   std::atomic<size_t> input_tokens = 0;  // As the server counts them, if it says.
   std::atomic<bool> failed = false;
 

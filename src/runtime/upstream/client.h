@@ -24,6 +24,7 @@ class Client {
   struct Extras {
     bool seed = true;             // Whether each call gets one.
     size_t reasoning_tokens = 0;  // By which the body's token limit is above the request's.
+    const Tokenizer* tokenizer = nullptr;  // For a server that answers with token ids.
   };
   struct Drafts {
     Generation generation;

@@ -1,6 +1,7 @@
 // Sends our own prompts, as token ids, so that people's text can spell no control token there.
 #include <nlohmann/json.hpp>
 
+#include "base/hash.h"
 #include "runtime/upstream/generators.h"
 #include "wire/field_json.h"
 
@@ -39,6 +40,12 @@ class CompletionsGenerator final : public TokenGenerator {
                 theirs, ours);
   }
 
+  // A server without a tokenizer can only show that it writes.
+  Result<> CheckItWrites(const net::Cancelled& cancelled) {
+    JOUST_TRY(Generate({.prompt = {0}, .ignore_eos = true, .cancelled = cancelled}));
+    return {};
+  }
+
   Result<std::vector<Generated>> Generate(GenerationRequest request) override {
     if (request.scores) {
       return Fail({.code = Code::kUnsupported, .subject = "logprobs"},
@@ -46,7 +53,8 @@ class CompletionsGenerator final : public TokenGenerator {
                   "pass on. Leave logprobs out, or ask that server.");
     }
     JOUST_TRY(CheckPrompt(request, {tokenizer().size(), context_length()}));
-    return JOUST_TRY(client_.Generate(kCompletionsRoute, BodyOf(request), request, {}))
+    const Client::Extras extras{.tokenizer = model_.answers_in_tokens ? &tokenizer() : nullptr};
+    return JOUST_TRY(client_.Generate(kCompletionsRoute, BodyOf(request), request, extras))
         .generation.candidates;
   }
 
@@ -76,6 +84,13 @@ class CompletionsGenerator final : public TokenGenerator {
       body["preserved_tokens"].push_back(word);
     }
     body["stop_token_ids"] = stops;
+    if (!model_.answers_in_tokens) return body;
+
+    body["return_token_ids"] = body["return_tokens_as_token_ids"] = true;
+    body["logprobs"] = 0;  // Only that of the token itself.
+    if (request.background) body["priority"] = 1;
+    // vLLM cannot pass its prefix cache by, but no other request shares a salt's blocks.
+    if (!request.cache_prompt) body["cache_salt"] = RandomHex(16);
     return body;
   }
 
@@ -90,7 +105,8 @@ Result<std::unique_ptr<Generator>> OpenCompletions(const ServedModel& model,
                                                    const Tokenizer& tokenizer,
                                                    const net::Cancelled& cancelled) {
   auto generator = std::make_unique<CompletionsGenerator>(model, tokenizer);
-  JOUST_TRY(generator->CheckTokenizer(cancelled));
+  JOUST_TRY(model.answers_in_tokens ? generator->CheckItWrites(cancelled)
+                                    : generator->CheckTokenizer(cancelled));
   return generator;
 }
 

@@ -62,7 +62,7 @@ WaitToRetry Waiter(const Options& options, const Reporter& reporter) {
 }  // namespace
 
 Result<std::unique_ptr<Generator>> Connect(const Options& options, const Reporter& reporter) {
-  ServedModel wanted{options.upstream, kUnknownContext};
+  ServedModel wanted{options.upstream, kUnknownContext, options.answers_in_tokens};
   std::optional<Tokenizer> tokenizer;
   if (!options.model.empty()) {
     const GgufFile file = JOUST_TRY(GgufFile::Open(options.model));

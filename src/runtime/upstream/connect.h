@@ -15,6 +15,8 @@ struct Options {
   Path model;
   Seconds patience{0};  // For a server that is not there yet, or still loading.
   net::Cancelled cancelled;
+  // The server is a vLLM without a tokenizer, so `model`'s spells its replies too.
+  bool answers_in_tokens = false;
 };
 
 // Returns once the server has written a first reply, which proves the address, the key, the

@@ -9,6 +9,7 @@ namespace joust::runtime::upstream {
 struct ServedModel {
   model::Upstream upstream;  // With the model's name.
   size_t context_length = 0;
+  bool answers_in_tokens = false;  // As in Options.
 };
 
 inline constexpr Seconds kProbeTime{120};

@@ -37,7 +37,8 @@ Result<net::Response> ShowMachine(const Worker& worker, const net::Request& requ
   JOUST_TRY(worker.CheckToken(request));
   wire::Machine machine = JOUST_TRY(ReadMachine(worker.threads));
   machine.hardware.gpu_counts = worker.GpuCounts();
-  machine.has_upstream = worker.engine && worker.engine->has_upstream();
+  machine.runs_vllm = worker.vllm_cards.has_value();
+  machine.has_upstream = worker.engine && worker.engine->has_upstream() && !machine.runs_vllm;
   return wire::JsonResponse(wire::ToJson(machine));
 }
 

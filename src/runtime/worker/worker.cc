@@ -20,7 +20,7 @@ Result<Engine*> Worker::RequireEngine() const {
 Result<> Worker::CheckReady() const { return engine ? engine->CheckReady() : Result<>(); }
 
 std::map<std::string, uint64_t> Worker::GpuCounts() const {
-  std::vector<model::Gpu> gpus;
+  std::vector<model::Gpu> gpus = vllm_cards.value_or(std::vector<model::Gpu>());
   if (engine) gpus.append_range(engine->gpus());
   if (guard) gpus.append_range(guard->gpus());
   std::set<std::string> seen;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include <optional>
 #include "net/server.h"
 #include "runtime/engine/engine.h"
 #include "runtime/guard/guard.h"
@@ -20,6 +21,7 @@ struct Worker {
   std::string name;   // What it calls its model.
   bool answers_to_any_name = true;
   Time started = Now();
+  std::optional<std::vector<model::Gpu>> vllm_cards;  // Set if it has started its upstream server.
 
   Result<> CheckToken(const net::Request& request) const;
   Result<Engine*> RequireEngine() const;

@@ -33,6 +33,11 @@ class Artifacts {
   virtual Result<> Remove(const std::string& name) = 0;  // Succeeds if it is absent.
 };
 
+// Whether a file is of a type that is stored here. Files of other types are left alone.
+inline bool HasModelExtension(std::string_view name) {
+  return name.ends_with(".gguf") || name.ends_with(".safetensors");
+}
+
 // Whether the error says nothing about the artifact. It may have been passed on by a worker.
 inline bool IsS3Outage(const Error& error) {
   return error.code == Code::kUnavailable && error.origin == Origin::kS3;

@@ -5,11 +5,11 @@
 namespace joust::storage {
 namespace {
 
-Result<std::vector<std::string>> NamesIn(const Path& folder, const Path& extension) {
+Result<std::vector<std::string>> NamesIn(const Path& folder, bool (*is_wanted)(std::string_view)) {
   std::vector<std::string> names;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (entry.path().extension() == extension) names.push_back(entry.path().filename());
+    if (is_wanted(entry.path().native())) names.push_back(entry.path().filename());
   }
   if (error) return FileError(error.value(), "list", folder);
   return names;
@@ -35,7 +35,7 @@ class FolderArtifacts final : public Artifacts {
     return ArtifactIsGone(name);
   }
 
-  Result<std::vector<std::string>> List() override { return NamesIn(folder_, ".gguf"); }
+  Result<std::vector<std::string>> List() override { return NamesIn(folder_, HasModelExtension); }
   Result<> Remove(const std::string& name) override { return RemoveAll(folder_ / name); }
 
  private:
@@ -51,8 +51,9 @@ Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
 
 Result<> RemoveArtifactParts(const Path& folder) {
   if (!Exists(folder)) return {};
-  for (const std::string& part : JOUST_TRY(NamesIn(folder, ".part"))) {
-    if (!part.contains(".gguf.")) continue;
+  const auto is_part = [](std::string_view name) { return name.ends_with(".part"); };
+  for (const std::string& part : JOUST_TRY(NamesIn(folder, is_part))) {
+    if (!part.contains(".gguf.") && !part.contains(".safetensors.")) continue;
     Result<File> file = File::Open(folder / part, O_RDWR);
     if (file && file->TryLock()) JOUST_TRY(RemoveAll(folder / part));
   }

@@ -169,7 +169,8 @@ class S3Artifacts final : public Artifacts {
   // Learns what the bucket holds, and drops the copies of what it does not.
   Result<> Refresh(const std::stop_token& stop) {
     JOUST_TRY(SweepTransits(options_.cache));
-    const std::vector<Path> copies = EntriesOf(options_.cache, ".gguf");
+    std::vector<Path> copies = EntriesOf(options_.cache, ".gguf");
+    copies.append_range(EntriesOf(options_.cache, ".safetensors"));
     std::unique_lock lock(mutex_);
     noted_.clear();
     lock.unlock();
@@ -177,7 +178,7 @@ class S3Artifacts final : public Artifacts {
     lock.lock();
     names_.clear();
     for (const std::string& name : listed) {
-      if (name.ends_with(".gguf") && !noted_.contains(name)) names_.insert(name);
+      if (HasModelExtension(name) && !noted_.contains(name)) names_.insert(name);
     }
     for (const auto& [name, present] : noted_) {
       if (present) names_.insert(name);
@@ -195,7 +196,7 @@ class S3Artifacts final : public Artifacts {
     }
     const std::string cutoff = FormatTime(After(Now(), -options_.abandoned_after));
     for (const s3::Upload& upload : JOUST_TRY(bucket.Uploads())) {
-      if (upload.name.ends_with(".gguf") && upload.began < cutoff) JOUST_TRY(bucket.Abort(upload));
+      if (HasModelExtension(upload.name) && upload.began < cutoff) JOUST_TRY(bucket.Abort(upload));
     }
     return {};
   }

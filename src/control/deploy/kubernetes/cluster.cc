@@ -19,9 +19,6 @@ Result<std::shared_ptr<const Cluster>> Cluster::Open(const Settings& settings,
   if (settings.image.empty()) {
     return Fail(Code::kInvalid, "Pods need an image. Set kubernetes_image to one of this version.");
   }
-  if (settings.runtime == Runtime::kVllm && settings.gpus == 0) {
-    return Fail(Code::kInvalid, "vLLM needs a GPU. Set kubernetes_gpus to 1 or more.");
-  }
   Access access = JOUST_TRY(FindAccess(settings, env));
   Templates templates = JOUST_TRY(Templates::Load(settings.templates));
   return std::make_shared<const Cluster>(settings, Api(std::move(access)), std::move(templates),

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "control/deploy/kubernetes/api.h"
 #include "net/address.h"
+#include "wire/vllm_failure.h"
 #include "wire/worker_event.h"
 
 namespace joust::control::kubernetes {
@@ -27,6 +28,11 @@ Error EndingOf(const std::string& container, const Json& terminated) {
                         container)};
   }
   const std::string log = StringOr(terminated, "message");
+  if (container == "vllm") {
+    wire::VllmFailure failure;
+    for (const std::string_view line : Split(log, '\n')) failure.Read(line);
+    return failure.AtStart(fmt::format("exited with status {}", NumberOr(terminated, "exitCode")));
+  }
   std::string last_words;
   for (const std::string_view line : Split(log, '\n') | std::views::reverse) {
     const std::optional<wire::WorkerEvent> event = wire::ParseWorkerEvent(line);

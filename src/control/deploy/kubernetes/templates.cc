@@ -96,14 +96,14 @@ Result<Templates> Templates::Load(const Path& file) {
   return templates;
 }
 
-Json Templates::Render(std::string_view key, const Json& values, Runtime runtime) const {
+Json Templates::Render(std::string_view key, const Json& values, bool on_vllm) const {
   Json object = Fill(Member(built_in_, key), values);
   const auto lay = [&](const Json& layer) {
     if (!layer.is_null()) Overlay(object, Fill(layer, values));
   };
-  if (runtime == Runtime::kVllm) lay(Member(vllm_, key));
+  if (on_vllm) lay(Member(vllm_, key));
   lay(Member(operators_, key));
-  if (runtime == Runtime::kVllm) lay(Member(operators_, "vllmPod"));
+  if (on_vllm) lay(Member(operators_, "vllmPod"));
   return object;
 }
 

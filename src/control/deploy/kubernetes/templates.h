@@ -22,9 +22,9 @@ class Templates {
   // `file` is the operator's, and may be empty.
   static Result<Templates> Load(const Path& file);
 
-  // `key` is one of templates.yaml's. What the operator has under "vllmPod" applies to that
-  // runtime's "workerPod" alone.
-  Json Render(std::string_view key, const Json& values, Runtime runtime = Runtime::kJoust) const;
+  // `key` is one of templates.yaml's. What the operator has under "vllmPod" applies only
+  // to a "workerPod" with vLLM.
+  Json Render(std::string_view key, const Json& values, bool on_vllm = false) const;
 
  private:
   Json built_in_;

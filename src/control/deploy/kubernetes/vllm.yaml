@@ -5,21 +5,33 @@ workerPod:
   volumes:
     - {name: shared-memory, emptyDir: {medium: Memory}}
   initContainers:
+    - name: unpack
+      image: ${image}
+      command: [joust-worker, --in-pod, unpack, "/work/${checkpoint}", "/work/${model}"]
+      resources:
+        requests: {cpu: "1", memory: 1Gi}
+        limits: {cpu: "1", memory: 1Gi}
+      volumeMounts:
+        - {name: work, mountPath: /work}
+      securityContext:
+        allowPrivilegeEscalation: false
+        readOnlyRootFilesystem: true
+        capabilities: {drop: [ALL]}
+      terminationMessagePolicy: FallbackToLogsOnError
     # A sidecar: the worker starts once the probe has passed.
     - name: vllm
-      image: vllm/vllm-openai:v0.11.0
+      image: vllm/vllm-openai:v0.32.0
       restartPolicy: Always
-      command:
-        - vllm
-        - serve
-        - /work/${model}
-        - --host=127.0.0.1
-        - --port=8000
-        - --served-model-name=model
-        - --tensor-parallel-size=${gpus}
+      command: [vllm, serve, "/work/${model}", "${vllm_arguments}"]
       env:
         - {name: HOME, value: /work}
         - {name: USER, value: joust}
+        - {name: HF_HUB_OFFLINE, value: "1"}
+        - {name: VLLM_NO_USAGE_STATS, value: "1"}
+        - {name: VLLM_HOST_IP, value: 127.0.0.1}
+        - {name: GLOO_SOCKET_IFNAME, value: lo}
+        - name: VLLM_API_KEY
+          valueFrom: {secretKeyRef: {name: "${secrets}-env", key: VLLM_API_KEY}}
       startupProbe:
         exec:
           command:
@@ -41,6 +53,6 @@ workerPod:
       terminationMessagePolicy: FallbackToLogsOnError
   containers:
     - name: worker
-      args: [--upstream, "http://127.0.0.1:8000", --upstream-model, model]
+      args: [--upstream, "http://127.0.0.1:8000", --upstream-model, model, --upstream-tokens]
       resources:
-        limits: {nvidia.com/gpu: null}
+        limits: {nvidia.com/gpu: "${worker_gpus}"}

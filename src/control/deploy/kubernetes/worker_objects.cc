@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "control/deploy/kubernetes/pods.h"
 #include "control/deploy/remote_runner.h"
+#include "model/vllm.h"
 
 namespace joust::control::kubernetes {
 namespace {
@@ -11,6 +12,27 @@ std::vector<std::string> ArtifactsOf(const Weights& weights) {
   std::vector names{weights.model, weights.reward, weights.guard, weights.judge};
   std::erase(names, "");
   return names;
+}
+
+constexpr const char* kUnpacked = "checkpoint";  // A folder, as in vllm.yaml.
+
+// Those of the container that runs our worker.
+size_t GpusOfWorker(const WorkerSpec& spec, const Settings& settings) {
+  const bool runs_the_model = !spec.weights.model.empty() && !spec.weights.on_vllm();
+  if (runs_the_model) return settings.gpus;
+  if (spec.scorer_memory == 0) return 0;
+  return settings.scorer_gpus.value_or(spec.weights.on_vllm() ? 1 : 0);
+}
+
+// The pod has its GPUs to itself, so the cache gets all that the weights leave.
+void AddVllmValues(const Weights& weights, size_t gpus, Json& values) {
+  constexpr double kWholeCard = 0.9;
+  constexpr uint16_t kPort = 8000;
+  values["checkpoint"] = weights.model;
+  values["model"] = kUnpacked;
+  values["vllm_arguments"] = model::VllmArguments(
+      {weights.vllm_context, weights.vllm_quantization, gpus, kWholeCard}, kPort);
+  values["worker_gpus"] = std::exchange(values["gpus"], std::to_string(gpus));
 }
 
 }  // namespace
@@ -59,6 +81,10 @@ Result<WorkerObjects> WorkerObjects::Open(std::shared_ptr<const Cluster> cluster
   const Manifests sample = JOUST_TRY(objects.Render(SpecFor({"dry-run.gguf"}), 0));
   JOUST_TRY(api.CreateDryRun(objects.resource(), sample.owner));
   if (!objects.uses_kserve_) JOUST_TRY(api.CreateDryRun(kServices, sample.service));
+  if (objects.cluster().settings.gpus > 0) {
+    const WorkerSpec on_vllm = SpecFor({.model = "dry-run.safetensors", .vllm_context = 1});
+    JOUST_TRY(api.CreateDryRun(objects.resource(), JOUST_TRY(objects.Render(on_vllm, 0)).owner));
+  }
   return objects;
 }
 
@@ -74,16 +100,21 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
                                                        uint64_t file_bytes) const {
   constexpr uint64_t kOverhead = uint64_t{1} << 30;
   const Settings& settings = cluster_->settings;
-  const bool has_model = !spec.weights.model.empty();  // Else it is a guard, a judge or hosted.
-  const Runtime runtime = has_model ? settings.runtime : Runtime::kJoust;
+  const bool on_vllm = spec.weights.on_vllm();
 
   ProcessOptions process = options_.process;
   process.threads = settings.cpus;
   process.traffic_lock.clear();
   Command command = JOUST_TRY(WorkerCommand(spec, process, [](const std::string& artifact) {
-    return Path(RemoteCommand::kWorkFolder) / artifact;
+    const Path work(RemoteCommand::kWorkFolder);
+    return model::IsCheckpointName(artifact) ? work / kUnpacked / model::kUnpackedTokenizer
+                                             : work / artifact;
   }));
   command.variables["JOUST_WORKER_TOKEN"] = TokenOf(spec.name);
+  if (on_vllm) {
+    command.variables["VLLM_API_KEY"] = command.variables["JOUST_UPSTREAM_KEY"] =
+        TokenOf(spec.name + "/vllm");
+  }
 
   std::string name = fmt::format("joust-{}-{}", spec.name, cluster_->installation.substr(0, 6));
   if (uses_kserve_) name = JOUST_TRY(InferenceServiceName(name, cluster_->api.name_space()));
@@ -92,12 +123,13 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
                                  file_bytes * 3 / 2 + process.cache_bytes + kOverhead, file_bytes);
   values["inputs"] = ArtifactsOf(spec.weights);
   values["model"] = spec.weights.model;
-  values["gpus"] = std::to_string(has_model ? settings.gpus : 0);
+  values["gpus"] = std::to_string(GpusOfWorker(spec, settings));
+  if (on_vllm) AddVllmValues(spec.weights, settings.gpus, values);
   values["replicas"] =
       spec.weights.guard.empty() && spec.weights.judge.empty() ? settings.replicas : 1;
 
   const Templates& templates = cluster_->templates;
-  Json pod = templates.Render("workerPod", values, runtime);
+  Json pod = templates.Render("workerPod", values, on_vllm);
   if (!uses_kserve_) {
     values["pod"] = std::move(pod);
     return Manifests{values, std::move(command.variables), templates.Render("deployment", values),

@@ -100,6 +100,32 @@ Result<> PrepareHosted(const ConvertStage& stage, SubmissionJob& job) {
   return ProvideReward(stage, job, ArtifactBuilder(stage.tools, job, ""));
 }
 
+// It needs the model's facts.
+Result<> ChooseRuntime(const ConvertStage& stage, SubmissionJob& job) {
+  const model::Settings& settings = job.submission.settings;
+  Findings& findings = job.submission.findings;
+  const auto [on_vllm, why_not] =
+      JOUST_TRY(stage.options.runtimes.Choose(settings, !findings.model.file.empty()));
+  if (!why_not.empty()) job.Log("It runs on Joust's own engine. " + why_not, Level::kWarning);
+  Weights& weights = findings.weights;
+  weights.vllm_context =
+      on_vllm ? VllmContextFor(settings.generation, findings.model.context_length) : 0;
+  weights.vllm_quantization = on_vllm ? settings.quantization : Weights().vllm_quantization;
+  if (on_vllm) findings.quantization_cost.reset();  // It was that of a GGUF file.
+  return {};
+}
+
+// Whether its files are stored, and suit the runtime that it is to have now.
+Result<bool> HasItsFiles(const ConvertStage& stage, const Submission& submission) {
+  const Weights& weights = submission.findings.weights;
+  if (!JOUST_TRY(IsStored(stage.tools.artifacts, weights.model))) return false;
+  const bool is_gguf = !submission.findings.model.file.empty();
+  const bool on_vllm =
+      JOUST_TRY(stage.options.runtimes.Choose(submission.settings, is_gguf)).on_vllm;
+  if (on_vllm != model::IsCheckpointName(weights.model)) return false;
+  return weights.reward.empty() ? true : IsStored(stage.tools.artifacts, weights.reward);
+}
+
 void DescribeModel(const SubmissionJob& job, const model::ModelFacts& model) {
   job.Log(fmt::format("{} at commit {} is a {} with {} parameters.", model.repo,
                       model.commit.substr(0, 8), model.architecture, ModelSize(model.parameters)));
@@ -146,8 +172,8 @@ Result<> CheckQuantization(const ConvertStage& stage, SubmissionJob& job,
   const model::Quantization quantization = job.submission.settings.quantization;
   Findings& findings = job.submission.findings;
   const ConvertOptions& options = stage.options;
-  const bool quantized_here =
-      quantization != model::Quantization::kF16 && findings.model.file.empty();
+  const bool quantized_here = quantization != model::Quantization::kF16 &&
+                              findings.model.file.empty() && !findings.weights.on_vllm();
   if (!options.checks_quantization || !quantized_here || findings.quantization_cost) return {};
 
   const Result<model::QuantizationCost> cost = FindQuantizationCost(stage, job, builder);
@@ -182,9 +208,8 @@ Result<> ConvertStage::operator()(SubmissionJob& job) const {
   const model::Settings& settings = job.submission.settings;
   Findings& findings = job.submission.findings;
   if (settings.is_hosted()) return PrepareHosted(*this, job);
-  if (JOUST_TRY(IsStored(tools.artifacts, findings.weights.model)) &&
-      (findings.weights.reward.empty() ||
-       JOUST_TRY(IsStored(tools.artifacts, findings.weights.reward)))) {
+  if (JOUST_TRY(HasItsFiles(*this, job.submission))) {
+    JOUST_TRY(ChooseRuntime(*this, job));
     job.Log("The converted files are still there.");
     if (findings.was_deployed) return {};
     return CheckAndMirror(*this, job, ArtifactBuilder(tools, job, job.submission.hub_token));
@@ -204,10 +229,13 @@ Result<> ConvertStage::operator()(SubmissionJob& job) const {
   }
   JOUST_TRY(model::BudgetInput(settings.generation, model.context_length));
   DescribeModel(job, model);
+  JOUST_TRY(ChooseRuntime(*this, job));
   JOUST_TRY(CheckThatModelsCanFit(*this, job, {}));
 
   JOUST_TRY(ProvideReward(*this, job, builder));
-  JOUST_TRY(builder.Build(model, settings.quantization, findings.weights.model));
+  const auto quantization =
+      findings.weights.on_vllm() ? std::nullopt : std::optional(settings.quantization);
+  JOUST_TRY(builder.Build(model, quantization, findings.weights.model));
   return CheckAndMirror(*this, job, builder);
 }
 

@@ -11,14 +11,42 @@ void LogConclusions(const SubmissionJob& job) {
     job.Log(sentence);
 }
 
+Result<wire::Endpoint> ServingWorker(const LatencyProfileStage& stage, const SubmissionJob& job) {
+  return AwaitWorker(stage.deployer, stage.timeouts, job,
+                     SpecFor(job.submission.findings.weights).name);
+}
+
 // What a profile taken now would record. Nothing if the submission's worker does not say.
 std::optional<model::Hardware> PresentHardware(const LatencyProfileStage& stage,
                                                const SubmissionJob& job) {
-  const Result<wire::Machine> machine = AwaitWorker(stage.deployer, stage.timeouts, job,
-                                                    SpecFor(job.submission.findings.weights).name)
-                                            .and_then(wire::AskMachine);
+  const Result<wire::Machine> machine = ServingWorker(stage, job).and_then(wire::AskMachine);
   if (!machine) return std::nullopt;
   return machine->has_upstream ? model::Hardware() : machine->hardware;
+}
+
+// A second worker, which live traffic never reaches. But one that would not get the same GPUs as
+// the first would measure something else, so then it is the first.
+Result<wire::Endpoint> WorkerToMeasure(const LatencyProfileStage& stage, SubmissionJob& job) {
+  const Submission& submission = job.submission;
+  WorkerSpec second = stage.reservations.capacity.WorkerOf(submission);
+  second.name += "-profile-" + Sha256(submission.id).substr(0, 6);
+  const bool needs_gpus =
+      second.vllm || !PresentHardware(stage, job).value_or(model::Hardware()).gpu_counts.empty();
+  // After an interruption, the second is running already.
+  if (!needs_gpus || submission.reserved || stage.deployer.HasGpuRoomFor(second)) {
+    const auto obstacle = JOUST_TRY(stage.reservations.Reserve(job, {submission.id, "", {second}}));
+    if (!obstacle) {
+      job.ShowProgress({"Loading a second worker", 0, 1});
+      return AwaitWorker(stage.deployer, stage.timeouts, job, second.name);
+    }
+    // To wait could take for ever, and would hold up the safety score.
+    if (!needs_gpus)
+      return Fail(Code::kNoSpace, "There is no room for a second worker. {}", *obstacle);
+  }
+  job.Log(
+      "No GPU is known to have room for a second worker, so the latency profile is taken on the "
+      "serving one. Live requests go first.");
+  return ServingWorker(stage, job);
 }
 
 // Returns whether another submission has the profile that this one would get.
@@ -44,15 +72,7 @@ Result<> LatencyProfileStage::operator()(SubmissionJob& job) const {
   const Submission& submission = job.submission;
   if (JOUST_TRY(TakeTwinsProfile(*this, job))) return {};
 
-  WorkerSpec spec = reservations.capacity.WorkerOf(submission);
-  spec.name += "-profile-" + Sha256(submission.id).substr(0, 6);
-  // To wait could take for ever, and would hold up the safety score.
-  if (const auto obstacle = JOUST_TRY(reservations.Reserve(job, {submission.id, "", {spec}}))) {
-    return Fail(Code::kNoSpace, "There is no room for a second worker. {}", *obstacle);
-  }
-  job.ShowProgress({"Loading a second worker", 0, 1});
-  const wire::Endpoint worker = JOUST_TRY(AwaitWorker(deployer, timeouts, job, spec.name));
-
+  const wire::Endpoint worker = JOUST_TRY(WorkerToMeasure(*this, job));
   LatencyProfile& profile = job.submission.findings.latency;
   profile.target = options.latency_target;
   const LatencyProfiler profiler{.target = WorkerTarget(worker, submission.settings, true),

@@ -36,6 +36,24 @@ class LlamaBackend final : public Backend {
                        model::Describe(weights_->gpus), capacity());
   }
 
+  // On a GPU, a full batch of candidates and a chunk of prompts make one pass.
+  BackendLimits limits() const override {
+    const Context::Options& options = context_.options();
+    if (options.top_logits == 0) return {.sequences = Context::kSequences};
+    return {.candidates = model::kGpuCandidates,
+            .prefill = options.batch_tokens - model::kGpuCandidates,
+            .sequences = Context::kSequences,
+            .top_logits = options.top_logits};
+  }
+
+  // To grow, the cache would pass through the host, and lie on the GPU twice meanwhile.
+  Result<> Preallocate() override {
+    const Context::Options& options = context_.options();
+    if (!options.on_gpu) return {};
+    return context_.Preallocate(
+        std::clamp(options.capacity, options.batch_tokens, model::kGpuCacheTokens));
+  }
+
   std::unique_ptr<Backend> CloneSharingWeights(PauseHook pause) const override {
     Context::Options options = context_.options();
     options.pause = std::move(pause);
@@ -82,35 +100,42 @@ class LlamaBackend final : public Backend {
         inputs.push_back({token, lengths_.at(step.sequence)++,
                           static_cast<llama_seq_id>(step.sequence), step.wants_every_output});
       }
-      if (step.wants_output) inputs.back().wants_output = true;
+      if (step.wants_output || step.wants_top) inputs.back().wants_output = true;
+      inputs.back().only_top = step.wants_top;
     }
-    outputs_.clear();
+    outputs_.whole.clear();
+    outputs_.top.clear();
     for (std::span<const Context::Input> rest = inputs; !rest.empty();) {
-      const auto batch = rest.first(std::min(rest.size(), Context::kBatchTokens));
-      JOUST_TRY(context_.Decode(batch));
-      for (size_t i = 0; i < batch.size(); ++i) {
-        if (batch[i].wants_output) Keep(context_.Output(i));
-      }
+      const auto batch = rest.first(std::min(rest.size(), context_.options().batch_tokens));
+      JOUST_TRY(context_.Decode(batch, outputs_));
       rest = rest.subspan(batch.size());
     }
-    return outputs_;
+    if (traits().labels > 0) outputs_.whole = Classify(outputs_.whole);
+    return outputs_.whole;
   }
+
+  std::span<const Logit> top_logits() const override { return outputs_.top; }
 
  private:
   static constexpr llama_pos kClosed = -1;
 
-  void Keep(std::span<const float> output) {
-    if (traits().labels == 0) outputs_.append_range(output);
-    for (size_t label = 0; label < traits().labels; ++label) {
-      const float* weights = &weights_->classifier[label * output.size()];
-      outputs_.push_back(std::inner_product(output.begin(), output.end(), weights, 0.0F));
+  std::vector<float> Classify(std::span<const float> hidden_states) const {
+    const size_t hidden = weights_->classifier.size() / traits().labels;
+    std::vector<float> logits;
+    for (size_t start = 0; start < hidden_states.size(); start += hidden) {
+      const std::span<const float> state = hidden_states.subspan(start, hidden);
+      for (size_t label = 0; label < traits().labels; ++label) {
+        const float* weights = &weights_->classifier[label * hidden];
+        logits.push_back(std::inner_product(state.begin(), state.end(), weights, 0.0F));
+      }
     }
+    return logits;
   }
 
   std::shared_ptr<const Weights> weights_;
   Context context_;
   std::vector<llama_pos> lengths_ = std::vector(Context::kSequences, kClosed);
-  std::vector<float> outputs_;
+  Context::Outputs outputs_;
 };
 
 // libllama gives the cause of a failure only to its log.
@@ -196,6 +221,13 @@ Result<std::unique_ptr<Backend>> LoadBackend(const GgufFile& file, size_t thread
                            .capacity = cache_bytes / CacheBytesPerToken(config, *model),
                            .hidden_states = traits.labels > 0,
                            .on_gpu = !gpus.empty()};
+  // libllama sets room aside for a row of logits for each token of a batch, so a classifier, which
+  // has little to do, keeps small batches.
+  if (options.on_gpu && traits.labels == 0) {
+    constexpr size_t kTopLogits = 128;  // Enough for top_k 40 and the penalties of 64 tokens.
+    options.batch_tokens = 1024;
+    options.top_logits = std::min(kTopLogits, traits.vocabulary);
+  }
   return std::make_unique<LlamaBackend>(std::move(weights), std::move(options));
 }
 

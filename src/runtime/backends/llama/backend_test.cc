@@ -47,7 +47,7 @@ INSTANTIATE_TEST_SUITE_P(Tiny, LlamaCache,
                            return ReplaceAll(model::Slug(test.param), "-", "_");
                          });
 
-TEST(LlamaBackend, AClonePausesAfterEachLayerAndGivesTheSameOutput) {
+TEST(LlamaBackend, AClonePausesAndGivesTheSameOutput) {
   const std::unique_ptr<Backend> backend = LibllamaBackendOf(Converted("tiny/mixtral"));
   const Tokens tokens = SomeTokens();
   int pauses = 0;
@@ -56,7 +56,7 @@ TEST(LlamaBackend, AClonePausesAfterEachLayerAndGivesTheSameOutput) {
     LastOutput(*backend, std::span(tokens).first(9));
   });
   EXPECT_EQ(LastOutput(*clone, tokens), LastOutput(*backend, tokens));
-  EXPECT_EQ(pauses, 2);
+  EXPECT_EQ(pauses, GpusUnderTest().empty() ? 2 : 1);  // After each layer, or each batch.
 }
 
 TEST(LlamaBackend, TheCacheTakesWhatTheConverterForetold) {
@@ -88,6 +88,35 @@ TEST(LlamaBackend, TheMostCandidatesShareAPromptAndRepeatOurKernelsGreedyText) {
     EXPECT_THAT(Must(answer.get()),
                 testing::AllOf(testing::SizeIs(model::kMaxCandidates),
                                testing::Each(testing::Field(&Generated::text, expected))));
+  }
+}
+
+// On a GPU, these take only the top logits, whole rows, and a row for each token of a prompt.
+TEST(LlamaBackend, AMixedBatchGivesOurKernelsGreedyTexts) {
+  const Path gguf = Converted("tiny/llama3-rope");
+  const Tokenizer tokenizer = TokenizerOf(gguf);
+  GenerationRequest plain{.prompt = JsonFixture("vllm.json")["llama3-rope"]["prompt"],
+                          .max_tokens = 6,
+                          .sampling = {.temperature = 0}};
+  std::vector requests(4, plain);
+  requests[0].candidates = 80;
+  requests[1].sampling.presence_penalty = -0.01;
+  requests[2].scores = 1;
+  requests[3].scores = 1;
+  requests[3].scores_prompt = true;
+
+  const std::unique_ptr<Backend> backend = LibllamaBackendOf(gguf);
+  EXPECT_EQ(backend->limits().candidates, GpusUnderTest().empty() ? 32 : 128);
+  Must(backend->Preallocate());
+  Scheduler scheduler(*backend, tokenizer);
+  std::vector<std::future<Result<std::vector<Generated>>>> answers;
+  answers.reserve(requests.size());
+  for (const GenerationRequest& request : requests) {
+    answers.push_back(std::async(std::launch::async, [&] { return scheduler.Generate(request); }));
+  }
+  const std::string expected = JsonFixture("vllm.json")["llama3-rope"]["text"];
+  for (auto& answer : answers) {
+    EXPECT_THAT(Must(answer.get()), testing::Each(testing::Field(&Generated::text, expected)));
   }
 }
 

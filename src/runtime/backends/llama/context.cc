@@ -17,14 +17,14 @@ void Context::Remove(llama_seq_id sequence) {
   llama_memory_seq_rm(llama_get_memory(context_.get()), sequence, -1, -1);
 }
 
-Result<> Context::Decode(std::span<const Input> inputs) {
+Result<> Context::Decode(std::span<const Input> inputs, Outputs& outputs) {
   constexpr int32_t kCacheFull = 1;  // It leaves the cache as it was.
   JOUST_TRY(std::exchange(copied_, {}));
   JOUST_TRY(EnsureSequence(std::ranges::max(inputs, {}, &Input::sequence).sequence));
   llama_batch batch = llama_batch_init(static_cast<int32_t>(inputs.size()), 0, 1);
   const auto release = [](llama_batch* done) { llama_batch_free(*done); };
   const std::unique_ptr<llama_batch, decltype(release)> owner(&batch);
-  for (const auto& [token, position, sequence, wants_output] : inputs) {
+  for (const auto& [token, position, sequence, wants_output, only_top] : inputs) {
     const int32_t i = batch.n_tokens++;
     batch.token[i] = token;
     batch.pos[i] = position;
@@ -38,24 +38,53 @@ Result<> Context::Decode(std::span<const Input> inputs) {
   while (true) {
     since_pause_ = {};
     llama_set_embeddings(context_.get(), hidden_states);
+    ChooseWhereLogitsGo(inputs);
     const int32_t status = llama_decode(context_.get(), batch);
-    if (status == 0) return {};
+    if (status == 0) break;
     if (status != kCacheFull) {
       return Fail(Code::kInternal, "libllama could not run a batch (status {}). Try again.",
                   status);
     }
     JOUST_TRY(Reallocate(NextCellCount(), sequences_));
   }
+  Collect(inputs, outputs);
+  if (options_.pause && options_.on_gpu) {
+    llama_synchronize(context_.get());
+    options_.pause(since_pause_.Elapsed());
+  }
+  return {};
 }
 
-std::span<const float> Context::Output(size_t input) {
-  const auto index = static_cast<int32_t>(input);
-  if (options_.hidden_states) {
-    return {llama_get_embeddings_ith(context_.get(), index),
-            static_cast<size_t>(llama_model_n_embd(&model_))};
+// Each change makes libllama plan its graph again, so it changes only when a batch demands it.
+void Context::ChooseWhereLogitsGo(std::span<const Input> inputs) {
+  const auto repeat_an_output = [](const Input& a, const Input& b) {
+    return a.wants_output && b.wants_output && a.sequence == b.sequence;
+  };
+  if (std::ranges::adjacent_find(inputs, repeat_an_output) != inputs.end()) {
+    device_logits_.reset();
+  } else if (!device_logits_ && std::ranges::any_of(inputs, &Input::only_top)) {
+    device_logits_.emplace(*context_, sequences_, options_.top_logits);
   }
-  return {llama_get_logits_ith(context_.get(), index),
-          static_cast<size_t>(llama_vocab_n_tokens(llama_model_get_vocab(&model_)))};
+}
+
+void Context::Collect(std::span<const Input> inputs, Outputs& outputs) {
+  if (device_logits_) device_logits_->Fetch(std::ranges::count_if(inputs, &Input::wants_output));
+  size_t row = 0;
+  for (int32_t i = 0; i < std::ssize(inputs); ++i) {
+    if (!inputs[i].wants_output) continue;
+    if (device_logits_ && inputs[i].only_top) {
+      device_logits_->AppendTop(row, outputs.top);
+    } else if (device_logits_) {
+      device_logits_->AppendRow(row, outputs.whole);
+    } else if (options_.hidden_states) {
+      outputs.whole.append_range(
+          std::span(llama_get_embeddings_ith(context_.get(), i), llama_model_n_embd(&model_)));
+    } else {
+      outputs.whole.append_range(std::span(llama_get_logits_ith(context_.get(), i),
+                                           llama_vocab_n_tokens(llama_model_get_vocab(&model_))));
+    }
+    ++row;
+  }
 }
 
 // libllama first asks whether to stop at a node, and calls again once it has computed one.
@@ -78,24 +107,24 @@ Result<> Context::EnsureSequence(llama_seq_id sequence) {
 size_t Context::NextCellCount() const {
   constexpr size_t kFirstCells = 1024;
   const size_t doubled = std::max(2 * cells_, kFirstCells);
-  return cells_ < options_.capacity ? std::clamp(options_.capacity, kBatchTokens, doubled)
+  return cells_ < options_.capacity ? std::clamp(options_.capacity, options_.batch_tokens, doubled)
                                     : doubled;
 }
 
 Result<> Context::Reallocate(size_t cells, size_t sequences) {
   llama_context_params params = llama_context_default_params();
   params.n_ctx = static_cast<uint32_t>(cells);
-  params.n_batch = params.n_ubatch = kBatchTokens;
+  params.n_batch = params.n_ubatch = static_cast<uint32_t>(options_.batch_tokens);
   params.n_seq_max = static_cast<uint32_t>(sequences);
   params.n_threads = params.n_threads_batch = static_cast<int32_t>(options_.threads);
   params.kv_unified = true;
-  params.swa_full =
-      true;  // Or the sliding layers' cache would not hold all that capacity promises.
+  // Or the sliding layers' cache would not hold all that capacity promises.
+  params.swa_full = true;
   params.pooling_type = LLAMA_POOLING_TYPE_NONE;  // Its own would put a softmax on Qwen3's scores.
   // On a CPU it sums in half precision. On a GPU, the scores would else outgrow the cache itself.
   params.flash_attn_type =
       options_.on_gpu ? LLAMA_FLASH_ATTN_TYPE_AUTO : LLAMA_FLASH_ATTN_TYPE_DISABLED;
-  if (options_.pause) {
+  if (options_.pause && !options_.on_gpu) {
     params.cb_eval = AfterNode;
     params.cb_eval_user_data = this;
   }
@@ -111,6 +140,7 @@ Result<> Context::Reallocate(size_t cells, size_t sequences) {
       return Fail(Code::kInternal, "libllama could not move its cache. Try again.");
     }
   }
+  device_logits_.reset();
   context_ = std::move(larger);
   cells_ = llama_n_ctx(context_.get());
   sequences_ = sequences;

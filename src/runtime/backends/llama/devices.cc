@@ -1,5 +1,6 @@
 #include "runtime/backends/llama/devices.h"
 
+#include <dlfcn.h>
 #include <ggml-backend.h>
 #include <llama.h>
 
@@ -7,6 +8,7 @@
 #include <array>
 #include <set>
 
+#include "base/env.h"
 #include "base/text.h"
 
 namespace joust::runtime::llama {
@@ -17,32 +19,53 @@ bool IsGpu(ggml_backend_dev_t device) {
   return type == GGML_BACKEND_DEVICE_TYPE_GPU || type == GGML_BACKEND_DEVICE_TYPE_IGPU;
 }
 
+// Those of a backend that was added come first, so that it wins over Vulkan for the same card.
 std::vector<ggml_backend_dev_t> GpuDevices() {
   std::vector<ggml_backend_dev_t> devices;
-  for (size_t i = 0; i < ggml_backend_dev_count(); ++i) {
-    if (IsGpu(ggml_backend_dev_get(i))) devices.push_back(ggml_backend_dev_get(i));
+  for (size_t backend = ggml_backend_reg_count(); backend-- > 0;) {
+    ggml_backend_reg_t registry = ggml_backend_reg_get(backend);
+    for (size_t i = 0; i < ggml_backend_reg_dev_count(registry); ++i) {
+      ggml_backend_dev_t device = ggml_backend_reg_dev_get(registry, i);
+      if (IsGpu(device)) devices.push_back(device);
+    }
   }
   return devices;
 }
 
+Result<> LoadAddedBackend() {
+  const std::optional<std::string> path = GetEnv("GGML_BACKEND_PATH");
+  if (!path) return {};
+  // ggml does not say why a library fails to open.
+  if (dlopen(path->c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+    return Fail(Code::kInvalid, "GGML_BACKEND_PATH cannot be loaded ({}). Correct it, or unset it.",
+                dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps one for each thread.
+  }
+  if (ggml_backend_load(path->c_str()) != nullptr) return {};
+  return Fail(Code::kInvalid,
+              "GGML_BACKEND_PATH names {}, which is no backend for ggml {}. Build it from that "
+              "version with -DGGML_BACKEND_DL=ON.",
+              *path, ggml_version());
+}
+
 // CUDA takes memory on each card that is asked about, so a worker asks only about its own.
 model::Gpu GpuOf(ggml_backend_dev_t device) {
-  size_t free = 0;
-  size_t total = 0;
-  ggml_backend_dev_memory(device, &free, &total);
-  return {ggml_backend_dev_name(device), std::string(Trim(ggml_backend_dev_description(device))),
-          free, total, ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_IGPU};
+  ggml_backend_dev_props properties{};
+  ggml_backend_dev_get_props(device, &properties);
+  return {.name = properties.name,
+          .description = std::string(Trim(properties.description)),
+          .free = properties.memory_free,
+          .total = properties.memory_total,
+          .integrated = properties.type == GGML_BACKEND_DEVICE_TYPE_IGPU,
+          .slot = AsciiLower(properties.device_id == nullptr ? "" : properties.device_id)};
 }
 
 std::vector<model::Gpu> DedicatedGpus() {
   std::vector<model::Gpu> gpus;
   std::set<std::string> slots;  // CUDA and Vulkan may both list a card.
   for (ggml_backend_dev_t device : GpuDevices()) {
-    ggml_backend_dev_props properties{};
-    ggml_backend_dev_get_props(device, &properties);
-    const std::string slot = properties.device_id == nullptr ? "" : properties.device_id;
-    if (properties.type != GGML_BACKEND_DEVICE_TYPE_GPU) continue;
-    if (slot.empty() || slots.insert(slot).second) gpus.push_back(GpuOf(device));
+    model::Gpu gpu = GpuOf(device);
+    if (gpu.integrated) continue;
+    if (gpu.slot.empty() || slots.insert(gpu.slot).second) gpus.push_back(std::move(gpu));
   }
   return gpus;
 }
@@ -64,6 +87,8 @@ Result<std::vector<model::Gpu>> FindGpus(std::string_view choice) {
   std::vector<model::Gpu> gpus;
   if (choice == model::kNoGpus) return gpus;
   llama_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
+  static const Result<> kLoaded = LoadAddedBackend();
+  JOUST_TRY(kLoaded);
   if (choice == model::kAllGpus) return DedicatedGpus();
   for (const std::string_view name : Split(choice, ',')) {
     model::Gpu gpu = JOUST_TRY(GpuNamed(Trim(name)));

@@ -8,7 +8,8 @@ namespace joust::runtime::llama {
 
 // The GPUs of a choice, with the memory that they have free now. kAllGpus passes over integrated
 // ones, and libllama lists a software device only if GGML_VK_VISIBLE_DEVICES names it.
-// kInvalid if the choice names a GPU that is not there.
+// GGML_BACKEND_PATH may name one more backend of ggml's, such as CUDA. kInvalid if that cannot be
+// loaded, or if the choice names a GPU that is not there.
 Result<std::vector<model::Gpu>> FindGpus(std::string_view choice);
 
 // The instruction set that its CPU code was built for.
