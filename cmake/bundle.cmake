@@ -1,6 +1,6 @@
 # Writes one relocatable archive of the programs and all that they link, apart from glibc.
-#   cmake -DPREFIX=ENVIRONMENT -DBUILD=FOLDER "-DPROGRAMS=joust;joust-worker" -P cmake/bundle.cmake
-cmake_minimum_required(VERSION 4.2)
+#   cmake -DPREFIX=ENVIRONMENT -DBUILD=FOLDER "-DPROGRAMS=joust;joust-worker" -DARCHIVE=FILE -P THIS
+cmake_minimum_required(VERSION 4.4)
 
 set(source "${CMAKE_CURRENT_LIST_DIR}/..")
 set(stage "${BUILD}/bundle/joust")
@@ -40,9 +40,6 @@ file(COPY "${PREFIX}/ssl/cacert.pem" "${source}/packaging/joust.yaml" "${source}
 file(COPY "${source}/bench/gpu.py" "${source}/bench/transformers_baseline.py"
      DESTINATION "${stage}/share/joust/bench")
 
-cmake_host_system_information(RESULT processor QUERY OS_PLATFORM)
-set(archive "${BUILD}/joust-linux-${processor}.tar.xz")
-file(ARCHIVE_CREATE OUTPUT "${archive}" PATHS joust WORKING_DIRECTORY "${BUILD}/bundle"
+file(ARCHIVE_CREATE OUTPUT "${ARCHIVE}" PATHS joust WORKING_DIRECTORY "${BUILD}/bundle"
      FORMAT gnutar COMPRESSION XZ COMPRESSION_LEVEL 1 THREADS 0)
 file(REMOVE_RECURSE "${BUILD}/bundle")
-execute_process(COMMAND "${CMAKE_COMMAND}" -E echo "${archive}")

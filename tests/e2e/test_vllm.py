@@ -206,7 +206,7 @@ def test_a_trial_compares_the_two_runtimes(tmp_path, hub, program):
     report = lab.run(conversations=lab.log(2), contenders=contenders)
     assert sorted(report["contenders"]) == ["joust", "vllm"]
     assert "to safetensors for vLLM" in lab.said
-    assert lab.query("SELECT COUNT(DISTINCT key) FROM trial_messages") == [(4,)]
+    assert lab.query("SELECT COUNT(DISTINCT digest) FROM trial_messages") == [(4,)]
 
 
 @pytest.mark.parametrize("kind", ["fake", pytest.param("real", marks=needs_real)])

@@ -55,14 +55,15 @@ Result<> Context::Decode(std::span<const Input> inputs, Outputs& outputs) {
   return {};
 }
 
-// Each change makes libllama plan its graph again, so it changes only when a batch demands it.
+// Each change makes libllama plan its graph and allocate its buffers again, so they stay on the GPU
+// from the first batch on, except while a prompt is scored.
 void Context::ChooseWhereLogitsGo(std::span<const Input> inputs) {
   const auto repeat_an_output = [](const Input& a, const Input& b) {
     return a.wants_output && b.wants_output && a.sequence == b.sequence;
   };
   if (std::ranges::adjacent_find(inputs, repeat_an_output) != inputs.end()) {
     device_logits_.reset();
-  } else if (!device_logits_ && std::ranges::any_of(inputs, &Input::only_top)) {
+  } else if (!device_logits_ && options_.top_logits > 0) {
     device_logits_.emplace(*context_, sequences_, options_.top_logits);
   }
 }
