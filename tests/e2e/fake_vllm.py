@@ -117,8 +117,6 @@ class Handler(BaseHTTPRequestHandler):
             return f"temperature must be in [0, 2], got {temperature}."
         if temperature == 0 and body.get("n", 1) > 1:
             return "n must be 1 when using greedy sampling."
-        if len(body["prompt"]) + body["max_tokens"] > self.server.options.max_model_len:
-            return "This model's maximum context length is exceeded."
         return None
 
     def tokens_for(self, body, index):

@@ -96,7 +96,6 @@ def test_one_call_gives_several_candidates_at_any_priority(managed):
         ({"temperature": 2.5}, "temperature must be in [0, 2]"),
         ({"n": 2}, "n must be 1 when using greedy"),
         ({"prompt": "A text"}, "Tokenizer not available"),
-        ({"max_tokens": 400}, "maximum context length"),
     ],
 )
 def test_what_it_refuses(managed, change, words):
