@@ -31,8 +31,8 @@ class Request:
 REFERENCE = Request()
 
 
-def time_request(url: str, request: Request = REFERENCE) -> float:
-    body = {
+def time_request(url: str, request: Request = REFERENCE, key: str = "", **fields: object) -> float:
+    body = fields | {
         "prompt": random.choices(range(100, 30000), k=request.prompt_tokens),
         "n": request.candidates,
         "max_tokens": request.new_tokens,
@@ -42,9 +42,10 @@ def time_request(url: str, request: Request = REFERENCE) -> float:
         "min_p": 0,
         "ignore_eos": True,
     }
-    call = urllib.request.Request(
-        f"{url}/v1/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
+    headers = {"Content-Type": "application/json"} | (
+        {"Authorization": f"Bearer {key}"} if key else {}
     )
+    call = urllib.request.Request(f"{url}/v1/completions", json.dumps(body).encode(), headers)
     start = time.perf_counter()
     with DIRECT.open(call, timeout=3600) as response:
         answer = json.load(response)

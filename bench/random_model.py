@@ -71,15 +71,14 @@ def bfloat16_values(size: list[int], generator: random.Random) -> Iterator[bytes
         yield period[: total - start]
 
 
-def write_weights(shape: Shape, path: Path) -> None:
-    shapes = tensor_shapes(shape)
+def write_tensors(shapes: dict[str, list[int]], path: Path, seed: int = 0) -> None:
     header, offset = {}, 0
     for name, size in shapes.items():
         end = offset + 2 * math.prod(size)
         header[name] = {"dtype": "BF16", "shape": size, "data_offsets": [offset, end]}
         offset = end
     text = json.dumps(header).encode()
-    generator = random.Random(0)
+    generator = random.Random(seed)
     with path.open("wb") as file:
         file.write(struct.pack("<Q", len(text)) + text)
         for size in shapes.values():
@@ -123,4 +122,4 @@ def write_checkpoint(shape: Shape, folder: Path) -> None:
         config |= {"architectures": ["LlamaForSequenceClassification"], "id2label": labels}
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer(shape.vocabulary)), "utf-8")
-    write_weights(shape, folder / "model.safetensors")
+    write_tensors(tensor_shapes(shape), folder / "model.safetensors")

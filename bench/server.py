@@ -25,6 +25,7 @@ def wait_for(condition: Callable[[], object], seconds: float = 1800) -> None:
 class Api:
     url: str
     key: str
+    pid: int = 0
 
     def raw(self, path: str, body: object = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
@@ -53,6 +54,7 @@ def running_server(data: Path, *flags: str) -> Iterator[Api]:
     api = Api(f"http://{address}", create_key(data))
     command = [str(JOUST), "serve", "--data", str(data), "--listen", address, *flags]
     with (data / "server.log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
+        api.pid = process.pid
         try:
             wait_for(lambda: process.poll() is not None or api.is_up())
             if process.poll() is not None:

@@ -89,9 +89,21 @@ SelectionRun RunSelection(const Simulation& simulation, const Foreknowledge& kno
   for (size_t i = 0; i < truth.size(); ++i) arena.Deploy(truth[i], candidates[i].prior);
   SelectionRun run;
   std::optional<int64_t> due;  // The votes at which the forecast has the choice settled.
+  if (simulation.loaded > 0) arena.Rotate(simulation.loaded, simulation.retirement.quorum);
+  // A true rating's mean over the run stays what it was drawn to be.
+  std::vector<double> drifts(simulation.drift > 0 ? truth.size() : 0);
+  std::ranges::generate(drifts, [&] { return simulation.drift * random.Normal(); });
+  const auto drift = [&](double share_of_run) {
+    for (size_t i = 0; i < drifts.size(); ++i) arena.MoveTrueRating(i, share_of_run * drifts[i]);
+  };
+  const double mean_drift = drifts.empty() ? 0 : Mean(drifts);
+  for (double& each : drifts) each -= mean_drift;
+  drift(-0.5);
 
   while (arena.votes() < votes) {
-    arena.Play(std::min(simulation.refit, votes - arena.votes()), MatchPolicyOf(simulation));
+    const int64_t step = std::min(simulation.refit, votes - arena.votes());
+    arena.Play(step, MatchPolicyOf(simulation));
+    drift(static_cast<double>(step) / static_cast<double>(votes));
     const Belief& belief = arena.estimates().belief();
     run.picked_well.push_back(std::ranges::max(truth) - truth[belief.Leader()] < kNegligibleLoss);
     if (forecasts && !due && arena.votes() >= votes / 10) {

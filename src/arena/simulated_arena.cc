@@ -4,7 +4,9 @@
 
 #include "arena/bradley_terry.h"
 #include "arena/clustering.h"
+#include "arena/rotation.h"
 #include "arena/screening.h"
+#include "arena/succession.h"
 
 namespace joust::arena {
 
@@ -19,12 +21,53 @@ std::string SimulatedArena::Deploy(double true_rating, Prior prior) {
   return id;
 }
 
+void SimulatedArena::Rotate(size_t places, Quorum quorum) {
+  loaded_.assign_range(std::span(deployed_).first(places));
+  champion_ = deployed_.front();
+  quorum_ = quorum;
+}
+
 void SimulatedArena::Play(int64_t votes, const MatchPolicy& policy) {
-  std::vector<uint32_t> models(deployed_.size());
-  std::ranges::transform(deployed_, models.begin(), [](const auto& id) { return std::stoi(id); });
   const Estimates none;
-  const Matchmaker matchmaker(snapshot_, policy.pairing == Pairing::kUniform ? none : estimates(),
-                              deployed_, policy);
+  const Estimates& known = policy.pairing == Pairing::kUniform ? none : estimates();
+  const Matchmaker all(snapshot_, known, deployed_, policy);
+  if (loaded_.empty()) {
+    Collect(votes, deployed_, all);
+    Fit();
+    return;
+  }
+  for (int64_t left = votes; left > 0; left -= kBattlesBetweenSwaps) {
+    SwapOne(all);
+    Collect(std::min(left, kBattlesBetweenSwaps), loaded_, {snapshot_, known, loaded_, policy});
+  }
+  Fit();
+  const std::optional<Challenge> challenge =
+      StrongestChallenge(snapshot_, champion_, deployed_, quorum_);
+  if (!challenge || !challenge->succeeds()) return;
+  champion_ = challenge->id;
+  if (!std::ranges::contains(loaded_, champion_)) Load(champion_, "");
+}
+
+void SimulatedArena::SwapOne(const Matchmaker& all) {
+  std::vector<bool> is_loaded(deployed_.size());
+  for (size_t i = 0; i < deployed_.size(); ++i)
+    is_loaded[i] = std::ranges::contains(loaded_, deployed_[i]);
+  const std::optional<Swap> swap = ChooseSwap(all, is_loaded, random_());
+  if (swap) Load(deployed_[swap->load], deployed_[swap->rival]);
+}
+
+// In place of the longest loaded, as a server does it.
+void SimulatedArena::Load(const std::string& id, const std::string& spared) {
+  loaded_.erase(std::ranges::min_element(loaded_, {}, [&](const std::string& each) {
+    return std::pair(each == champion_, each == spared);
+  }));
+  loaded_.push_back(id);
+}
+
+void SimulatedArena::Collect(int64_t votes, std::span<const std::string> ids,
+                             const Matchmaker& matchmaker) {
+  std::vector<uint32_t> models(ids.size());
+  std::ranges::transform(ids, models.begin(), [](const auto& id) { return std::stoi(id); });
   // A ring's model may be one that is never dealt.
   constexpr int kMostSkips = 1000;
   for (const int64_t end = votes_ + votes; votes_ < end;) {
@@ -38,7 +81,6 @@ void SimulatedArena::Play(int64_t votes, const MatchPolicy& policy) {
     }
     votes_ += battle.is_vote() ? 1 : 0;
   }
-  Fit();
 }
 
 std::vector<RetirementDecision> SimulatedArena::Retire(const RetirementPolicy& policy) {

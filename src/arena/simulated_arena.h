@@ -23,6 +23,10 @@ class SimulatedArena {
   // Collects votes on pairs that are chosen from the present fit, and then makes a new one.
   void Play(int64_t votes, const MatchPolicy& policy);
 
+  // From now on only so many are loaded at once, and the champion is always one. It is at least 2.
+  void Rotate(size_t places, Quorum quorum);
+  void MoveTrueRating(size_t model, double by) { true_ratings_[model] += by; }
+
   // Removes the models that have lost, and returns the decisions on them.
   std::vector<RetirementDecision> Retire(const RetirementPolicy& policy);
 
@@ -32,6 +36,9 @@ class SimulatedArena {
   const VoteLog& log() const { return log_; }  // It has no votes unless the voters are named.
 
  private:
+  void Collect(int64_t votes, std::span<const std::string> ids, const Matchmaker& matchmaker);
+  void SwapOne(const Matchmaker& all);
+  void Load(const std::string& id, const std::string& spared);
   void Record(const LoggedVote& battle);
   void Fit();
 
@@ -41,6 +48,9 @@ class SimulatedArena {
   std::vector<double> true_ratings_;  // Of every model so far.
   std::vector<Candidate> candidates_;
   std::vector<std::string> deployed_;
+  std::vector<std::string> loaded_;  // While they take turns. The longest loaded comes first.
+  std::string champion_;
+  Quorum quorum_;
   VoteLog log_;
   // While voters have no names, that of the models a > b is at a (a - 1) / 2 + b.
   std::vector<PairTally> tallies_;

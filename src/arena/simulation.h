@@ -23,6 +23,10 @@ struct Simulation {
   size_t threads = 1;
   Pairing pairing = Pairing::kAdaptive;
   RetirementPolicy retirement;
+  // These two are for SimulateSelection().
+  size_t loaded = 0;  // If it is not 0, so many fit in memory, and they take turns.
+  double drift = 0;   // The standard deviation of a true rating's steady change from the first vote
+                      // to the last.
 };
 
 // The leaderboard after some votes, as means over the runs.

@@ -73,6 +73,8 @@ Result<std::unique_ptr<Subprocess>> Subprocess::Start(const Command& command) {
   posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   // A group of its own keeps a terminal's Ctrl-C for us, who then end it in good order.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -20,6 +20,7 @@ struct Command {
   std::vector<std::string> arguments;                   // Passed as they are; no shell sees them.
   std::map<std::string, std::string> variables;         // Set on top of our own.
   std::function<bool(std::string_view name)> inherits;  // Which of our own it gets; else all.
+  Path folder;                                          // Its working folder, if that is not ours.
 };
 
 // A child process, killed and reaped on destruction. Not thread-safe.

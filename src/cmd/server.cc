@@ -121,11 +121,15 @@ Server::Server(const control::ServerConfig& config,
           .privacy = config.privacy,
           .records = config.records,
           .salt = std::move(salt)},
+      rotation_(*store_, *backends_.deployer, leaderboard_, options_, config.arena.matching),
       rater_(Seconds(1), std::bind_front(&Server::Rate, this)),
       auditor_(Seconds(1), std::bind_front(&Server::Audit, this)),
       maintenance_(Seconds(1),
                    [this, grace = config.teardown_after](const std::stop_token&) {
                      LogIfFailed(services_.experiments.Advance(Now()));
+                     const Result<bool> rotated = rotation_.Advance(services_.arena.battles_held());
+                     LogIfFailed(rotated);
+                     if (rotated.value_or(false)) reconciler_.Wake();
                      if (grace) LogIfFailed(control::TearDownExpired(*store_, *grace, Now()));
                      LogIfFailed(folder_lock_->Sweep());
                    }),
@@ -139,7 +143,7 @@ control::Stages Server::MakeStages() {
   control::Store& store = *store_;
   control::Deployer& deployer = *backends_.deployer;
   const control::ArtifactBuilder::Tools tools{store, *backends_.artifacts, *converter_,
-                                              options_.scratch};
+                                              options_.scratch, options_.disk_quota};
   const control::Reservations reservations{store, options_.capacity,
                                            [this] { reconciler_.Wake(); }};
   const control::Timeouts& timeouts = options_.timeouts;

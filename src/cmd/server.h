@@ -8,6 +8,7 @@
 #include "control/pipeline/pipeline.h"
 #include "control/server/backends.h"
 #include "control/server/data_folder.h"
+#include "control/service/rotation.h"
 #include "front/api/routes.h"
 #include "net/metrics/http_meter.h"
 
@@ -47,6 +48,7 @@ class Server {
   control::Leaderboard leaderboard_;
   control::Compactor compactor_;
   control::Services services_;
+  control::Rotation rotation_;
   Periodic rater_;        // It keeps the leaderboard fresh.
   Periodic auditor_;      // It screens the voters, and then crowns and retires.
   Periodic maintenance_;  // It does what falls due with time.

@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kDigestLength = 20;
 constexpr std::string_view kReady = "ready";  // In place of a profile.
 constexpr std::string_view kCheckpointEnding = "-original.safetensors";
+constexpr std::string_view kAdapterEnding = "-lora.gguf";
 
 bool IsName(std::string_view name) {
   return !name.empty() && name.size() <= 96 && IsAlphanumericOr(name, "_-.") &&
@@ -109,6 +110,17 @@ std::string PinnedSource(const ModelFacts& model) {
   return Spell({model.repo, model.commit, in_repo ? model.file : ""});
 }
 
+ModelFacts BaseOf(const ModelFacts& adapter) {
+  ModelFacts base = adapter;
+  const size_t mark = adapter.base.rfind('@');
+  base.repo = adapter.base.substr(0, mark);
+  base.commit = mark == std::string::npos ? "" : adapter.base.substr(mark + 1);
+  base.base.clear();
+  base.restricted = adapter.adapter && adapter.adapter->base_is_restricted;
+  base.adapter.reset();
+  return base;
+}
+
 std::string ArtifactName(const ModelFacts& model, Quantization quantization) {
   return fmt::format("{}-{}.gguf", ArtifactStem(model),
                      model.file.empty() ? kQuantizationNames[quantization] : kReady);
@@ -120,11 +132,17 @@ std::string CheckpointName(const ModelFacts& model) {
 
 bool IsCheckpointName(std::string_view name) { return name.ends_with(kCheckpointEnding); }
 
+std::string AdapterName(const ModelFacts& adapter) {
+  return ArtifactStem(adapter) + std::string(kAdapterEnding);
+}
+
+bool IsAdapterName(std::string_view name) { return name.ends_with(kAdapterEnding); }
+
 bool IsArtifactName(std::string_view name) {
   const auto parts = Split(name, '-');
   if (parts.size() < 3 || parts[parts.size() - 2].size() != kDigestLength) return false;
   const std::string_view kind = Split(parts.back(), '.').front();
-  return IsCheckpointName(name) ||
+  return IsCheckpointName(name) || IsAdapterName(name) ||
          (name.ends_with(".gguf") && (kind == kReady || kQuantizationNames.Find(kind)));
 }
 

@@ -31,6 +31,23 @@ struct ModelRef {
 Result<ModelRef> ParseModelRef(std::string_view text);
 std::string Spell(const ModelRef& ref);
 
+// Whether an adapter can be served beside its base, which other adapters then share.
+struct AdapterFacts {
+  std::string why_merged;  // Empty if it can.
+  uint64_t bytes = 0;      // In a worker.
+  uint64_t rank = 0;       // The highest.
+  bool base_is_restricted = false;
+
+  bool operator==(const AdapterFacts&) const = default;
+
+  void VisitFields(this auto& self, auto&& visit) {
+    visit({"why_merged"}, self.why_merged);
+    visit({"bytes"}, self.bytes);
+    visit({"rank"}, self.rank);
+    visit({"base_is_restricted"}, self.base_is_restricted);
+  }
+};
+
 // What a repo's small files say about its model.
 struct ModelFacts {
   std::string repo;  // "owner/name:folder" for a checkpoint that is not at the top of its repo.
@@ -40,12 +57,13 @@ struct ModelFacts {
   uint64_t context_length = 0;
   uint64_t labels = 0;  // Outputs of its classification head; 0 for a language model.
   uint64_t cache_bytes_per_token = 0;  // Of attention keys and values, over all layers.
-  std::string base;  // For an adapter: the PinnedSource() of the model that it is merged into.
-  std::string file;  // For a ready GGUF: the path of its first part,
-  uint64_t file_bytes = 0;  // and the size of its tensors.
-  bool restricted = false;  // It or its base is private or gated.
+  std::string base;                    // For an adapter: the PinnedSource() of its base.
+  std::string file;                    // For a ready GGUF: the path of its first part,
+  uint64_t file_bytes = 0;             // and the size of its tensors.
+  bool restricted = false;             // It or its base is private or gated.
   std::optional<ChatFacts> chat;
   uint64_t attention_heads = 0;  // 0 if it is not known.
+  std::optional<AdapterFacts> adapter;
 
   bool is_encoder() const { return architecture.contains("Bert"); }
 
@@ -65,18 +83,25 @@ struct ModelFacts {
     visit({"restricted"}, self.restricted);
     visit({"chat"}, self.chat);
     visit({.key = "attention_heads", .omit_if_zero = true}, self.attention_heads);
+    visit({"adapter"}, self.adapter);
   }
 };
 
 // A source that names the same files for as long as they exist.
 std::string PinnedSource(const ModelFacts& model);
 
+// The facts of the base of an adapter that need not be merged, which has the same shape.
+ModelFacts BaseOf(const ModelFacts& adapter);
+
 // The name of a converted model. The same weights and profile always give the same name.
 std::string ArtifactName(const ModelFacts& model, Quantization quantization);
 // The name of its safetensors, which vLLM loads whatever the profile.
 std::string CheckpointName(const ModelFacts& model);
 bool IsCheckpointName(std::string_view name);
-bool IsArtifactName(std::string_view name);  // Of either kind.
+// The name of an adapter that is stored apart from its base.
+std::string AdapterName(const ModelFacts& adapter);
+bool IsAdapterName(std::string_view name);
+bool IsArtifactName(std::string_view name);  // Of any kind.
 
 // A reward model has one output, or two, of which the second means "good".
 Result<> CheckRewardLabels(std::string_view model, uint64_t labels);

@@ -58,6 +58,7 @@ struct Settings {
   std::string model_base;  // For an adapter, in place of the base that it names.
   Audience audience;
   Runtime runtime = Runtime::kDefault;
+  bool merge_adapter = false;  // Even if it could share its base.
 
   bool is_blend() const { return !members.empty(); }
   bool is_hosted() const;  // `model_repo` is "URL#MODEL", and someone else runs the model.
@@ -82,6 +83,9 @@ struct Settings {
            .help = "Optional. For a LoRA adapter, a repo in place of the base that it names.",
            .omit_if_zero = true},
           self.model_base);
+    visit(
+        {.key = "merge_adapter", .label = "Merge the adapter into its base", .omit_if_zero = true},
+        self.merge_adapter);
     visit({.key = "profile", .label = "Weights", .choices = kQuantizationNames.names},
           self.quantization);
     visit({.key = "runtime",

@@ -24,6 +24,10 @@ std::vector<std::string> VllmArguments(const VllmOptions& options, uint16_t port
     arguments.emplace_back("--enforce-eager");  // Compiling for a CPU takes minutes at each start.
     arguments.emplace_back(is_q8 ? "--dtype=bfloat16" : "--dtype=float32");
   }
+  if (options.takes_adapters) {
+    arguments.insert(arguments.end(), {"--enable-lora", "--max-loras=4", "--max-cpu-loras=64",
+                                       fmt::format("--max-lora-rank={}", kVllmMaxLoraRank)});
+  }
   if (options.cache_bytes > 0) {
     arguments.push_back(fmt::format("--kv-cache-memory-bytes={}", options.cache_bytes));
   }

@@ -15,6 +15,9 @@ inline constexpr std::string_view kVllmModelName = "model";
 // tokenizer.
 inline constexpr const char* kUnpackedTokenizer = "tokenizer.gguf";
 
+// vLLM sets memory aside for adapters of its highest rank, however small they are.
+inline constexpr size_t kVllmMaxLoraRank = 64;
+
 // All that varies in its command line. None of it is text that a developer has written.
 struct VllmOptions {
   size_t context_length = 0;
@@ -22,6 +25,7 @@ struct VllmOptions {
   size_t gpus = 0;                                // With none, it runs on the CPU.
   double memory_share = 0;                        // Of each GPU.
   uint64_t cache_bytes = 0;  // On each device. With 0, the cache gets the rest of that share.
+  bool takes_adapters = false;
 
   void VisitFields(this auto& self, auto&& visit) {
     visit({"context_length"}, self.context_length);
@@ -29,6 +33,7 @@ struct VllmOptions {
     visit({"gpus"}, self.gpus);
     visit({"memory_share"}, self.memory_share);
     visit({"cache_bytes"}, self.cache_bytes);
+    visit({"takes_adapters"}, self.takes_adapters);
   }
 };
 

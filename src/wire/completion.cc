@@ -62,6 +62,7 @@ Json BodyOf(const CompletionRequest& request) {
   for (const CompletionRequest::Input& input : request.prompts) {
     std::visit([&](const auto& prompt) { body["prompt"].push_back(prompt); }, input);
   }
+  if (!request.adapter.empty()) body["adapter"] = request.adapter;
   request.sampling.VisitFields(JsonWriter{body});
   return body;
 }
@@ -86,6 +87,7 @@ Result<CompletionRequest> ParseCompletionRequest(const Json& body) {
   fields.ReadSeed(request.seed);
   fields.Read("ignore_eos", request.ignore_eos);
   fields.Read("cache_prompt", request.cache_prompt);
+  if (fields.Peek("adapter").is_string()) fields.Read("adapter", request.adapter);
   request.streaming = ReadStreaming(fields);
   if (request.streaming.wanted && request.best_of > request.n) {
     fields.Expected("best_of", "the same as n in a stream");

@@ -29,6 +29,7 @@ struct CompletionRequest {
   bool echo = false;               // Each choice begins with its prompt.
   std::optional<size_t> logprobs;  // Asks for each token's, and for so many of the likeliest.
   std::string model;               // A worker answers to any.
+  std::string adapter;             // One that the worker has loaded. A server sets its own.
   std::vector<std::string> warnings;
 };
 

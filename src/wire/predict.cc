@@ -18,6 +18,13 @@ std::vector<Prediction::Candidate> Prediction::Ranked() const {
   return ranked;
 }
 
+void Prediction::SetScores(Scores scores) {
+  reward_input = std::move(scores.reward_input);
+  for (size_t i = 0; i < candidates.size(); ++i) candidates[i].reward = scores.rewards[i];
+  replies_to_score.clear();
+  model_output = Ranked().front().text;
+}
+
 Result<PredictRequest> ParsePredictRequest(const Json& body) {
   Fields fields(body);
   PredictRequest request{.conversation = ReadConversation(fields),
@@ -29,6 +36,8 @@ Result<PredictRequest> ParsePredictRequest(const Json& body) {
   fields.Read("background", request.background);
   fields.Read("cache_prompt", request.cache_prompt);
   fields.Read("pick_longest", request.pick_longest);
+  fields.Read("adapter", request.adapter);
+  fields.Read("scored_elsewhere", request.scored_elsewhere);
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return request;
@@ -43,6 +52,8 @@ Json ToJson(const PredictRequest& request) {
   if (request.background) json["background"] = true;
   if (!request.cache_prompt) json["cache_prompt"] = false;
   if (request.pick_longest) json["pick_longest"] = true;
+  if (!request.adapter.empty()) json["adapter"] = request.adapter;
+  if (request.scored_elsewhere) json["scored_elsewhere"] = true;
   if (request.seed) json["seed"] = *request.seed;
   return json;
 }

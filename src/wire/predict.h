@@ -26,10 +26,25 @@ struct PredictRequest {
   bool background = false;    // It gives way to live requests.
   bool cache_prompt = true;   // It may read the prefix cache, and add to it.
   bool pick_longest = false;  // The reward is a reply's length, even if there is a reward model.
+  std::string adapter;        // One that the worker has loaded.
+  bool scored_elsewhere = false;  // The caller will have another worker score the candidates.
 };
 
 // OpenAI's words for a reply that ended by itself, and for one that hit its limit of tokens.
 inline constexpr std::array<std::string_view, 2> kFinishReasons{"stop", "length"};
+
+// What a reward model makes of some replies.
+struct Scores {
+  std::string reward_input;
+  std::vector<double> rewards;
+  Seconds yielded{0};
+
+  void VisitFields(this auto& self, auto&& visit) {
+    visit({"reward_input"}, self.reward_input);
+    visit({"rewards"}, self.rewards);
+    visit({"yielded_seconds"}, self.yielded);
+  }
+};
 
 struct Prediction {
   struct Candidate {
@@ -56,9 +71,11 @@ struct Prediction {
   size_t output_tokens = 0;  // Of all candidates.
   Seconds yielded{0};        // How long a background request stood still for live ones.
   size_t cached_tokens = 0;  // Of the input, which came from the prefix cache.
+  std::vector<std::string> replies_to_score;  // With `scored_elsewhere`: one for each candidate.
 
   // Best first: real replies, then echoes, then empty candidates, and each kind by reward.
   std::vector<Candidate> Ranked() const;
+  void SetScores(Scores scores);  // It has one for each candidate. The output is chosen again.
 
   void VisitFields(this auto& self, auto&& visit) {
     visit({"model_input"}, self.model_input);
@@ -69,6 +86,7 @@ struct Prediction {
     visit({"output_tokens"}, self.output_tokens);
     visit({"yielded_seconds"}, self.yielded);
     visit({"cached_tokens"}, self.cached_tokens);
+    visit({.key = "replies_to_score", .omit_if_zero = true}, self.replies_to_score);
   }
 };
 

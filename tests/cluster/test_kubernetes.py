@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from fake_hub import Repo, adapter_files
 from harness import CHAT, call, scrape, wait_for
 from minio import SECRET_KEY
 from rig import refusal_to_start, run_suite
@@ -282,3 +283,24 @@ def test_a_real_model_goes_from_submit_to_teardown_on_two_servers(
         second.ok(f"models/{model}/teardown", {})
     wait_for(lambda: namespace.leftovers() == [] == minio.models(settings))
     assert node.workers(namespace) == []
+
+
+def test_adapters_share_their_bases_pods_and_each_replica_gets_them(
+    serve, namespace, node, minio, hub
+):
+    hub.add("a/base", "mistral")
+    hub.repos["a/one"] = Repo(adapter_files())
+    hub.repos["a/two"] = Repo(adapter_files(lora_alpha=1, alpha_pattern={}))
+    server = serve(**minio.settings(), **namespace.settings(), kubernetes_replicas=2)
+    models = [
+        server.deploy(repo, reward_model="none", generation_params=QUICK)
+        for repo in ("a/one", "a/two")
+    ]
+    wait_for(lambda: len(node.workers(namespace)) == 2)
+
+    def replies(model):
+        chats = (CHAT | {"seed": 1, "conversation_id": str(number)} for number in range(12))
+        return {server.ok(f"models/{model}/chat", chat)["model_output"] for chat in chats}
+
+    one, two = map(replies, models)
+    assert (len(one), len(two), len(one | two)) == (1, 1, 2)

@@ -253,3 +253,10 @@ class FakeHub(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+
+def adapter_files(name="patterns", **changes):
+    """One of the fixtures' adapters, with a/base as its base."""
+    files = files_in(TINY.parent / "adapters" / name)
+    config = json.loads(files["adapter_config.json"]) | {"base_model_name_or_path": "a/base"}
+    return files | {"adapter_config.json": json.dumps(config | changes).encode()}

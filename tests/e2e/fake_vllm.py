@@ -5,6 +5,7 @@ llama-server computes, as a child process that would outlive this one, like vLLM
 """
 
 import argparse
+import functools
 import json
 import os
 import socket
@@ -28,7 +29,13 @@ def parse_arguments(words):
     for flag in ("host", "served-model-name"):
         add(f"--{flag}")
     counts = "port max-model-len max-num-seqs max-num-batched-tokens tensor-parallel-size"
-    for flag in [*counts.split(), "kv-cache-memory-bytes"]:
+    for flag in [
+        *counts.split(),
+        "kv-cache-memory-bytes",
+        "max-loras",
+        "max-cpu-loras",
+        "max-lora-rank",
+    ]:
         add(f"--{flag}", type=int)
     add("--gpu-memory-utilization", type=float)
     for flag, choices in {
@@ -41,7 +48,7 @@ def parse_arguments(words):
     }.items():
         add(f"--{flag}", choices=choices)
     switches = "enable-prefix-caching skip-tokenizer-init no-trust-remote-code enforce-eager"
-    for flag in [*switches.split(), "disable-uvicorn-access-log"]:
+    for flag in [*switches.split(), "disable-uvicorn-access-log", "enable-lora"]:
         add(f"--{flag}", action="store_true")
     return parser.parse_args(words)
 
@@ -62,12 +69,17 @@ def check_cache(options):
         )
 
 
-def start_engine(options, joust, llama_server):
+def start_engine(options, joust, llama_server, adapter=None):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch:
         gguf = Path(scratch) / "model.gguf"
-        subprocess.run([joust, "convert", options.folder, gguf, "--profile", "f16"], check=True)
+        source = (
+            [adapter, gguf, "--base", options.folder.resolve()]
+            if adapter
+            else [options.folder.resolve(), gguf]
+        )
+        subprocess.run([joust, "convert", *source, "--profile", "f16"], check=True)
         flags = f"--host 127.0.0.1 --port {port} --threads 1 --device none --parallel 1 --no-warmup"
         context = f"--ctx-size {options.max_model_len + 256} --cache-ram 0 --log-disable"
         engine = subprocess.Popen([llama_server, "--model", gguf, *flags.split(), *context.split()])
@@ -83,7 +95,11 @@ def start_engine(options, joust, llama_server):
 def tokens_beyond_ascii(folder):
     """llama-server fails on text that is not UTF-8, which a random model would write."""
     vocabulary = json.loads((folder / "tokenizer.json").read_text())["model"]["vocab"]
-    return [token for piece, token in vocabulary.items() if not piece.lstrip("Ġ").isascii()]
+    return [
+        token
+        for piece, token in vocabulary.items()
+        if not piece.lstrip("Ġ▁").isascii() or piece.startswith("<0x")
+    ]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -125,15 +141,37 @@ class Handler(BaseHTTPRequestHandler):
         request |= {"ignore_eos": body.get("ignore_eos", False), "stream": True}
         request["logit_bias"] = [[token, False] for token in self.server.banned]
         tokens = []
-        with DIRECT.open(f"{self.server.engine}/completion", json.dumps(request).encode()) as lines:
+        _, url = self.server.engines[body["model"]]
+        with DIRECT.open(f"{url}/completion", json.dumps(request).encode()) as lines:
             for line in lines:
                 if line.startswith(b"data: "):
                     tokens += json.loads(line[6:]).get("tokens", [])
         return tokens or [0]
 
+    def change_adapters(self, body):
+        """Each gets an engine of its own, with the adapter merged in."""
+        server = self.server
+        if not server.options.enable_lora or os.environ["VLLM_ALLOW_RUNTIME_LORA_UPDATING"] != "1":
+            self.answer(404, '{"detail": "Not Found"}')
+            return
+        if self.path == "/v1/load_lora_adapter":
+            server.engines[body["lora_name"]] = server.start_engine(body["lora_path"])
+        else:
+            server.engines.pop(body["lora_name"])[0].kill()
+        self.answer(200, "Success", "text/plain")
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if not self.admits():
+            return
+        if self.path.endswith("_lora_adapter"):
+            self.change_adapters(body)
+            return
+        if (
+            body.setdefault("model", self.server.options.served_model_name)
+            not in self.server.engines
+        ):
+            self.answer(404, json.dumps({"error": {"message": "No such model.", "code": 404}}))
             return
         if fault := self.fault_of(body):
             self.answer(400, json.dumps({"error": {"message": fault, "code": 400}}))
@@ -162,7 +200,8 @@ def main(joust, llama_server):
     check_cache(options)
     engine, url = start_engine(options, joust, llama_server)
     server = ThreadingHTTPServer((options.host, options.port), Handler)
-    server.options, server.engine = options, url
+    server.options, server.engines = options, {options.served_model_name: (engine, url)}
+    server.start_engine = functools.partial(start_engine, options, joust, llama_server)
     server.banned = tokens_beyond_ascii(options.folder)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     engine.wait()

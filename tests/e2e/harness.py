@@ -1,5 +1,7 @@
 """Runs the real binaries as a user would."""
 
+import contextlib
+import itertools
 import json
 import os
 import re
@@ -223,7 +225,20 @@ class Server(Daemon):
         ]
 
     def workers(self):
-        return [child for child in self.children() if not is_gone(child)]
+        """Its child processes, but for those that only run a shared reward model."""
+        rewards = self.reward_workers()
+        return [child for child in self.children() if not is_gone(child) and child not in rewards]
+
+    def reward_workers(self):
+        found = []
+        for child in self.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                words = child.cmdline()
+                if ("worker", "--reward") in itertools.pairwise(
+                    words
+                ) and "--upstream" not in words:
+                    found.append(child)
+        return found
 
     def files(self):
         """All in the data folder but the database and the locks."""

@@ -217,6 +217,7 @@ TABLE = [
     get("/api/models/", DEVELOPERS),
     get("/api/models/{}", OWNER),
     get("/api/models/{}/flagged", OWNER),
+    get("/api/models/{}/source", OWNER),
     get("/api/models/{}/weights", OWNER),
     get("/api/models/{}/evidence", ANYONE),
     post("/api/models/{}/audience", OWNER, {"private": False}),

@@ -36,7 +36,7 @@ def convert(tmp_path, hub):
     return run
 
 
-def test_an_adapter_is_merged_and_its_artifact_depends_on_its_base_too(server, hub, publish):
+def test_an_adapters_artifact_depends_on_its_base_too(server, hub, publish):
     def candidates(model):
         return server.ok(f"models/{model}/chat", CHAT | {"seed": 1})["candidates"]
 

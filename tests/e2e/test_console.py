@@ -194,8 +194,8 @@ def test_an_admin_runs_an_experiment_and_manages_keys(server, browser):
     assert browser.texts("#arms tbody tr:nth-child(5) b") == ["0.0%", "100.0%"]
 
     browser.go("nav a[href='/admin']")
-    assert browser.texts("#workers .name") == [control, variant]
-    assert browser.texts("#workers .tag") == ["ready"]
+    assert browser.texts("#workers .name") == [control, variant] * 2  # With the reward model's.
+    assert browser.texts("#workers .tag") == ["ready"] * 2
     browser.fill({"name": "grace"})
     browser.go("#create")
     (key,) = browser.texts("#new-key")

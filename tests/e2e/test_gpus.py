@@ -41,6 +41,7 @@ def test_the_backend_suite_passes_on_it(offered):
     tests = [f"Tiny/InLibllama.MatchesTransformers/{model}" for model in models] + [
         "Tiny/LlamaCache.ForksAndNeighboursSurviveItsGrowth/tiny_qwen2",
         "LlamaBackend.AClonePausesAndGivesTheSameOutput",
+        "OnKernelsAndLibllama/AdapterApart.GivesPeftsLogitsInABatchWithItsBase/1",
         "LlamaBackend.AMixedBatchGivesOurKernelsGreedyTexts",
     ]
     suite = [JOUST.with_name("joust-tests"), "--gtest_filter=" + ":".join(tests)]

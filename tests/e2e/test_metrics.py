@@ -33,7 +33,7 @@ def test_the_server_counts_what_happened(serve):
     assert [value("joust_votes", winner=each) for each in ("a", "tie")] == [0, 1]
     statuses = ("deployed", "failed", "pending")
     assert [value("joust_submissions", status=each) for each in statuses] == [2, 1, 0]
-    assert value("joust_workers", phase="ready") == 1
+    assert value("joust_workers", phase="ready") == 2  # One has the reward model.
     assert value("joust_generation_queue_bound") == 64
     assert value("joust_worker_memory_budget_bytes") == 4096 << 20
     assert 0 < value("joust_worker_memory_reserved_bytes") < 4096 << 20

@@ -3,6 +3,7 @@
 import json
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from doctor import doctor
@@ -76,6 +77,7 @@ def test_vllm_gets_the_repos_own_weights_but_no_code_and_no_secret(
 ):
     files = files_in(TINY / "llama3-rope")
     code = {"auto_map": {"AutoModel": "own.Model"}, "_attn_implementation_internal": "a/kernel"}
+    code["speculators_config"] = {"verifier": {"name_or_path": "another/model"}}
     config = json.loads(files["config.json"])
     files |= {"config.json": json.dumps(config | code).encode(), "own.py": b"raise SystemExit"}
     hub.repos["a/coded"] = Repo(files)
@@ -97,12 +99,29 @@ def test_vllm_gets_the_repos_own_weights_but_no_code_and_no_secret(
     assert len(variables["VLLM_API_KEY"]) >= 32
     assert variables["VLLM_API_KEY"] not in " ".join(words) + server.log(first) + server.output()
     assert {"--enable-prefix-caching", "--no-trust-remote-code"} <= set(words)
-    folder = server.data / words[words.index("serve") + 1]
+    assert words[words.index("serve") + 1] == "."  # The same at each start, for its compile cache.
+    folder = Path(vllm.cwd())
     assert not list(folder.glob("*.py"))
     assert json.loads((folder / "config.json").read_text()) == config
     assert tensors_of((folder / "model.safetensors").read_bytes()) == tensors_of(
         files["model.safetensors"]
     )
+
+
+def test_a_long_reply_does_not_cost_the_prompt_its_place_in_the_context(serve, hub, program):
+    files = files_in(TINY / "llama3-rope")
+    config = json.loads(files["config.json"]) | {"max_position_embeddings": 8192}
+    hub.repos["a/long"] = Repo(files | {"config.json": json.dumps(config).encode()})
+    server = serve(vllm_command=program, runtime="vllm")
+    chat = {"model": server.deploy("a/long", **PLAIN), "stop": ["e", "t", "a"]}
+    chat["messages"] = [{"role": "user", "content": "How do I boil an egg?"}]
+    usages = [
+        call(f"{server.url}/v1/chat/completions", chat | {"max_tokens": most}, server.key)[1][
+            "usage"
+        ]
+        for most in (4, 2040)
+    ]
+    assert usages[0]["prompt_tokens"] == usages[1]["prompt_tokens"] > 8
 
 
 def tensors_of(content):

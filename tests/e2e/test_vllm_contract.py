@@ -51,6 +51,7 @@ class Managed:
         return subprocess.run(
             [self.program, *arguments],
             env=environment(**self.vllm.environ()),
+            cwd=self.vllm.cwd(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -1,5 +1,6 @@
 """The vllm programs that tests run: a fake, and a real one if JOUST_TEST_VLLM names it."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -31,8 +32,11 @@ def vllm_program(kind, folder):
 
 def vllms_of(server):
     """The processes that its workers have started."""
-    workers = psutil.Process(server.process.pid).children()
-    return [child for worker in workers for child in worker.children() if not is_gone(child)]
+    found = []
+    for worker in psutil.Process(server.process.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [child for child in worker.children() if not is_gone(child)]
+    return found
 
 
 def flags_of(words):

@@ -20,6 +20,9 @@ class WatchedBackend final : public Backend {
   std::unique_ptr<Backend> CloneSharingWeights(PauseHook pause) const override {
     return real_->CloneSharingWeights(pause);
   }
+  Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) const override {
+    return real_->LoadAdapter(file);
+  }
   size_t capacity() const override { return room; }
   size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const override {
     return real_->RoomFor(prompt, branches, new_tokens);

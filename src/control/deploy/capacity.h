@@ -16,7 +16,11 @@ struct Allocation {
   std::vector<WorkerSpec> workers;
 };
 
-// The estimates of all their workers. A shared worker counts once.
+// Of a converted model, in bytes.
+uint64_t WeightBytes(const model::ModelFacts& model, model::Quantization quantization);
+
+// The estimates of all their workers. A shared worker counts once, and so does each of its
+// adapters.
 uint64_t MemoryOf(std::span<const Allocation> allocations);
 
 // Whose workers a server runs.
@@ -36,6 +40,13 @@ struct Capacity {
   WorkerScope scope;
   bool has_gpus = false;       // Joust's own engine can use some.
   bool vllm_has_gpus = false;  // Without them, vLLM runs on the CPU.
+  // In bytes, if they are known: the room on the largest GPU for Joust's engine and for vLLM, and
+  // on all of vLLM's together.
+  std::optional<uint64_t> largest_gpu;
+  std::optional<uint64_t> largest_vllm_card;
+  std::optional<uint64_t> vllm_cards;
+  bool shares_rewards = false;  // Reward models get workers of their own.
+  bool rotates = false;         // Deployed models are unloaded to make room for others.
 
   // With an estimate of their memory: weights, a fixed overhead, and a cache for a few requests
   // and for the prompts that it keeps.

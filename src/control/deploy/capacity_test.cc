@@ -83,5 +83,63 @@ TEST(Capacity, OnAGpuTheCacheHoldsSixteenRequestsAndVllmsOneWholeContext) {
   EXPECT_GT(Must(capacity.WorkerOf(submission).vllm).cache, 2048 * kPerToken);
 }
 
+constexpr uint64_t kGigabyte = 1'000'000'000;
+
+// Llama 3.1 8B, whose keys and values take 128 KiB for each token.
+Submission Llama8b(const Weights& weights,
+                   model::Quantization quantization = model::Quantization::kQ8) {
+  return {.settings = {.quantization = quantization},
+          .findings = {.model = {.parameters = 8'030'000'000,
+                                 .context_length = 131'072,
+                                 .cache_bytes_per_token = 128 << 10,
+                                 .attention_heads = 32,
+                                 .adapter = model::AdapterFacts{.bytes = 80'000'000}},
+                       .reward = {.parameters = weights.reward.empty() ? 0U : 100'000'000U},
+                       .weights = weights}};
+}
+
+TEST(Sharing, AdaptersAndRewardModelsCountOnce) {
+  const auto memory_of = [](std::initializer_list<Weights> all) {
+    Allocation allocation;
+    for (const Weights& weights : all)
+      allocation.workers.push_back(Capacity().WorkerOf(Llama8b(weights)));
+    return MemoryOf({&allocation, 1});
+  };
+  const Weights one{.model = "base", .adapter = "one"};
+  const Weights two{.model = "base", .adapter = "two"};
+  EXPECT_EQ(memory_of({one, two, two}), memory_of({{"base"}}) + 160'000'000);
+
+  const Weights a{.model = "a", .reward = "r", .shares_reward = true};
+  const Weights b{.model = "b", .reward = "r", .shares_reward = true};
+  EXPECT_GT(memory_of({a}), memory_of({{"a"}}) + 100'000'000);
+  EXPECT_EQ(memory_of({a, b}), memory_of({a}) + memory_of({{"b"}}));
+}
+
+TEST(Cards, TheCacheShrinksBeforeAModelLeavesTheCard) {
+  Capacity capacity{.has_gpus = true, .vllm_has_gpus = true};
+  const Submission own = Llama8b({"gguf"});
+  const Submission on_vllm =
+      Llama8b({.model = "m", .vllm_context = 2048, .vllm_quantization = model::Quantization::kF16});
+  EXPECT_GT(capacity.WorkerOf(own).memory, 12 * kGigabyte);
+  EXPECT_GT(capacity.WorkerOf(on_vllm).memory, 21 * kGigabyte);
+  capacity.largest_gpu = 12 * kGigabyte;
+  capacity.largest_vllm_card = 21 * kGigabyte;
+  EXPECT_EQ(capacity.WorkerOf(own).memory, 12 * kGigabyte);
+  EXPECT_LE(capacity.WorkerOf(on_vllm).memory, 21 * kGigabyte);
+}
+
+TEST(Cards, VllmWaitsForRoomOnThemWhateverTheMachineHas) {
+  Capacity capacity{.memory = 500 * kGigabyte, .vllm_has_gpus = true, .vllm_cards = 24 * kGigabyte};
+  const auto on_vllm = [&](const std::string& name) {
+    return std::vector<Allocation>{
+        {name, "", {capacity.WorkerOf(Llama8b({.model = name, .vllm_context = 2048}))}}};
+  };
+  EXPECT_FALSE(capacity.Obstacle({}, on_vllm("a")));
+  EXPECT_THAT(capacity.Obstacle(on_vllm("a"), on_vllm("b")).value_or(""),
+              testing::HasSubstr("vLLM's cards"));
+  capacity.vllm_cards = 8 * kGigabyte;
+  EXPECT_TRUE(Fails(capacity.CheckAlone(on_vllm("a").front()), Code::kNoSpace, "add a card"));
+}
+
 }  // namespace
 }  // namespace joust::control

@@ -52,6 +52,10 @@ class Deployer {
   // worker that only ever does the latter may be taken down as hung.
   virtual void NoteRequest(const std::string& /*name*/, Time /*asked*/, bool /*answered*/) {}
 
+  // Has a worker load an adapter among the artifacts. It fails as wire::UploadAdapter() does.
+  virtual Result<> SendAdapter(const wire::Endpoint& worker, const std::string& artifact,
+                               const net::Cancelled& cancelled) = 0;
+
   // Whether such a worker would get GPUs if it were started now. False if it cannot tell. It may
   // take seconds.
   virtual bool HasGpuRoomFor(const WorkerSpec& /*spec*/) { return false; }

@@ -32,6 +32,12 @@ class FakeDeployer final : public Deployer {
     return {std::from_range, std::views::values(workers_)};
   }
 
+  Result<> SendAdapter(const wire::Endpoint& /*worker*/, const std::string& artifact,
+                       const net::Cancelled& /*cancelled*/) override {
+    if (artifact != damaged_adapter) return {};
+    return Fail({.code = Code::kCorrupt, .subject = artifact}, "It is damaged.");
+  }
+
   bool HasGpuRoomFor(const WorkerSpec& /*spec*/) override { return has_gpu_room; }
 
   // These two need no Start() before them.
@@ -52,6 +58,7 @@ class FakeDeployer final : public Deployer {
   }
 
   std::atomic<bool> has_gpu_room = false;
+  std::string damaged_adapter;
 
  private:
   std::mutex mutex_;

@@ -51,7 +51,12 @@ Result<Placement> GpuLedger::Plan(const WorkerSpec& spec) const {
   const Result<std::vector<model::Gpu>> gpus = ProbeGpus(program_, choice_);
   LogIfFailed(gpus);
   const std::vector<model::Gpu> usable = gpus.value_or(std::vector<model::Gpu>());
-  if (!spec.vllm) return PlaceWorker(spec.memory, usable, others, host_memory_);
+  if (!spec.vllm) {
+    const Result<Placement> whole = PlaceWorker(spec.memory, usable, others, host_memory_);
+    if (whole && whole->on_host == 0) return *whole;
+    // The worker fits its cache to what it finds left.
+    return PlaceWorker(spec.memory - spec.spare_cache, usable, others, host_memory_);
+  }
 
   // vLLM runs on the CPU, but its reward model need not.
   const Placement on_host = JOUST_TRY(PlaceWorker(spec.memory, {}, others, host_memory_));

@@ -21,16 +21,6 @@ uint64_t UnpromisedOn(const model::Gpu& gpu, std::span<const Placement> others) 
   return std::min(free, total);
 }
 
-// A guard is placed only when it is needed, by which time vLLM could have taken every card.
-void SetRoomAsideForGuard(std::span<model::Gpu> cards) {
-  constexpr uint64_t kRoomForGuard = uint64_t{2560} << 20;  // The default one, with the overhead.
-  for (model::Gpu& card : cards | std::views::reverse) {
-    if (!card.is_open_to_libllama()) continue;
-    card.free -= std::min(card.free, kRoomForGuard);
-    return;
-  }
-}
-
 // On `count` cards like the first of `cards`, which are sorted by their free memory.
 std::optional<Placement> SpreadVllm(const VllmDemand& demand, uint64_t scorer,
                                     std::span<const model::Gpu> cards, size_t count) {
@@ -92,10 +82,19 @@ Result<Placement> PlaceVllm(const WorkerSpec& spec, std::vector<model::Gpu> card
   }
   return Fail(Code::kNoSpace,
               "vLLM needs about {} on one card, or that split over several of one kind, and the "
-              "emptiest card has {} left. Deactivate another model, or choose a smaller profile or "
-              "fewer tokens.",
+              "emptiest card has {} left. Deactivate another model, choose a smaller profile, "
+              "or ask the operator to lower cache_mb.",
               FormatBytes(VllmShareOf(demand, 1) + spec.scorer_memory),
               FormatBytes(cards.empty() ? 0 : cards.front().free));
+}
+
+void SetRoomAsideForGuard(std::span<model::Gpu> cards) {
+  constexpr uint64_t kRoomForGuard = uint64_t{2560} << 20;  // The default one, with the overhead.
+  for (model::Gpu& card : cards | std::views::reverse) {
+    if (!card.is_open_to_libllama()) continue;
+    card.free -= std::min(card.free, kRoomForGuard);
+    return;
+  }
 }
 
 uint64_t VllmShareOf(const VllmDemand& demand, size_t cards) {

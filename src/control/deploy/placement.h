@@ -33,6 +33,9 @@ Result<Placement> PlaceWorker(uint64_t bytes, std::vector<model::Gpu> gpus,
 Result<Placement> PlaceVllm(const WorkerSpec& spec, std::vector<model::Gpu> cards,
                             std::span<const Placement> others);
 
+// A guard is placed only when it is needed, by which time vLLM could have taken every card.
+void SetRoomAsideForGuard(std::span<model::Gpu> cards);
+
 // vLLM's own bytes on each of so many cards.
 uint64_t VllmShareOf(const VllmDemand& demand, size_t cards);
 

@@ -12,6 +12,7 @@
 #include "control/deploy/nvidia_cards.h"
 #include "control/deploy/supervisor.h"
 #include "model/vllm.h"
+#include "wire/adapters.h"
 #include "wire/field_json.h"
 
 namespace joust::control {
@@ -35,7 +36,8 @@ model::VllmOptions VllmOptionsOf(const Weights& weights, const VllmDemand& deman
   model::VllmOptions options{.context_length = weights.vllm_context,
                              .quantization = weights.vllm_quantization,
                              .gpus = cards.size(),
-                             .cache_bytes = demand.cache};
+                             .cache_bytes = demand.cache,
+                             .takes_adapters = weights.vllm_takes_adapters};
   if (cards.empty()) return options;
   options.memory_share = static_cast<double>(VllmShareOf(demand, cards.size())) /
                          static_cast<double>(cards.front().total);
@@ -102,8 +104,10 @@ class WorkerProcess {
   Result<> Run(const std::stop_token& stop, Command command) {
     const GpuLedger::Claim claim = JOUST_TRY(Place(stop));
     const std::string token = RandomHex(24);
-    const Path folder = options_.scratch / ("vllm-" + RandomHex(4));
+    const Path folder = options_.scratch / ("worker-" + RandomHex(4));
     command.arguments.insert(command.arguments.end(), {"--gpus", claim->choice});
+    if (!spec_.weights.model.empty())
+      command.arguments.insert(command.arguments.end(), {"--scratch", folder});
     if (spec_.vllm) {
       if (options_.vllm_program.empty()) {
         return Fail(Code::kUnsupported,
@@ -125,7 +129,7 @@ class WorkerProcess {
     }
     Result<> outcome = RunSupervised(command, options_.freeze_timeout, stop, on_event);
     if (!outcome) outcome.error().message = WithoutPaths(outcome.error().message, command);
-    if (spec_.vllm) LogIfFailed(RemoveAll(folder));
+    LogIfFailed(RemoveAll(folder));
     return outcome;
   }
 
@@ -195,6 +199,11 @@ class ProcessDeployer final : public Deployer {
     if (found != workers_.end()) found->second->NoteRequest(asked, answered);
   }
 
+  Result<> SendAdapter(const wire::Endpoint& worker, const std::string& artifact,
+                       const net::Cancelled& cancelled) override {
+    return wire::UploadAdapter(worker, artifact, JOUST_TRY(artifacts_.Locate(artifact)), cancelled);
+  }
+
   bool HasGpuRoomFor(const WorkerSpec& spec) override { return ledger_.HasGpuRoomFor(spec); }
 
  private:
@@ -237,6 +246,7 @@ Result<Command> WorkerCommand(const WorkerSpec& spec, const ProcessOptions& opti
   options.VisitFields([&](const Field& field, const auto& value) {
     arguments.insert(arguments.end(), {"--" + FlagNameOf(field), FlagValueOf(field, value)});
   });
+  if (spec.expects_background) arguments.emplace_back("--expect-background");
   if (!options.traffic_lock.empty()) {
     arguments.insert(arguments.end(), {"--traffic-lock", options.traffic_lock});
   }

@@ -19,7 +19,7 @@ struct ProcessOptions : model::WorkerSettings {
   Seconds freeze_timeout{15};
   Path vllm_program;                   // Empty if there is none.
   std::vector<model::Gpu> vllm_cards;  // Without any, vLLM runs on the CPU.
-  Path scratch;                        // Each vLLM gets a folder in here.
+  Path scratch;                        // Each worker may have a folder in here.
 };
 
 // What runs a worker, less its address, its GPUs and its token. `locate` gives an artifact's path,

@@ -15,7 +15,11 @@ struct Target {
   std::function<Result<wire::Machine>()> machine;  // Absent if it cannot tell.
 };
 
-// A worker's `:predict`, with a submission's settings.
-Target WorkerTarget(const wire::Endpoint& worker, const model::Settings& settings, bool background);
+using PredictCall =
+    std::function<Result<wire::Prediction>(wire::PredictRequest, const net::Cancelled&)>;
+
+// A worker's `:predict`, with a submission's settings. `call`, if it is given, sends the requests.
+Target WorkerTarget(const wire::Endpoint& worker, const model::Settings& settings, bool background,
+                    const PredictCall& call = {});
 
 }  // namespace joust::control

@@ -44,6 +44,10 @@ Result<std::vector<Allocation>> ListAllocations(Store& store, const Capacity& ca
     const bool pending = submission.status == kPending;
     // The template stage lets a submission in by reserving a worker.
     if (pending && submission.stage < Stage::kDeploy && !submission.reserved) continue;
+    if (submission.findings.residency.unloaded) {
+      allocations.push_back({submission.id, submission.developer});
+      continue;
+    }
     allocations.push_back(JOUST_TRY(AllocationOf(store, capacity, submission)));
     if (!pending && submission.reserved) {
       allocations.push_back({submission.id, "", {*submission.reserved}});

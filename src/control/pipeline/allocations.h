@@ -16,6 +16,7 @@ Result<Allocation> AllocationOf(Store& store, const Capacity& capacity,
                                 const Submission& submission);
 
 // Of every submission that serves or has been let in, and of the evaluations and trials under way.
+// One that is unloaded has no workers.
 Result<std::vector<Allocation>> ListAllocations(Store& store, const Capacity& capacity);
 
 }  // namespace joust::control

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "control/deploy/capacity.h"
 #include "wire/reward.h"
 
 namespace joust::control {
@@ -32,28 +34,65 @@ Result<> ArtifactBuilder::Build(const model::ModelFacts& model,
   const Submission& submission = job_.submission;
   ConverterContext context = context_;
   context.fix_mistral_regex = submission.settings.fix_mistral_regex &&
-                              model == submission.findings.model && model.chat &&
+                              &artifact == &submission.findings.weights.model && model.chat &&
                               model.chat->wrong_mistral_regex;
+  const model::ModelFacts key = KeyOf(model, context);
+  artifact = quantization ? model::ArtifactName(key, *quantization) : model::CheckpointName(key);
+  const model::Quantization profile = quantization.value_or(model::Quantization::kF16);
+  return ConvertUnlessStored(
+      context, model, profile, artifact,
+      quantization ? model::kQuantizationNames[profile] : "safetensors for vLLM",
+      WeightBytes(model, profile));
+}
+
+Result<> ArtifactBuilder::BuildAdapter(const model::ModelFacts& model,
+                                       std::string& artifact) const {
+  artifact = model::AdapterName(KeyOf(model, context_));
+  return ConvertUnlessStored(context_, model, model::Quantization::kF16, artifact, "a GGUF adapter",
+                             model.adapter.value_or(model::AdapterFacts()).bytes);
+}
+
+// The facts that name its artifact.
+model::ModelFacts ArtifactBuilder::KeyOf(const model::ModelFacts& model,
+                                         const ConverterContext& context) const {
   model::ModelFacts key = model;
   key.commit += head_digest_;
   if (context.fix_mistral_regex) key.commit += " with Tekken's pattern";
   // What only a developer's token could open is that developer's alone.
-  if (model.restricted && !context.token.empty()) key.commit += " of " + submission.developer;
-  artifact = quantization ? model::ArtifactName(key, *quantization) : model::CheckpointName(key);
+  if (model.restricted && !context.token.empty()) key.commit += " of " + job_.submission.developer;
+  return key;
+}
 
+Result<> ArtifactBuilder::CheckQuota(uint64_t bytes) const {
+  if (!tools_.disk_quota) return {};
+  const uint64_t quota = *tools_.disk_quota;
+  uint64_t used = 0;
+  for (const std::string& name : JOUST_TRY(tools_.artifacts.List()))
+    used += tools_.artifacts.SizeOf(name).value_or(0);
+  if (used + bytes <= quota) return {};
+  return Fail(
+      Code::kNoSpace,
+      "Its converted file needs about {}, and the disk quota of {} has {} left. Tear down an "
+      "inactive submission, or ask the operator to raise disk_mb.",
+      FormatBytes(bytes), FormatBytes(quota), FormatBytes(quota - std::min(quota, used)));
+}
+
+Result<> ArtifactBuilder::ConvertUnlessStored(const ConverterContext& context,
+                                              const model::ModelFacts& model,
+                                              model::Quantization quantization,
+                                              const std::string& artifact, std::string_view form,
+                                              uint64_t bytes) const {
   JOUST_TRY(tools_.store.WithArtifactLock([&] { return job_.SaveFindings(); }));
-  const std::string_view name =
-      quantization ? model::kQuantizationNames[*quantization] : "safetensors for vLLM";
   const bool ready_file = !model.file.empty();
   if (JOUST_TRY(IsStored(tools_.artifacts, artifact))) {
     job_.Log(ready_file ? fmt::format("{} is already stored.", model.repo)
-                        : fmt::format("{} is already converted to {}.", model.repo, name));
+                        : fmt::format("{} is already converted to {}.", model.repo, form));
     return {};
   }
-  JOUST_TRY(tools_.converter.Convert(context, model,
-                                     quantization.value_or(model::Quantization::kF16), artifact));
+  JOUST_TRY(CheckQuota(bytes));
+  JOUST_TRY(tools_.converter.Convert(context, model, quantization, artifact));
   job_.Log(ready_file ? fmt::format("Stored {}.", model.file)
-                      : fmt::format("Converted {} to {}.", model.repo, name));
+                      : fmt::format("Converted {} to {}.", model.repo, form));
   return {};
 }
 

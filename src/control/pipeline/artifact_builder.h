@@ -17,7 +17,8 @@ class ArtifactBuilder {
     Store& store;
     storage::Artifacts& artifacts;
     Converter& converter;
-    Path scratch;  // Each builder has a folder of its own in here.
+    Path scratch;                        // Each builder has a folder of its own in here.
+    std::optional<uint64_t> disk_quota;  // In bytes, for all artifacts.
   };
 
   // `token` is the developer's, for repos of their choosing. What it fetched is removed at the end,
@@ -47,8 +48,17 @@ class ArtifactBuilder {
   // is to name it. Without a `quantization`, the result is a checkpoint for vLLM.
   Result<> Build(const model::ModelFacts& model, std::optional<model::Quantization> quantization,
                  std::string& artifact) const;
+  // Likewise, but only the adapter, and not its base.
+  Result<> BuildAdapter(const model::ModelFacts& model, std::string& artifact) const;
 
  private:
+  model::ModelFacts KeyOf(const model::ModelFacts& model, const ConverterContext& context) const;
+  // `form` is what the log calls the result, and `bytes` about its size.
+  Result<> ConvertUnlessStored(const ConverterContext& context, const model::ModelFacts& model,
+                               model::Quantization quantization, const std::string& artifact,
+                               std::string_view form, uint64_t bytes) const;
+  Result<> CheckQuota(uint64_t bytes) const;
+
   const Tools& tools_;
   SubmissionJob& job_;
   ConverterContext context_;

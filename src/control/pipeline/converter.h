@@ -33,7 +33,8 @@ class Converter {
                                             const std::string& source,
                                             model::Quantization quantization,
                                             const std::string& base) = 0;
-  // Stores the result as `artifact`, whose name says whether it is a checkpoint for vLLM.
+  // Stores the result as `artifact`, whose name says whether it is a checkpoint for vLLM or an
+  // adapter.
   virtual Result<> Convert(const ConverterContext& context, const model::ModelFacts& model,
                            model::Quantization quantization, const std::string& artifact) = 0;
   virtual Result<> Mirror(const ConverterContext& context, const model::ModelFacts& model,

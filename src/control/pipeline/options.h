@@ -46,6 +46,7 @@ struct PipelineOptions {
   Timeouts timeouts;
   size_t slots = 2;  // Submissions in the works at once.
   Capacity capacity;
+  std::optional<uint64_t> disk_quota;  // In bytes, for all artifacts.
   EvaluationOptions evaluation;
 };
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "control/deploy/plan.h"
+#include "control/pipeline/unused_artifacts.h"
+#include "wire/adapters.h"
 
 namespace joust::control {
 
@@ -42,6 +44,7 @@ Result<> Reconciler::ReconcileWorkers() {
   const std::vector<Allocation> allocations = JOUST_TRY(ListAllocations(store_, capacity_));
   std::vector<WorkerSpec> desired = HeldWorkers();
   for (const Allocation& allocation : allocations) desired.append_range(allocation.workers);
+  desired = WithRewardWorkers(desired);
 
   const std::vector<WorkerState> actual = deployer_.Observe();
   const DeploymentPlan plan = PlanDeployment(desired, actual, Now());
@@ -51,6 +54,7 @@ Result<> Reconciler::ReconcileWorkers() {
     ReportRestart(*std::ranges::find(actual, spec.name, &WorkerState::name), allocations);
     deployer_.Start(spec);
   }
+  DropAdapters(desired, deployer_.Observe());
   return {};
 }
 
@@ -68,22 +72,37 @@ void Reconciler::ReportRestart(const WorkerState& worker, std::span<const Alloca
     return submission->status == kPending && worker.failure.code != Code::kCrashed;
   };
   for (const auto& [id, developer, workers] : allocations) {
-    if (!std::ranges::contains(workers, worker.name, &WorkerSpec::name)) continue;
+    if (!std::ranges::contains(WithRewardWorkers(workers), worker.name, &WorkerSpec::name))
+      continue;
     if (!says_so_itself(id)) LogIfFailed(store_.AppendLog(id, Level::kWarning, text));
   }
 }
 
-// A stage names an artifact in the store before it looks for it. So on any server, it either keeps
-// the artifact from this or finds it gone.
+// Requests bring a worker its adapters, so only dropping them is left to do.
+void Reconciler::DropAdapters(std::span<const WorkerSpec> desired,
+                              std::span<const WorkerState> actual) {
+  std::map<std::string, std::set<std::string>> before = std::exchange(adapters_, {});
+  for (const WorkerSpec& spec : desired) {
+    if (!spec.weights.adapter.empty()) adapters_[spec.name].insert(spec.weights.adapter);
+  }
+  for (const WorkerState& worker : actual) {
+    const std::set<std::string>& had = before[worker.name];
+    if (worker.phase != WorkerState::Phase::kReady || had.empty()) continue;
+    std::set<std::string>& has = adapters_[worker.name];
+    if (std::ranges::includes(has, had)) continue;
+    const std::vector<std::string> kept(std::from_range, has);
+    for (const std::string& url :
+         worker.replicas.empty() ? std::vector{worker.endpoint.url} : worker.replicas) {
+      // After a failure, the next turn tries again.
+      if (!wire::KeepAdapters({url, worker.endpoint.token}, kept))
+        has.insert(had.begin(), had.end());
+    }
+  }
+}
+
 Result<> Reconciler::CollectArtifacts() {
-  const std::vector<std::string> stored = JOUST_TRY(artifacts_.List());
-  const std::set<std::string> used = JOUST_TRY(store_.ArtifactsInUse());
-  for (const std::string& name : stored) {
-    if (!model::IsArtifactName(name) || used.contains(name)) continue;
-    JOUST_TRY(store_.WithArtifactLock([&]() -> Result<> {
-      if (JOUST_TRY(store_.ArtifactsInUse()).contains(name)) return {};
-      return artifacts_.Remove(name);
-    }));
+  for (const std::string& name : JOUST_TRY(UnusedArtifacts(store_, artifacts_))) {
+    JOUST_TRY(RemoveIfUnused(store_, artifacts_, name));
   }
   return {};
 }

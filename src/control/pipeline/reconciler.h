@@ -3,6 +3,8 @@
 #include <mutex>
 #include <span>
 
+#include <map>
+#include <set>
 #include "base/periodic.h"
 #include "control/deploy/deployer.h"
 #include "control/pipeline/allocations.h"
@@ -28,6 +30,7 @@ class Reconciler {
  private:
   std::vector<WorkerSpec> HeldWorkers();
   Result<> ReconcileWorkers();
+  void DropAdapters(std::span<const WorkerSpec> desired, std::span<const WorkerState> actual);
   Result<> CollectArtifacts();
   void ReportRestart(const WorkerState& worker, std::span<const Allocation> allocations);
 
@@ -37,6 +40,7 @@ class Reconciler {
   Capacity capacity_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<const WorkerSpec>> held_;
+  std::map<std::string, std::set<std::string>> adapters_;  // Those that each worker may have.
   Periodic loop_;
 };
 

@@ -14,6 +14,7 @@ model::Settings SettingsThatMatter(model::Settings settings) {
   settings.reward_model.clear();
   settings.quantization = {};
   settings.runtime = {};
+  settings.merge_adapter = false;
   settings.fix_mistral_regex = false;
   settings.audience = {};
   return settings;

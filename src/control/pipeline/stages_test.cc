@@ -285,16 +285,43 @@ TEST_F(EvaluationTest, WithoutRoomOnTheGpusTheServingWorkerIsMeasured) {
   }
 }
 
-TEST_F(StagesTest, ARedeploymentFollowsTheServersNewDefaultRuntime) {
+TEST_F(StagesTest, ARedeploymentKeepsItsRuntimeWhileTheServerHasIt) {
+  const RuntimePolicy prefers_vllm{.preferred = model::Runtime::kVllm, .has_vllm = true};
+  options.runtimes = prefers_vllm;
   SubmissionJob job = Converted({.model_repo = "a/b", .reward_model = "none"});
-  const std::string before = WorkerOf(job);
-  options.runtimes = {.preferred = model::Runtime::kVllm, .has_vllm = true};
+  Findings& findings = job.submission.findings;
+  findings.was_deployed = findings.latency.finished = true;
+  const Weights on_vllm = findings.weights;
+  EXPECT_TRUE(model::IsArtifactName(on_vllm.model) && model::IsCheckpointName(on_vllm.model));
+  EXPECT_EQ(on_vllm.vllm_context, 2048);
+
+  options.runtimes = {.has_vllm = true};
   Must(convert(job));
-  Must(job.Save());
-  const Weights weights = Get(job.submission.id).findings.weights;
-  EXPECT_TRUE(model::IsArtifactName(weights.model) && model::IsCheckpointName(weights.model));
-  EXPECT_EQ(weights.vllm_context, 2048);
-  EXPECT_NE(WorkerOf(job), before);
+  EXPECT_EQ(findings.weights, on_vllm);
+  EXPECT_TRUE(findings.latency.finished);
+
+  for (const RuntimePolicy& runtimes : {RuntimePolicy(), prefers_vllm}) {
+    options.runtimes = runtimes;
+    Must(convert(job));
+    EXPECT_FALSE(findings.weights.on_vllm() || findings.latency.finished);
+  }
+}
+
+TEST_F(StagesTest, AnAdapterThatAWorkerCannotLoadIsRemovedWithoutItsBase) {
+  model::ModelFacts facts = FactsOf("a/lora");
+  facts.base = "a/b@" + facts.commit;
+  facts.adapter = model::AdapterFacts{.bytes = 1000, .rank = 8};
+  converter.repos["a/lora"] = facts;
+  const SubmissionJob base = Converted({.model_repo = "a/b", .reward_model = "none"});
+  SubmissionJob job = Converted({.model_repo = "a/lora", .reward_model = "none"});
+  EXPECT_THAT(converter.converted, ElementsAre("a/b", "a/lora"));
+  EXPECT_EQ(WorkerOf(job), WorkerOf(base));
+
+  deployer.MakeReady(WorkerOf(job), {worker->url()});
+  deployer.damaged_adapter = job.submission.findings.weights.adapter;
+  const DeployStage stage{*store, *artifacts, deployer, timeouts};
+  EXPECT_TRUE(Fails(stage(job), Code::kCorrupt, "has been removed"));
+  EXPECT_THAT(Must(artifacts->List()), ElementsAre(base.submission.findings.weights.model));
 }
 
 }  // namespace

@@ -63,6 +63,7 @@ class WorkerConverter final : public Converter {
       std::vector<std::string> start{"convert", model::PinnedSource(model), output};
       if (context.fix_mistral_regex) start.emplace_back("--fix-mistral-regex");
       if (model::IsCheckpointName(artifact)) start.emplace_back("--for-vllm");
+      if (model::IsAdapterName(artifact)) start.emplace_back("--lora");
       return CommandFor(std::move(start), quantization, model.base);
     };
     if (IsRemote(model)) {

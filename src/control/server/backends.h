@@ -17,6 +17,10 @@ struct Backends {
 // What marks the bucket and the cluster's objects of the database that has this salt.
 std::string InstallationOf(const std::string& salt);
 
+Result<std::unique_ptr<storage::Artifacts>> OpenArtifacts(const ServerConfig& config,
+                                                          const std::string& salt,
+                                                          const Environment& env);
+
 // Servers with the same `salt`, which is their database's, share a bucket and a cluster's workers.
 Result<Backends> OpenBackends(const ServerConfig& config, const std::string& salt,
                               const Environment& env);

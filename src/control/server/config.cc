@@ -61,6 +61,17 @@ Result<> CompleteRuntimes(ServerConfig& config) {
   return Fail(Code::kInvalid, "vLLM needs a GPU. Set kubernetes_gpus to 1 or more.");
 }
 
+void NoteRoomOnCards(std::span<const model::Gpu> gpus, std::vector<model::Gpu> vllm_cards,
+                     Capacity& capacity) {
+  for (const model::Gpu& gpu : gpus)
+    capacity.largest_gpu = std::max(capacity.largest_gpu.value_or(0), gpu.room());
+  SetRoomAsideForGuard(vllm_cards);
+  for (const model::Gpu& card : vllm_cards) {
+    capacity.largest_vllm_card = std::max(capacity.largest_vllm_card.value_or(0), card.free);
+    capacity.vllm_cards = capacity.vllm_cards.value_or(0) + card.free;
+  }
+}
+
 // Fills in what follows from the settings, and checks them against each other.
 Result<> Complete(ServerConfig& config, const Environment& env) {
   config.workers.traffic_lock = config.data / "traffic.lock";
@@ -75,6 +86,9 @@ Result<> Complete(ServerConfig& config, const Environment& env) {
   const bool on_cluster = config.deployer == DeployerChoice::kKubernetes;
   pipeline.timeouts.pulls_images = on_cluster;
   JOUST_TRY(CompleteRuntimes(config));
+  // A pod's reward model stays on its model's GPU, unless it may have one to itself.
+  pipeline.capacity.shares_rewards =
+      !on_cluster || config.cluster.gpus == 0 || config.cluster.scorer_gpus.value_or(0) > 0;
   if (!on_cluster) pipeline.capacity.scope.server = RandomHex(8);
   if (on_cluster && config.s3.url.empty()) {
     return Fail(Code::kInvalid, "Pods get their models from S3. Set artifacts_url to a bucket.");
@@ -174,6 +188,7 @@ Result<> DiscoverGpus(ServerConfig& config) {
   capacity.vllm_has_gpus = !workers.vllm_cards.empty();
   if (capacity.vllm_has_gpus && !capacity.has_gpus)
     Log(Level::kWarning, std::string(kCardsNeedABackend));
+  NoteRoomOnCards(gpus, workers.vllm_cards, capacity);
   for (const model::Gpu& card : workers.vllm_cards) {
     if (!card.is_open_to_libllama()) gpus.push_back(card);
   }

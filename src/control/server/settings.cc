@@ -101,6 +101,8 @@ Result<> SetRuntime(Value value, ServerConfig& config) {
 // The name that `runtime` has had on Kubernetes, where alone it counts.
 Result<> SetKubernetesRuntime(Value value, ServerConfig& config) {
   ServerConfig ignored;
+  // Nodes that were sized for this setting have no GPU to spare.
+  config.cluster.scorer_gpus = config.cluster.scorer_gpus.value_or(0);
   return SetRuntime(value, config.deployer == DeployerChoice::kKubernetes ? config : ignored);
 }
 
@@ -182,6 +184,10 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      [](Value v, ServerConfig& c) {
        return SetCount(v, 1'000'000, c.pipeline.capacity.developer_submissions);
      }},
+    {"rotation", "off", "Whether deployed models take turns when they do not all fit: on or off",
+     [](Value v, ServerConfig& c) { return SetSwitch(v, c.pipeline.capacity.rotates); }},
+    {"disk-mb", "", "The most that all converted files may take [no limit]",
+     [](Value v, ServerConfig& c) { return SetMegabytes(v, c.pipeline.disk_quota); }},
     {"teardown-after", "7d", "How long an inactive submission keeps its files, or `never`",
      [](Value v, ServerConfig& c) {
        return v == "never" ? Result<>() : SetDuration(v, c.teardown_after);

@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 #include "base/hash.h"
+#include "control/pipeline/residency.h"
 #include "control/service/submissions.h"
 #include "control/trial/checks.h"
 
@@ -40,10 +41,33 @@ std::set<std::string> ReadyWorkers(Deployer& deployer) {
 Result<bool> IsReady(Store& store, const Submission& submission,
                      const std::set<std::string>& ready_workers) {
   const auto has_worker = [&](const Submission& member) {
-    return ready_workers.contains(SpecFor(member.findings.weights).name);
+    const WorkerSpec spec = SpecFor(member.findings.weights);
+    const std::optional<WorkerSpec> reward = RewardWorkerOf(spec);
+    return ready_workers.contains(spec.name) && (!reward || ready_workers.contains(reward->name));
   };
   if (!submission.settings.is_blend()) return has_worker(submission);
   return std::ranges::all_of(JOUST_TRY(MembersOf(store, submission)), has_worker);
+}
+
+bool IsUnloaded(const Submission* submission) { return submission->findings.residency.unloaded; }
+
+// For a lineup with fewer than two that are ready, and some that are unloaded.
+std::unexpected<Error> AskForTwoLoaded(Store& store, std::vector<const Submission*> lineup,
+                                       size_t ready, std::span<const WorkerState> workers) {
+  const size_t coming = ready + std::ranges::count_if(lineup, [&](const Submission* each) {
+                          return IsLoading(*each, workers);
+                        });
+  std::erase_if(lineup, std::not_fn(IsUnloaded));
+  std::ranges::sort(lineup, {},
+                    [](const Submission* each) { return each->findings.residency.since; });
+  Seconds wait(2);
+  for (const Submission* each : std::views::take(lineup, 2 - std::min(coming, 2UZ))) {
+    wait = std::max(wait, AskToLoad(store, *each).error().retry_after.value_or(wait));
+  }
+  return Fail({.code = Code::kUnavailable, .retry_after = wait},
+              "Models take turns in memory, and two for this battle are being loaded. Try again in "
+              "{:.0f} s.",
+              wait.count());
 }
 
 // Leaves out hosted models, unless too few others are left: their refusal then names the cause.
@@ -122,10 +146,12 @@ Result<Arena::Lineup> Arena::Contenders(Lineup deployed) {
   const std::set<std::string> ready_workers = ReadyWorkers(deployer_);
   std::vector<const Submission*> ready;
   for (const Submission* submission : deployed) {
-    if (breaker_.IsOpen(submission->id, Now())) continue;
+    if (IsUnloaded(submission) || breaker_.IsOpen(submission->id, Now())) continue;
     if (JOUST_TRY(IsReady(store_, *submission, ready_workers))) ready.push_back(submission);
   }
-  return ready.size() >= 2 ? ready : deployed;
+  if (ready.size() >= 2) return ready;
+  if (std::ranges::none_of(deployed, IsUnloaded)) return deployed;
+  return AskForTwoLoaded(store_, std::move(deployed), ready.size(), deployer_.Observe());
 }
 
 Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(Lineup lineup) {

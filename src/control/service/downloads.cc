@@ -26,6 +26,13 @@ Result<File> Downloads::OpenWeights(const Principal& caller, const Submission& s
     return Fail(Code::kConflict, "{} is {}, and has never served. Choose one that has.", id,
                 kStatusNames[submission.status]);
   }
+  if (!findings.weights.adapter.empty()) {
+    return Fail(Code::kConflict,
+                "{0} is an adapter that shares its base, so there is no merged file. `joust pack "
+                "{0}` makes "
+                "one. Or submit it again with merge_adapter: true.",
+                id);
+  }
   // Any developer may submit what the server's token reads. That is no right to carry it away.
   if (findings.model.restricted && !findings.used_own_token && caller.role != Role::kAdmin) {
     return Fail(Code::kForbidden,

@@ -1,6 +1,7 @@
 #include "control/service/experiments.h"
 
 #include "control/pipeline/allocations.h"
+#include "control/pipeline/residency.h"
 #include "control/service/keys.h"
 #include "control/service/submissions.h"
 
@@ -134,7 +135,8 @@ Result<Experiments::LostFiles> Experiments::FindLostFiles(Time now) {
       const Submission arm = JOUST_TRY(store_.GetSubmission(id));
       for (const Submission& member : JOUST_TRY(MembersOf(store_, arm))) {
         const Weights& weights = member.findings.weights;
-        if (is_gone(weights.model) || is_gone(weights.reward)) arms.insert(id);
+        if (is_gone(weights.model) || is_gone(weights.adapter) || is_gone(weights.reward))
+          arms.insert(id);
       }
     }
   }
@@ -179,7 +181,7 @@ Result<std::optional<std::string>> Experiments::Obstacle(const Experiment& exper
       return fmt::format("A converted file of {} is gone. Redeploy it to convert it anew.", id);
     }
   }
-  return capacity_.Obstacle(JOUST_TRY(ListAllocations(store_, capacity_)), wanted);
+  return MakeRoom(store_, capacity_, wanted);
 }
 
 Result<> Experiments::Start(Experiment experiment, Time now) {

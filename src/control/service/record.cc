@@ -31,6 +31,8 @@ void AddModel(const Submission& submission, Json& record) {
       weights.model.empty() ? Member(record, "runtime") : Json(model::kRuntimeNames[runtime]);
   record["model_base"] =
       wire::OrNull(model::PublicName(model.base.empty() ? settings.model_base : model.base));
+  const char* adapter = weights.adapter.empty() ? "merged" : "apart";
+  record["model_adapter"] = model.base.empty() || weights.model.empty() ? Json() : Json(adapter);
   record["model_architecture"] = wire::OrNull(model.architecture);
   record["model_context_length"] = model.context_length > 0 ? Json(model.context_length) : Json();
   record["model_num_parameters"] = known ? Json(model.parameters) : Json();
@@ -72,6 +74,7 @@ void AddWork(const Submission& submission, Json& record) {
   const Json progress = submission.progress ? wire::ToJson(*submission.progress) : Json();
   const bool pending = submission.status == Status::kPending;
   record["status"] = kStatusNames[submission.status];
+  record["loaded"] = IsServing(submission.status) && !submission.findings.residency.unloaded;
   record["stage"] = pending ? stage : Json();
   record["progress"] = pending ? progress : Json();
   record["evaluation"] =

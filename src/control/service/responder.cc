@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "control/pipeline/residency.h"
 #include "control/submission/reply_request.h"
 
 namespace joust::control {
@@ -16,10 +17,21 @@ Result<> RequireServing(const Submission& submission) {
               submission.id, kStatusNames[submission.status]);
 }
 
-Result<> RequireStillServing(Store& store, const std::string& id) {
+// The arena has picked a battle's sides among those that were loaded a moment ago.
+Result<> RequireStillServing(Store& store, const std::string& id, bool in_battle) {
   const auto serving = JOUST_TRY(store.Serving());
-  if (std::ranges::contains(*serving, id, &Submission::id)) return {};
-  return store.GetSubmission(id).and_then(RequireServing);
+  const auto found = std::ranges::find(*serving, id, &Submission::id);
+  if (found == serving->end()) return store.GetSubmission(id).and_then(RequireServing);
+  if (found->findings.residency.unloaded && !in_battle) return AskToLoad(store, *found);
+  return {};
+}
+
+// vLLM's context is sized for the submission's own limits. A longer reply must not cost it the
+// prompt.
+size_t MostOutputTokens(const Submission& member) {
+  const size_t context = member.findings.weights.vllm_context;
+  if (context == 0 || context == member.findings.model.context_length) return SIZE_MAX;
+  return context - member.settings.generation.max_input_tokens;
 }
 
 // A text completion may ask for as much work as the largest chat can.
@@ -94,28 +106,21 @@ model::Conversation Abridged(const model::Conversation& conversation) {
 
 template <typename T>
 Result<T> Responder::Send(const Dispatch& dispatch,
-                          const std::function<Result<T>(const wire::Endpoint&)>& call) {
+                          const std::function<Result<T>(const ModelClient&)>& call) {
   const auto worker = reconciler_.HoldWorker(capacity_.WorkerOf(dispatch.member));
-  JOUST_TRY(RequireStillServing(store_, dispatch.submission.id));
-  const auto attempt = [&]() -> Result<T> {
-    const wire::Endpoint endpoint = JOUST_TRY(
-        deployer_.Await(worker->name, dispatch.timeout, dispatch.cancelled, dispatch.affinity));
-    const Time asked = Now();
-    Result<T> answer = call(endpoint);
-    if (answer || answer.error().code == Code::kTimeout) {
-      deployer_.NoteRequest(worker->name, asked, answer || dispatch.begun);
-    }
-    return answer;
-  };
-  Result<T> outcome = attempt();
+  JOUST_TRY(RequireStillServing(store_, dispatch.submission.id, dispatch.in_battle));
+  ModelClient client(deployer_, *worker, dispatch.timeout, dispatch.affinity);
+  client.ReportSilence();
+  Result<T> outcome = call(client);
   if (outcome || dispatch.begun || outcome.error().code != Code::kUnavailable) return outcome;
   // The worker may have died under the request. If nothing has been passed on yet, its successor
   // gets one try.
   SleepFor(Deployer::kTimeToNotice);
-  return attempt();
+  return call(client);
 }
 
-Result<Answer> Responder::AskWorker(const Submission& submission, const ChatRequest& request) {
+Result<Answer> Responder::AskWorker(const Submission& submission, const ChatRequest& request,
+                                    bool in_battle) {
   JOUST_TRY(RequireServing(submission));
   const std::vector<Submission> members = JOUST_TRY(MembersOf(store_, submission));
   // With a seed, a blend still changes member from turn to turn.
@@ -124,17 +129,18 @@ Result<Answer> Responder::AskWorker(const Submission& submission, const ChatRequ
   wire::PredictRequest predict = RequestFor(member, request.conversation);
   predict.seed = request.seed;
   predict.generation = request.overrides.Over(member.settings.generation);
+  size_t& output_tokens = predict.generation.max_output_tokens;
+  output_tokens = std::min(output_tokens, MostOutputTokens(member));
   const Seconds timeout = timeouts_.ForRequest(
       member.findings, model::Effort(predict.generation, member.settings.generation));
 
-  Dispatch dispatch{submission, member, timeout, request.cancelled, ConversationIdOf(request)};
+  Dispatch dispatch{submission, member, timeout, ConversationIdOf(request), in_battle};
   const wire::TextSink sink = [&](std::string_view text) {
     dispatch.begun = true;
     request.sink(text);
   };
-  const auto call = [&](const wire::Endpoint& worker) {
-    return wire::Predict(worker, predict, timeout, request.cancelled,
-                         request.sink ? sink : nullptr);
+  const auto call = [&](const ModelClient& client) {
+    return client.Predict(predict, timeout, request.cancelled, request.sink ? sink : nullptr);
   };
   return Answer{JOUST_TRY(Send<wire::Prediction>(dispatch, call)), member.id};
 }
@@ -152,13 +158,13 @@ Result<wire::CompletionUsage> Responder::Complete(const Submission& submission,
 
   const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(1));
   const Stopwatch stopwatch;
-  Dispatch dispatch{submission, member, timeout, cancelled, RandomHex(8)};
+  Dispatch dispatch{submission, member, timeout, RandomHex(8)};
   const wire::SendEvent relay = [&](const Json& chunk) {
     dispatch.begun = true;
     send(chunk);
   };
-  auto answer = Send<wire::CompletionUsage>(dispatch, [&](const wire::Endpoint& worker) {
-    return wire::Complete(worker, request, timeout, cancelled, relay);
+  auto answer = Send<wire::CompletionUsage>(dispatch, [&](const ModelClient& client) {
+    return client.Complete(request, timeout, cancelled, relay);
   });
   if (answer) {
     meter_.Replied(stopwatch.Elapsed(), answer->prompt_tokens, answer->completion_tokens);
@@ -169,9 +175,10 @@ Result<wire::CompletionUsage> Responder::Complete(const Submission& submission,
 }
 
 // The caller holds a place in the queue.
-Result<Answer> Responder::AskAndMeter(const Submission& submission, const ChatRequest& request) {
+Result<Answer> Responder::AskAndMeter(const Submission& submission, const ChatRequest& request,
+                                      bool in_battle) {
   const Stopwatch stopwatch;
-  Result<Answer> answer = AskWorker(submission, request);
+  Result<Answer> answer = AskWorker(submission, request, in_battle);
   if (answer) {
     const wire::Prediction& reply = answer->prediction;
     meter_.Replied(stopwatch.Elapsed(), reply.input_tokens, reply.output_tokens);
@@ -184,15 +191,15 @@ Result<Answer> Responder::AskAndMeter(const Submission& submission, const ChatRe
 Result<Answer> Responder::Respond(const Submission& submission, const ChatRequest& request) {
   JOUST_TRY(RequireServing(submission));
   const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(1));
-  return AskAndMeter(submission, request);
+  return AskAndMeter(submission, request, false);
 }
 
 Result<std::pair<Result<Answer>, Result<Answer>>> Responder::RespondWithBoth(
     const Submission& a, const Submission& b, const ChatRequest& request) {
   const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(2));
   using Task = std::packaged_task<Result<Answer>()>;
-  Task ask_a([&] { return AskAndMeter(a, request); });
-  const auto ask_b = std::make_shared<Task>([&] { return AskAndMeter(b, request); });
+  Task ask_a([&] { return AskAndMeter(a, request, true); });
+  const auto ask_b = std::make_shared<Task>([&] { return AskAndMeter(b, request, true); });
   std::future<Result<Answer>> from_b = ask_b->get_future();
   second_sides_.Run([ask_b] { (*ask_b)(); });
   // A task keeps its exception, so this frame outlasts the other thread's use of it.

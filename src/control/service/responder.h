@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/deploy/model_client.h"
 #include "control/pipeline/reconciler.h"
 #include "control/pipeline/timeouts.h"
 #include "control/service/generation_queue.h"
@@ -50,7 +51,7 @@ class Responder {
         queue_(queue_bound) {}
 
   // The submission must be serving at the start, and may then be deactivated without harm. Fails
-  // with kBusy at once if the generation queue is full.
+  // with kBusy at once if the generation queue is full, and as AskToLoad() says if it is unloaded.
   Result<Answer> Respond(const Submission& submission, const ChatRequest& request);
   // Has two reply at the same time. Unless the queue has room for both, neither is asked.
   Result<std::pair<Result<Answer>, Result<Answer>>> RespondWithBoth(const Submission& a,
@@ -71,16 +72,18 @@ class Responder {
     const Submission& submission;
     const Submission& member;
     Seconds timeout;
-    const net::Cancelled& cancelled;
     std::string affinity;  // Requests with the same one go to the same replica.
-    bool begun = false;    // Some of the answer has been passed on.
+    bool in_battle = false;
+    bool begun = false;  // Some of the answer has been passed on.
   };
 
   template <typename T>
   Result<T> Send(const Dispatch& dispatch,
-                 const std::function<Result<T>(const wire::Endpoint&)>& call);
-  Result<Answer> AskWorker(const Submission& submission, const ChatRequest& request);
-  Result<Answer> AskAndMeter(const Submission& submission, const ChatRequest& request);
+                 const std::function<Result<T>(const ModelClient&)>& call);
+  Result<Answer> AskWorker(const Submission& submission, const ChatRequest& request,
+                           bool in_battle);
+  Result<Answer> AskAndMeter(const Submission& submission, const ChatRequest& request,
+                             bool in_battle);
 
   Store& store_;
   Deployer& deployer_;

@@ -103,7 +103,8 @@ Submission WeightsOf(const TrialEntry& entry) {
                        .generation = {.max_input_tokens = 1, .max_output_tokens = 1, .best_of = 1},
                        .fix_mistral_regex = own.fix_mistral_regex,
                        .model_base = own.model_base,
-                       .runtime = own.runtime},
+                       .runtime = own.runtime,
+                       .merge_adapter = own.merge_adapter},
           .hub_token = entry.request.hub_token,
           .findings = entry.findings,
           .upstream_key = entry.request.upstream_key};

@@ -141,7 +141,8 @@ class SqlStore final : public Store {
     for (const Row& row : JOUST_TRY(
              db_->Query(fmt::format("SELECT findings FROM submissions WHERE {}", kHasFiles)))) {
       const auto findings = wire::FromJson<Findings>(JOUST_TRY(JsonAt(row, 0)));
-      names.insert({findings.weights.model, findings.weights.reward, findings.guard_artifact});
+      names.insert({findings.weights.model, findings.weights.adapter, findings.weights.reward,
+                    findings.guard_artifact});
     }
     names.erase("");
     return names;
@@ -172,6 +173,7 @@ class SqlStore final : public Store {
       }
       const bool ended = to == Status::kFailed || to == Status::kTorndown;
       if (ended || (IsServing(to) && !before.settings.is_hosted())) JOUST_TRY(EraseHubToken(id));
+      JOUST_TRY(SetResidency(id, {}));
       JOUST_TRY(SetStage(id, to == Status::kPending ? Stage::kConvert : stage));
       JOUST_TRY(Announce(before, change));
       return AppendLog(id, to == Status::kFailed ? Level::kError : Level::kInfo,
@@ -206,6 +208,14 @@ class SqlStore final : public Store {
     });
   }
 
+  Result<> SetResidency(const std::string& id, const Residency& residency) override {
+    return Atomically([&]() -> Result<> {
+      JOUST_TRY(AmendFindings(id, [&](Findings& findings) { findings.residency = residency; }));
+      // A change of findings alone would not have the servers read Serving() anew.
+      return db_->Execute("UPDATE submissions SET stage = stage WHERE id = ?", {id});
+    });
+  }
+
   Result<> AmendFindings(const std::string& id,
                          const std::function<void(Findings&)>& amend) override {
     return Atomically([&]() -> Result<> {
@@ -237,7 +247,9 @@ class SqlStore final : public Store {
   Result<> SaveFindings(const Lease& lease, const Submission& submission) override {
     return Atomically([&]() -> Result<> {
       JOUST_TRY(jobs_->SaveProgress(lease, submission.progress));
-      return WriteFindings(submission.id, submission.findings);
+      return AmendFindings(submission.id, [&](Findings& stored) {
+        stored.residency = std::exchange(stored, submission.findings).residency;
+      });
     });
   }
 

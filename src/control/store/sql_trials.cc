@@ -140,7 +140,7 @@ class SqlTrialStore final : public TrialStore {
                                               {Stored(since)}))) {
       const Weights weights =
           wire::FromJson<TrialPart>(JOUST_TRY(JsonAt(row, 0))).model.findings.weights;
-      names.insert({weights.model, weights.reward});
+      names.insert({weights.model, weights.adapter, weights.reward});
     }
     return names;
   }

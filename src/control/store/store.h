@@ -102,6 +102,9 @@ class Store {
 
   virtual Result<> SetAudience(const std::string& id, const model::Audience& audience) = 0;
 
+  // Any change of its status undoes it.
+  virtual Result<> SetResidency(const std::string& id, const Residency& residency) = 0;
+
   // A job that is running may save its own findings over the change.
   virtual Result<> AmendFindings(const std::string& id,
                                  const std::function<void(Findings&)>& amend) = 0;

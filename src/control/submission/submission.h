@@ -40,6 +40,24 @@ inline bool IsEvaluation(Stage stage) {
   return stage == Stage::kLatencyProfile || stage == Stage::kSafetyScore;
 }
 
+// Where a deployed submission stands while models take turns in memory. Times are in milliseconds
+// since the epoch.
+struct Residency {
+  bool unloaded = false;
+  bool wanted = false;  // Someone is waiting for it to be loaded.
+  int64_t since = 0;
+  int64_t kept_until = 0;  // It is not unloaded before.
+
+  bool operator==(const Residency&) const = default;
+
+  void VisitFields(this auto& self, auto&& visit) {
+    visit({.key = "unloaded", .omit_if_zero = true}, self.unloaded);
+    visit({.key = "wanted", .omit_if_zero = true}, self.wanted);
+    visit({.key = "resident_since", .omit_if_zero = true}, self.since);
+    visit({.key = "kept_until", .omit_if_zero = true}, self.kept_until);
+  }
+};
+
 // What the pipeline has found out so far.
 struct Findings {
   model::ModelFacts model;
@@ -58,6 +76,7 @@ struct Findings {
   bool evaluates_alone = false;
   bool warned_of_retirement = false;  // Its log says that only a dry run keeps it deployed.
   bool used_own_token = false;        // The Hub gave its files to its developer's token.
+  Residency residency;                // A job does not save it.
 
   bool operator==(const Findings&) const = default;
 
@@ -67,7 +86,7 @@ struct Findings {
     visit({"model_artifact"}, self.weights.model);
     visit({"reward_artifact"}, self.weights.reward);
     visit({"hosted"}, self.weights.hosted);
-    self.weights.VisitVllmFields(visit);
+    self.weights.VisitOptionalFields(visit);
     visit({"quantization"}, self.quantization_cost);
     visit({"warm_up_seconds"}, self.warm_up);
     visit({.key = "stage_seconds", .choices = kStageNames.names}, self.stage_times);
@@ -80,6 +99,7 @@ struct Findings {
     visit({"evaluates_alone"}, self.evaluates_alone);
     visit({"warned_of_retirement"}, self.warned_of_retirement);
     visit({.key = "used_own_token", .omit_if_zero = true}, self.used_own_token);
+    self.residency.VisitFields(visit);
   }
 };
 

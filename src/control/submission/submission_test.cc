@@ -30,6 +30,7 @@ TEST(Transition, ARefusalSaysWhatToDo) {
 TEST(Findings, AreReadAndWrittenUnderTheirStoredKeys) {
   Json stored = Json::parse(R"({
     "model": {"repo": "a/b", "commit": "c", "base": "d/e", "file": "f", "file_bytes": 1,
+      "adapter": {"why_merged": "s", "bytes": 21, "rank": 22, "base_is_restricted": true},
       "restricted": true, "architecture": "g", "parameters": 2, "context_length": 3, "labels": 4,
       "cache_bytes_per_token": 5, "chat": {"has_template": true, "preset": "h", "markers": ["i"],
                                            "end_tokens": [], "wrong_mistral_regex": true}},
@@ -61,9 +62,9 @@ TEST(Findings, KeepTheirDefaultsForWhatARowLacksOrMistypes) {
 
 TEST(WorkerSpec, IsStoredWithoutItsUpstream) {
   const WorkerSpec spec{"w", {"m", "r", "g"}, 5, {"https://host/v1", "model", "secret"}};
-  EXPECT_EQ(
-      wire::ToJson(spec),
-      Json::parse(R"({"name": "w", "model": "m", "reward": "r", "guard": "g", "memory": 5})"));
+  EXPECT_EQ(wire::ToJson(spec),
+            Json::parse(R"({"name": "w", "model": "m", "reward": "r", "guard": "g", "memory": 5,
+                                                "vllm": null, "shared_reward": null})"));
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ std::string PartRun::KeyOf(const Json& inputs) const {
 }
 
 Result<> PartRun::StartWorker(const WorkerSpec& spec) {
-  if (!worker_.empty()) return {};
+  if (!worker_.name.empty()) return {};
   // It counts against the whole budget. A developer's quota only bounds its size.
   JOUST_TRY(with.options.capacity.CheckAlone({job.submission.id, trial.owner, {spec}}));
   if (const auto obstacle =
@@ -50,14 +50,25 @@ Result<> PartRun::StartWorker(const WorkerSpec& spec) {
     return std::unexpected(std::move(waiting));
   }
   job.ShowProgress({"Loading the model", 0, 1});
-  worker_ = spec.name;
-  JOUST_TRY(AwaitEndpoint());
-  for (const std::string& note : with.deployer.Find(worker_).value_or(WorkerState()).notes) {
+  worker_ = spec;
+  JOUST_TRY(client().Prepare([this] { return job.Stopped(); }));
+  for (const std::string& note : with.deployer.Find(spec.name).value_or(WorkerState()).notes) {
     if (part.progress.computed == 0) job.Log(note);
   }
   job.submission.progress.reset();
   since_counted_ = {};
   return job.Save();
+}
+
+Attempt<wire::Prediction> PartRun::Predict(const wire::PredictRequest& request) const {
+  return Retry<wire::Prediction>(
+      [&](const wire::Endpoint& /*worker*/, const net::Cancelled& stopped) {
+        return client().Predict(request, timeout(), stopped);
+      });
+}
+
+ModelClient PartRun::client() const {
+  return {with.deployer, worker_, with.options.timeouts.ForStart(job.submission.findings)};
 }
 
 Result<> PartRun::InParallel(size_t count, size_t threads,
@@ -118,7 +129,7 @@ Seconds PartRun::timeout() const {
 }
 
 Result<wire::Endpoint> PartRun::AwaitEndpoint() const {
-  return AwaitWorker(with.deployer, with.options.timeouts, job, worker_);
+  return AwaitWorker(with.deployer, with.options.timeouts, job, worker_.name);
 }
 
 Result<bool> PartRun::PauseBeforeRetry(const Error& error, int tries, Seconds tried) const {

@@ -30,16 +30,12 @@ class PartRun {
   Attempt<T> Send(Result<T> (*send)(const wire::Endpoint&, const Request&, Seconds,
                                     const net::Cancelled&),
                   const Request& request) const {
-    const Stopwatch tried;
-    for (int tries = 1;; ++tries) {
-      const wire::Endpoint worker = JOUST_TRY(AwaitEndpoint());
-      Result<T> result = send(worker, request, timeout(), [this] { return job.Stopped(); });
-      if (result) return result;
-      if (!JOUST_TRY(PauseBeforeRetry(result.error(), tries, tried.Elapsed()))) {
-        return Attempt<T>(std::in_place, std::move(result));
-      }
-    }
+    return Retry<T>([&](const wire::Endpoint& worker, const net::Cancelled& stopped) {
+      return send(worker, request, timeout(), stopped);
+    });
   }
+  // Likewise, with the model's adapter and reward model.
+  Attempt<wire::Prediction> Predict(const wire::PredictRequest& request) const;
 
   // Calls `task` with 0 to `count` - 1, on so many threads, until one call fails. Tasks change
   // `part` and use `job` only while they hold `mutex`.
@@ -57,13 +53,28 @@ class PartRun {
   std::mutex mutex;
 
  private:
+  template <typename T>
+  Attempt<T> Retry(
+      const std::function<Result<T>(const wire::Endpoint&, const net::Cancelled&)>& send) const {
+    const Stopwatch tried;
+    for (int tries = 1;; ++tries) {
+      const wire::Endpoint worker = JOUST_TRY(AwaitEndpoint());
+      Result<T> result = send(worker, [this] { return job.Stopped(); });
+      if (result) return result;
+      if (!JOUST_TRY(PauseBeforeRetry(result.error(), tries, tried.Elapsed()))) {
+        return Attempt<T>(std::in_place, std::move(result));
+      }
+    }
+  }
+
+  ModelClient client() const;
   Result<> Save(const Submission& model);
   Result<> AppendLog(Level level, const std::string& text) const;
   Seconds timeout() const;
   Result<wire::Endpoint> AwaitEndpoint() const;
   Result<bool> PauseBeforeRetry(const Error& error, int tries, Seconds tried) const;
 
-  std::string worker_;  // Once it has been started.
+  WorkerSpec worker_;  // Once it has been started.
   Stopwatch since_counted_;
   Stopwatch since_saved_;
 };

@@ -39,12 +39,6 @@ class SharedClock {
   Seconds share_{0};
 };
 
-Result<wire::Prediction> PredictWhole(const wire::Endpoint& worker,
-                                      const wire::PredictRequest& request, Seconds timeout,
-                                      const net::Cancelled& cancelled) {
-  return wire::Predict(worker, request, timeout, cancelled);
-}
-
 class Writer {
  public:
   explicit Writer(PartRun& run) : run_(run), is_user_(run.part.role == PartRole::kUser) {}
@@ -210,7 +204,7 @@ class Writer {
     TrialMessage message = Blank(task, *request);
     const Stopwatch whole;
     const Seconds entered = clock_.Enter();
-    const Attempt<wire::Prediction> attempt = run_.Send(PredictWhole, *request);
+    const Attempt<wire::Prediction> attempt = run_.Predict(*request);
     const Seconds share = clock_.Leave() - entered;
     const Result<wire::Prediction> prediction = JOUST_TRY(attempt);
     if (prediction) {

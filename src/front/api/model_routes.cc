@@ -2,6 +2,7 @@
 #include "front/api/handler.h"
 #include "wire/chat.h"
 #include "wire/envelope.h"
+#include "wire/nullable.h"
 
 namespace joust::front {
 namespace {
@@ -89,6 +90,16 @@ Result<Json> SetAudience(const KeyedCall& call) {
               {"readers", audience.readers}};
 }
 
+Result<Json> ShowSource(const KeyedCall& call) {
+  const model::ModelFacts model = JOUST_TRY(Own(call)).findings.model;
+  if (model.commit.empty()) {
+    return Fail(Code::kConflict,
+                "{} has no converted source. Choose a model that Joust has run itself.",
+                call.parameter());
+  }
+  return Json{{"source", model::PinnedSource(model)}, {"base", wire::OrNull(model.base)}};
+}
+
 Result<net::Response> SendWeights(const KeyedCall& call) {
   static constexpr uint64_t kPieceBytes = 1 << 20;
   const auto file = std::make_shared<File>(
@@ -125,6 +136,7 @@ std::vector<net::Route> ModelRoutes(Services& services) {
       {"GET", "/api/models/{}/flagged", Keyed(services, ShowFlagged)},
       {"POST", "/api/models/{}/resubmit", Keyed(services, Resubmit)},
       {"POST", "/api/models/{}/audience", Keyed(services, SetAudience)},
+      {"GET", "/api/models/{}/source", Keyed(services, ShowSource)},
       {"GET", "/api/models/{}/weights", KeyedResponse(services, SendWeights)},
   };
   for (size_t i = 0; i < control::kActionNames.names.size(); ++i) {

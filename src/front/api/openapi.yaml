@@ -193,6 +193,24 @@ paths:
           description: The file, as a stream.
           content: {application/octet-stream: {schema: {type: string}}}
         default: *error
+  /api/models/{id}/source:
+    parameters: *id
+    get:
+      operationId: getSource
+      tags: [Submissions]
+      summary: What your submission was converted from, at its commit
+      responses:
+        "200":
+          description: Both as `joust convert` takes them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [source, base]
+                properties:
+                  source: {type: string}
+                  base: {type: [string, "null"], description: An adapter's.}
+        default: *error
   /api/models/{id}/evidence:
     parameters: *id
     get:
@@ -1372,6 +1390,8 @@ components:
         model_file: *text
         runtime: {enum: [joust, vllm, null], description: The inference engine that runs it.}
         model_base: *text
+        model_adapter: {enum: [apart, merged, null], description: Whether an adapter shares its base.}
+        loaded: {type: boolean, description: "It serves, and rotation has not unloaded it."}
         model_context_length: {type: [integer, "null"], description: In tokens.}
         model_architecture: *text
         model_num_parameters: &integer {type: [integer, "null"]}
@@ -1383,6 +1403,7 @@ components:
         formatter: *formatter
         reward_formatter: {$ref: "#/components/schemas/Formatter"}
         fix_mistral_regex: {type: boolean, description: Present only if it is true.}
+        merge_adapter: {type: boolean, description: Present only if it is true.}
         best_of: *integer
         max_input_tokens: *integer
         max_output_tokens: *integer

@@ -7,6 +7,7 @@
 #include "front/cli/completion.h"
 #include "front/cli/database_commands.h"
 #include "front/cli/doctor.h"
+#include "front/cli/gc.h"
 #include "front/cli/key_commands.h"
 #include "front/cli/profile.h"
 #include "front/cli/rating_flags.h"
@@ -120,6 +121,10 @@ class CommandLine {
         ->add_option("FILE", name_, "A backup of SQLite or of PostgreSQL")
         ->required();
     AddOnDatabase(app_, "move", "Copy the SQLite database to an empty PostgreSQL one", RunMove);
+    AddOnDatabase(
+        app_, "gc", "Show and remove the files that no submission needs",
+        [this](const control::ServerConfig& config) { return RunGc(config, only_shows_); })
+        ->add_flag("--dry-run", only_shows_, "Remove nothing");
   }
 
   CLI::App* AddOnDatabase(CLI::App& parent, const std::string& name, const std::string& help,
@@ -161,6 +166,7 @@ class CommandLine {
   bool json_ = false;
   ProfileOptions profile_;
   std::string name_;
+  bool only_shows_ = false;
   std::string role_{control::kRoleNames[control::Role::kDeveloper]};
 };
 

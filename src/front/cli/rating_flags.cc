@@ -86,6 +86,11 @@ void AddScenarioFlags(CLI::App& command, SimulateOptions& options) {
   AddNumber(command, "--interactions", known.interactions, 0, 1000,
             "The part of the spread that the factors do not explain")
       ->needs("--grid");
+  AddNumber(command, "--loaded", options.simulation.loaded, 2, 1000,
+            "selection: how many fit in memory at once")
+      ->default_str("all");
+  AddNumber(command, "--drift", options.simulation.drift, 0, 1000,
+            "selection: how far tastes move during a run, in points");
   command.add_option("--ring", options.rings, "ring: how many accounts it has")
       ->delimiter(',')
       ->check(Between(1, 100'000))

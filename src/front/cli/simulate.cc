@@ -138,6 +138,14 @@ Result<> CheckForeknowledge(const SimulateOptions& options) {
   if ((known.judge || !known.grid.empty()) && options.scenario != Scenario::kSelection) {
     return Fail(Code::kInvalid, "--judge and --grid are for --scenario selection. Add that.");
   }
+  const arena::Simulation& simulation = options.simulation;
+  if ((simulation.loaded > 0 || simulation.drift > 0) && options.scenario != Scenario::kSelection) {
+    return Fail(Code::kInvalid, "--loaded and --drift are for --scenario selection. Add that.");
+  }
+  if (simulation.loaded > ModelsOf(options)) {
+    return Fail(Code::kInvalid, "--loaded is above the {} models. Leave it out.",
+                ModelsOf(options));
+  }
   if (ModelsOf(options) > kMostModels) {
     return Fail(Code::kInvalid, "The grid has more than {} models. Give fewer levels.",
                 kMostModels);

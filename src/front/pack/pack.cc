@@ -53,29 +53,58 @@ bool RanOnVllm(const Json& record) {
   return StringOr(record, "runtime") == model::kRuntimeNames[model::Runtime::kVllm];
 }
 
-// The server has such a model as safetensors, so the GGUF file for the other servers is made here.
-Result<> DownloadCheckpoint(const wire::ApiClient& client, const std::string& id,
-                            const model::Settings& settings, const Path& folder,
-                            const std::function<void(const Progress&)>& report) {
+using ReportProgress = std::function<void(const Progress&)>;
+
+Result<> RunWorker(std::vector<std::string> arguments, const ReportProgress& report) {
   constexpr Seconds kFrozen{600};
-  const auto run_worker = [&](std::vector<std::string> arguments) {
-    return control::RunSupervised({SiblingProgram("joust-worker"), std::move(arguments)}, kFrozen,
-                                  {}, [&](const wire::WorkerEvent& event) {
-                                    if (const auto* done = std::get_if<Progress>(&event))
-                                      report(*done);
-                                  });
-  };
+  return control::RunSupervised({SiblingProgram("joust-worker"), std::move(arguments)}, kFrozen, {},
+                                [&](const wire::WorkerEvent& event) {
+                                  if (const auto* done = std::get_if<Progress>(&event))
+                                    report(*done);
+                                });
+}
+
+std::vector<std::string> ConvertCommand(const std::string& source, const Path& output,
+                                        const model::Settings& settings) {
+  std::vector<std::string> command{"convert", source, output, "--profile",
+                                   std::string(model::kQuantizationNames[settings.quantization])};
+  if (settings.fix_mistral_regex) command.emplace_back("--fix-mistral-regex");
+  return command;
+}
+
+// The file that the model's runtime loads. The server has none for an adapter that shares its base,
+// so that is merged here, from its source.
+Result<> FetchWeights(const wire::ApiClient& client, const Json& record,
+                      const model::Settings& settings, const Path& path,
+                      const ReportProgress& report) {
+  const std::string id = StringOr(record, "submission_id");
+  if (StringOr(record, "model_adapter") != "apart")
+    return DownloadWeights(client, id, path, report);
+  const Json source = JOUST_TRY(client.Get("models/{}/source", id));
+  std::vector<std::string> command = ConvertCommand(StringOr(source, "source"), path, settings);
+  command.insert(command.end(), {"--base", StringOr(source, "base")});
+  if (RanOnVllm(record)) command.emplace_back("--for-vllm");
+  const Result<> merged = RunWorker(std::move(command), report);
+  if (merged) return {};
+  return Fail(
+      merged.error(),
+      "The adapter could not be merged on this machine. {} Or submit it again with merge_adapter: "
+      "true, and pack that.",
+      merged.error().message);
+}
+
+// The server has such a model as safetensors, so the GGUF file for the other servers is made here.
+Result<> FetchCheckpoint(const wire::ApiClient& client, const Json& record,
+                         const model::Settings& settings, const Path& folder,
+                         const ReportProgress& report) {
   std::error_code unknown;
   const Path checkpoint = absolute(folder, unknown) / kCheckpointFolder;
   const Path weights = checkpoint / "model.safetensors";
   JOUST_TRY(CreateFolders(checkpoint));
-  JOUST_TRY(DownloadWeights(client, id, weights, report));
-  JOUST_TRY(run_worker({"unpack", weights, checkpoint}));
+  JOUST_TRY(FetchWeights(client, record, settings, weights, report));
+  JOUST_TRY(RunWorker({"unpack", weights, checkpoint}, report));
   JOUST_TRY(RemoveAll(checkpoint / model::kUnpackedTokenizer));
-  std::vector<std::string> convert{"convert", checkpoint, folder / kWeightsFile, "--profile",
-                                   std::string(model::kQuantizationNames[settings.quantization])};
-  if (settings.fix_mistral_regex) convert.emplace_back("--fix-mistral-regex");
-  return run_worker(std::move(convert));
+  return RunWorker(ConvertCommand(checkpoint, folder / kWeightsFile, settings), report);
 }
 
 // vLLM reads a GGUF file only through a plugin, and then without its rope scaling. So the script
@@ -118,9 +147,9 @@ Result<Json> WritePack(const wire::ApiClient& client, const std::string& id, con
   settings.audience.readers.clear();  // They are keys of this server.
   JOUST_TRY(CreateFolders(folder));
   // The server says here why a blend, a hosted model or one that never served cannot be packed.
-  const Result<> downloaded = RanOnVllm(record)
-                                  ? DownloadCheckpoint(client, id, settings, folder, report)
-                                  : DownloadWeights(client, id, folder / kWeightsFile, report);
+  const Result<> downloaded =
+      RanOnVllm(record) ? FetchCheckpoint(client, record, settings, folder, report)
+                        : FetchWeights(client, record, settings, folder / kWeightsFile, report);
   if (!downloaded) {
     std::ignore = RemoveAll(folder / kCheckpointFolder);
     return std::unexpected(downloaded.error());

@@ -18,7 +18,7 @@ Result<Json> WorkersView(control::Monitor& monitor) {
   Json workers = Json::object();
   const std::vector<control::Allocation> allocations = JOUST_TRY(monitor.Allocations());
   for (const control::Allocation& allocation : allocations) {
-    for (const control::WorkerSpec& spec : allocation.workers) {
+    for (const control::WorkerSpec& spec : control::WithRewardWorkers(allocation.workers)) {
       if (!workers.contains(spec.name)) {
         const control::WorkerState state =
             monitor.FindWorker(spec.name).value_or(control::WorkerState{.since = Now()});

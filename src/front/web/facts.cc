@@ -61,6 +61,7 @@ std::vector<FactGroup> FactGroups() {
         {"Commit", "model_commit"},
         {"GGUF file", "model_file"},
         {"Adapter of", "model_base"},
+        {"The adapter is kept", "model_adapter"},
         {"Architecture", "model_architecture"},
         {"Parameters", "model_num_parameters", kCount},
         {"Quantization", "profile"},

@@ -76,6 +76,8 @@ void AddUpstream(CLI::App* worker, WorkerOptions& options) {
                  "The upstream server is a vLLM with --skip-tokenizer-init. It needs MODEL")
       ->needs(url);
   worker->add_option("--vllm", options.vllm)->excludes(url)->group("");
+  worker->add_flag("--expect-background", options.expects_background)->group("");
+  worker->add_option("--adapter-bytes", options.adapter_limit)->group("");
 }
 
 void DescribeModelCheck(CLI::App* check, WorkerOptions& options) {
@@ -235,6 +237,7 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
   convert->add_flag("--fix-mistral-regex", options.fix_mistral_regex,
                     "Split text by Tekken's pattern where tokenizer.json has Llama 3's");
 
+  convert->add_flag("--lora", options.only_adapter, "Write only the adapter, and do not merge it");
   convert->add_flag("--for-vllm", options.for_vllm)->group("");
 
   CLI::App* tokenize = add("tokenize", "Print the token ids of standard input, with no BOS",
@@ -255,8 +258,14 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
 
   CLI::App* worker = add("worker", "Serve one model alone", &WorkerCommands::Serve);
   worker->add_option("MODEL", options.model,
-                     "A GGUF file; optional beside --guard, --judge or --upstream");
+                     "A GGUF file; optional beside --reward, --guard, --judge or --upstream");
   worker->add_option("--reward", options.reward, "A reward model's GGUF file");
+  worker
+      ->add_option("--adapter", options.adapters,
+                   "A GGUF adapter, which requests name by its file's stem. Repeatable")
+      ->allow_extra_args(false)
+      ->default_str("");
+  worker->add_option("--scratch", options.scratch, "A folder that lets callers send it adapters");
   worker->add_option("--guard", options.guard, "A guard model's GGUF file");
   worker->add_option("--judge", options.judge, "A judge's GGUF file: a chat or a reward model");
   worker->add_option(

@@ -58,6 +58,14 @@ Result<runtime::Source> OpenToConvert(const WorkerOptions& options, const Report
       reporter);
 }
 
+Result<> ConvertOnlyAdapter(const runtime::Source& source, const Path& output,
+                            const Reporter& reporter) {
+  const std::optional<Path>& adapter = source.adapter();
+  if (!adapter)
+    return Fail(Code::kInvalid, "{} is not an adapter. Leave out --lora.", source.files().name());
+  return runtime::convert::ConvertAdapter(source.files(), *adapter, output, reporter);
+}
+
 Result<std::unique_ptr<runtime::Guard>> LoadGuard(const std::string& source,
                                                   const WorkerOptions& options,
                                                   const Reporter& reporter) {
@@ -132,6 +140,7 @@ Result<> WorkerCommands::Convert() {
   const Stopwatch stopwatch;
   const Reporter reporter = MakeReporter();
   const runtime::Source source = JOUST_TRY(OpenToConvert(options_, reporter));
+  if (options_.only_adapter) return ConvertOnlyAdapter(source, options_.model, reporter);
   const auto head = JOUST_TRY(ReadHead(options_.head));
   const model::ModelFacts facts =
       JOUST_TRY(source.Convert(options_.model, reporter,

@@ -28,7 +28,11 @@ struct WorkerOptions : model::WorkerSettings {
   Path head;  // A trained head, to convert the source with.
   bool fix_mistral_regex = false;
   bool for_vllm = false;
-  Path settings;  // A submission's, to check the source against.
+  bool only_adapter = false;
+  bool expects_background = false;
+  std::optional<uint64_t> adapter_limit;
+  std::vector<Path> adapters;  // To serve.
+  Path settings;               // A submission's, to check the source against.
   Path scratch;
   size_t memory_mb = 0;
   Path model;

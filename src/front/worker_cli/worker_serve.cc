@@ -18,12 +18,13 @@ namespace joust::front {
 namespace {
 
 Result<> CheckServeOptions(const WorkerOptions& options) {
-  const bool only_reads = !options.guard.empty() || !options.judge.empty();
+  const bool only_reads =
+      !options.guard.empty() || !options.judge.empty() || !options.reward.empty();
   if (options.model.empty() && options.upstream.empty() &&
-      (!only_reads || !options.reward.empty())) {
-    return Fail(
-        Code::kInvalid,
-        "MODEL is missing. Give a GGUF file, or only a --guard, a --judge or an --upstream.");
+      (!only_reads || !options.adapters.empty())) {
+    return Fail(Code::kInvalid,
+                "MODEL is missing. Give a GGUF file, or only a --reward, a --guard, a --judge or "
+                "an --upstream.");
   }
   if (options.in_pod && options.token.empty()) {
     return Fail(Code::kInvalid,
@@ -42,6 +43,38 @@ Result<std::string> NamedGpus(const std::string& choice, model::BackendChoice ba
   if (backend == model::BackendChoice::kCpu) return std::string(model::kNoGpus);
   if (choice != model::kAllGpus) return choice;
   return model::ChoiceOf(JOUST_TRY(control::ProbeGpus(SiblingProgram("joust-worker"), choice)));
+}
+
+// The model that writes replies, with its reward model and its adapters.
+Result<> LoadWriter(const WorkerOptions& options, const runtime::Engine::Options& engine,
+                    const Reporter& reporter, runtime::Worker& worker) {
+  if (!engine.upstream && options.model.empty()) return {};
+  worker.engine = JOUST_TRY(runtime::Engine::Load(engine, reporter));
+  if (options.model.empty()) worker.judge = runtime::MakeHostedJudge(engine.upstream);
+  for (const Path& file : options.adapters)
+    JOUST_TRY(worker.engine->LoadAdapter(file.stem(), file));
+  return {};
+}
+
+// The models that read the replies of other workers.
+Result<> LoadReaders(const WorkerOptions& options, const runtime::Engine::Options& engine,
+                     const Reporter& reporter, runtime::Worker& worker) {
+  if (!worker.engine && !options.reward.empty()) {
+    worker.scorer = JOUST_TRY(runtime::Engine::LoadScorer(engine, reporter));
+  }
+  if (!options.guard.empty()) {
+    const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(engine.gpus));
+    worker.guard =
+        JOUST_TRY(runtime::Guard::Load({options.guard, options.threads, engine.traffic, usable}));
+    reporter.log(Level::kInfo, worker.guard->description());
+    if (const auto& warning = worker.guard->warning()) reporter.log(Level::kWarning, *warning);
+  }
+  if (!options.judge.empty()) {
+    const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(engine.gpus));
+    worker.judge = JOUST_TRY(
+        runtime::Judge::Load({options.judge, options.threads, engine.traffic, usable}, reporter));
+  }
+  return {};
 }
 
 std::string DefaultName(const WorkerOptions& options) {
@@ -90,32 +123,21 @@ Result<> WorkerCommands::Serve() {
                          .token = options_.token,
                          .name = options_.name.empty() ? DefaultName(options_) : options_.name,
                          .answers_to_any_name = options_.name.empty(),
-                         .vllm_cards = upstream.vllm_cards};
-  if (const auto& generator = upstream.generator; generator || !options_.model.empty()) {
-    if (options_.has_default_cache && gpus != model::kNoGpus)
-      options_.cache_bytes = model::kGpuCacheLimit;
-    const model::WorkerSettings& settings = options_;
-    worker.engine = JOUST_TRY(runtime::Engine::Load({.model = options_.model,
-                                                     .reward = options_.reward,
-                                                     .settings = settings,
-                                                     .traffic = traffic,
-                                                     .gpus = gpus,
-                                                     .upstream = generator},
-                                                    reporter));
-    if (options_.model.empty()) worker.judge = runtime::MakeHostedJudge(generator);
-  }
-  if (!options_.guard.empty()) {
-    const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(gpus));
-    worker.guard =
-        JOUST_TRY(runtime::Guard::Load({options_.guard, options_.threads, traffic, usable}));
-    reporter.log(Level::kInfo, worker.guard->description());
-    if (const auto& warning = worker.guard->warning()) reporter.log(Level::kWarning, *warning);
-  }
-  if (!options_.judge.empty()) {
-    const std::vector<model::Gpu> usable = JOUST_TRY(runtime::llama::FindGpus(gpus));
-    worker.judge = JOUST_TRY(
-        runtime::Judge::Load({options_.judge, options_.threads, traffic, usable}, reporter));
-  }
+                         .vllm_cards = upstream.vllm_cards,
+                         .scratch = options_.scratch,
+                         .adapter_limit = options_.adapter_limit};
+  if (options_.has_default_cache && gpus != model::kNoGpus)
+    options_.cache_bytes = model::kGpuCacheLimit;
+  const model::WorkerSettings& settings = options_;
+  const runtime::Engine::Options engine{options_.model,
+                                        options_.reward,
+                                        settings,
+                                        traffic,
+                                        gpus,
+                                        upstream.generator,
+                                        options_.expects_background};
+  JOUST_TRY(LoadWriter(options_, engine, reporter, worker));
+  JOUST_TRY(LoadReaders(options_, engine, reporter, worker));
 
   net::HttpMeter meter;
   std::vector<net::Route> routes = runtime::WorkerRoutes(worker);

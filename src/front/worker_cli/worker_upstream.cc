@@ -36,7 +36,8 @@ Result<WorkerUpstream> StartVllm(const WorkerOptions& options, const std::stop_s
                                   .model = Path(launch.folder) / model::kUnpackedTokenizer,
                                   .patience = kPatience,
                                   .cancelled = [&] { return stop.stop_requested(); },
-                                  .answers_in_tokens = true},
+                                  .answers_in_tokens = true,
+                                  .adapter_folder = options.scratch},
                                  {Log});  // What it waits for is for the operator alone.
   JOUST_TRY(upstream.vllm->Check());
   upstream.generator = JOUST_TRY(std::move(generator));
@@ -57,10 +58,11 @@ Result<WorkerUpstream> OpenUpstream(const WorkerOptions& options, const std::sto
   model::Upstream server = JOUST_TRY(model::ParseUpstream("--upstream", options.upstream));
   if (!options.upstream_model.empty()) server.model = options.upstream_model;
   server.key = Trim(GetEnv("JOUST_UPSTREAM_KEY").value_or(""));
-  return WorkerUpstream{.generator = JOUST_TRY(runtime::upstream::Connect(
-                            {std::move(server), options.model, Seconds(options.upstream_wait),
-                             [&] { return stop.stop_requested(); }, options.upstream_tokens},
-                            reporter))};
+  return WorkerUpstream{
+      .generator = JOUST_TRY(runtime::upstream::Connect(
+          {std::move(server), options.model, Seconds(options.upstream_wait),
+           [&] { return stop.stop_requested(); }, options.upstream_tokens, options.scratch},
+          reporter))};
 }
 
 }  // namespace joust::front

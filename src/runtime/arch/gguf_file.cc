@@ -54,6 +54,12 @@ std::optional<uint32_t> GgufFile::Integer(const std::string& key) const {
   return GetAs<uint32_t>(*header_, key);
 }
 
+std::optional<float> GgufFile::Real(const std::string& key) const {
+  const int64_t index = gguf_find_key(header_.get(), key.c_str());
+  if (index < 0 || gguf_get_kv_type(header_.get(), index) != GGUF_TYPE_FLOAT32) return std::nullopt;
+  return gguf_get_val_f32(header_.get(), index);
+}
+
 std::optional<bool> GgufFile::Flag(const std::string& key) const {
   return GetAs<bool>(*header_, key);
 }

@@ -35,6 +35,7 @@ class GgufFile {
   std::optional<std::string> Text(const std::string& key) const;
   std::optional<uint32_t> Integer(const std::string& key) const;
   std::optional<bool> Flag(const std::string& key) const;
+  std::optional<float> Real(const std::string& key) const;
   std::vector<std::string> Texts(const std::string& key) const;
   std::span<const int32_t> Integers(const std::string& key) const;
   std::span<const float> Reals(const std::string& key) const;

@@ -9,12 +9,15 @@
 #include <span>
 #include <string>
 
+#include <atomic>
 #include "base/clock.h"
 #include "base/result.h"
 #include "runtime/arch/token.h"
 #include "runtime/backends/role.h"
 
 namespace joust::runtime {
+
+class GgufFile;
 
 // What a loaded model takes and gives. It may be less than its file's ModelConfig promises, where a
 // backend cannot run all of the context.
@@ -45,6 +48,22 @@ struct Logit {
   Token token = 0;
 };
 
+// An adapter in the form in which one backend and its clones apply it. It never changes, so threads
+// may share it.
+class LoraWeights {
+ public:
+  LoraWeights() = default;
+  LoraWeights(const LoraWeights&) = delete;
+  virtual ~LoraWeights() = default;
+
+  // Never 0, and never used again in this process, though its address may be.
+  uint64_t id() const { return id_; }
+
+ private:
+  static inline std::atomic<uint64_t> last_id_ = 0;
+  uint64_t id_ = ++last_id_;
+};
+
 using SequenceId = uint64_t;
 
 // Tokens to append to one sequence.
@@ -58,6 +77,8 @@ struct Step {
   // In place of an output: only the highest logits after its last token, which spares copying the
   // rest from a GPU. Not in a batch in which a step wants every output.
   bool wants_top = false;
+  // One that this backend has loaded. All steps of a sequence and of its forks must have the same.
+  const LoraWeights* adapter = nullptr;
 };
 
 // Called after each small part of a forward pass, with the time that the part took. It may block.
@@ -77,6 +98,9 @@ class Backend {
   // A backend that shares the weights and nothing else, so that another thread may use it. Its
   // cache has the same capacity, and its outputs are the same.
   virtual std::unique_ptr<Backend> CloneSharingWeights(PauseHook pause) const = 0;
+
+  // Thread-safe, and it fails as ReadLoraFactors() does. The file may be closed afterwards.
+  virtual Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) const = 0;
 
   // In tokens: the cache's size, and the most of it that `branches` continuations of one prompt can
   // take. The caller keeps the sum over its requests within the capacity.

@@ -1,4 +1,4 @@
-// A LoRA adapter as peft saves it, merged into its base while the base is read.
+// A LoRA adapter as peft saves it, which can be merged into its base while the base is read.
 #pragma once
 
 #include <optional>
@@ -27,6 +27,9 @@ class Adapter {
   // Makes the base's tensors read as the merged model's. `plan` is that of the changed config.
   // kCorrupt if the adapter was trained on a base of another shape.
   Result<> MergeInto(StoredTensors& base, const Plan& plan, const std::string& model) const;
+
+  const AdapterConfig& config() const { return config_; }
+  const AdapterTensors& tensors() const { return tensors_; }
 
  private:
   Adapter(AdapterConfig config, AdapterTensors tensors)

@@ -13,6 +13,7 @@
 #include "runtime/convert/gguf_writer.h"
 #include "runtime/convert/guard_template.h"
 #include "runtime/convert/layout.h"
+#include "runtime/convert/lora_gguf.h"
 #include "runtime/convert/packed_checkpoint.h"
 #include "runtime/convert/tokenizer_files.h"
 #include "runtime/convert/vocabulary.h"
@@ -65,6 +66,30 @@ Metadata RubricKeys(std::string_view chat_template) {
                   {gguf_keys::kGuardUnsafeLabels, rubric->unsafe_labels}};
 }
 
+// Trainers save a copy of the tokenizer beside an adapter, often with another chat template or
+// padding token. Neither of those changes what a worker does.
+Result<bool> HasOwnTokenizer(storage::hub::ModelFiles& base,
+                             const storage::hub::ModelFiles& adapter, const Json& config,
+                             const Plan& plan) {
+  const auto is_for_tokenizer = [](const std::string& name) {
+    return name == "generation_config.json" ||
+           std::ranges::contains(storage::hub::kVocabularyFiles, name) ||
+           std::ranges::contains(storage::hub::kTokenizerExtras, name);
+  };
+  if (std::ranges::none_of(adapter.List(), is_for_tokenizer)) return false;
+  const Result<Metadata> of_base = ConvertTokenizer(base, nullptr, config, plan, {});
+  if (!of_base)
+    return of_base.error().transient() ? Result<bool>(std::unexpected(of_base.error())) : true;
+  const auto that_matter = [](Metadata keys) {
+    std::erase_if(keys, [](const auto& each) {
+      return !each.first.contains("tokenizer.") || each.first.contains("chat_template") ||
+             each.first.contains("padding");
+    });
+    return keys;
+  };
+  return that_matter(*of_base) != that_matter(plan.metadata);
+}
+
 Result<Prepared> Prepare(storage::hub::ModelFiles& files, const Options& options,
                          const Reporter& reporter) {
   std::optional<LinearHead> head = options.head;
@@ -83,6 +108,12 @@ Result<Prepared> Prepare(storage::hub::ModelFiles& files, const Options& options
   const auto adapter_files = options.adapter ? storage::hub::OpenFolder(*options.adapter) : nullptr;
   plan.metadata.merge(
       JOUST_TRY(ConvertTokenizer(files, adapter_files.get(), config, plan, reporter)));
+  std::optional<model::AdapterFacts> adapter_facts;
+  if (adapter) adapter_facts = FactsOfAdapter(*adapter, plan);
+  if (adapter_facts && adapter_facts->why_merged.empty() &&
+      JOUST_TRY(HasOwnTokenizer(files, *adapter_files, config, plan))) {
+    adapter_facts->why_merged = "its tokenizer or its end tokens differ from its base's";
+  }
   const std::string chat_template = KeyOr(plan.metadata, "tokenizer.chat_template", std::string());
   model::ChatFacts chat = ChatFactsOf(plan.metadata);
   if (options.fix_mistral_regex) FixMistralRegex(plan.metadata);
@@ -100,7 +131,8 @@ Result<Prepared> Prepare(storage::hub::ModelFiles& files, const Options& options
                           .labels = plan.labels,
                           .cache_bytes_per_token = plan.CacheBytesPerToken(),
                           .chat = std::move(chat),
-                          .attention_heads = plan.config.heads};
+                          .attention_heads = plan.config.heads,
+                          .adapter = std::move(adapter_facts)};
   return Prepared{std::move(plan), std::move(weight_files), std::move(facts), std::move(adapter),
                   std::move(config)};
 }
@@ -170,6 +202,17 @@ Result<model::ModelFacts> Convert(storage::hub::ModelFiles& files, const Path& o
   }
   JOUST_TRY(file.Commit());
   return facts;
+}
+
+Result<> ConvertAdapter(storage::hub::ModelFiles& files, const Path& adapter, const Path& output,
+                        const Reporter& reporter) {
+  Json config = JOUST_TRY(ReadConfig(files));
+  Adapter opened = JOUST_TRY(Adapter::Open(adapter));
+  JOUST_TRY(opened.ApplyToConfig(config));
+  const Plan plan = JOUST_TRY(MakePlan(config, files.name()));
+  AtomicFile file = JOUST_TRY(AtomicFile::Create(output));
+  JOUST_TRY(WriteLoraGguf(opened, plan, files.name(), file, reporter));
+  return file.Commit();
 }
 
 }  // namespace joust::runtime::convert

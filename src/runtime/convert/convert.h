@@ -45,4 +45,9 @@ Result<model::ModelFacts> Convert(storage::hub::ModelFiles& files, const Path& o
                                   model::Quantization quantization, const Reporter& reporter,
                                   const Options& options = {});
 
+// Writes only the adapter in that folder, which needs none of the weights in `files`. It fails as
+// WriteLoraGguf() does.
+Result<> ConvertAdapter(storage::hub::ModelFiles& files, const Path& adapter, const Path& output,
+                        const Reporter& reporter);
+
 }  // namespace joust::runtime::convert

@@ -20,9 +20,11 @@ namespace {
 
 constexpr std::string_view kFileKey = "file:";
 
-// Keys through which transformers would run code, or read files that are not there.
-bool IsUnsafeKey(std::string_view key) {
-  return key.starts_with('_') || key == "auto_map" || key == "custom_pipelines" ||
+// Keys through which transformers or vLLM would run code, or read other files or models. Of the
+// nested settings, only rope's describe the model itself.
+bool IsUnsafeKey(std::string_view key, const Json& value) {
+  return key.starts_with('_') || (value.is_object() && !key.starts_with("rope_")) ||
+         key.starts_with("speculators") || key == "auto_map" || key == "custom_pipelines" ||
          key == "configuration_files" || key == "transformers_weights" ||
          key.ends_with("_implementation");
 }
@@ -30,7 +32,7 @@ bool IsUnsafeKey(std::string_view key) {
 Json ConfigForVllm(const Plan& plan, const Json& config) {
   Json safe = Json::object();
   for (const auto& [key, value] : config.items()) {
-    if (!IsUnsafeKey(key)) safe[key] = value;
+    if (!IsUnsafeKey(key, value)) safe[key] = value;
   }
   std::string architecture = plan.architecture;
   std::string type = plan.model_type;

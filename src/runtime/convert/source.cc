@@ -94,6 +94,7 @@ model::ModelFacts Source::Complete(model::ModelFacts facts) const {
   facts.repo = named_->name();
   facts.commit = named_->commit();
   facts.restricted = named_->restricted() || files().restricted();
+  if (facts.adapter) facts.adapter->base_is_restricted = files().restricted();
   return facts;
 }
 

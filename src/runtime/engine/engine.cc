@@ -38,6 +38,24 @@ size_t IdleLimit(const LoadedModel& model, const Engine::Options& options) {
   return static_cast<size_t>(share * static_cast<double>(capacity));
 }
 
+Result<std::unique_ptr<Scorer>> LoadReward(std::shared_ptr<cpu::ThreadPool> pool,
+                                           const Engine::Options& options,
+                                           const Reporter& reporter) {
+  LoadedModel reward =
+      JOUST_TRY(LoadModel(options.reward, std::move(pool), options, model::BackendChoice::kAuto));
+  JOUST_TRY(model::CheckRewardLabels(options.reward.string(), reward.backend->traits().labels));
+  if (!reward.why_libllama.empty() || options.gpus != model::kNoGpus) {
+    reporter.log(Level::kInfo, reward.Describe("reward model"));
+  }
+  if (reward.reward.has_chat_template && !reward.reward.format) {
+    reporter.log(Level::kWarning,
+                 "The reward model's chat template matches no preset. It may score badly unless "
+                 "requests write its format out as reward_formatter.");
+  }
+  const size_t idle_limit = IdleLimit(reward, options);
+  return std::make_unique<Scorer>(std::move(reward), idle_limit, options.traffic);
+}
+
 // The rest of an unfinished message keeps the space that joins it to the start.
 std::string_view TrimReply(const model::Conversation& conversation, std::string_view text) {
   return conversation.continue_final_message ? TrimEnd(text) : Trim(text);
@@ -67,7 +85,7 @@ Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter re
   const auto pool = std::make_shared<cpu::ThreadPool>(options.settings.threads);
   std::unique_ptr<Engine> engine(new Engine(options.traffic, std::move(reporter)));
   if (options.upstream) {
-    engine->live_.generator = engine->background_.generator = options.upstream;
+    engine->live_ = engine->background_ = options.upstream;
   } else {
     LoadedModel model =
         JOUST_TRY(LoadModel(options.model, pool, options, options.settings.backend));
@@ -77,40 +95,30 @@ Result<std::unique_ptr<Engine>> Engine::Load(const Options& options, Reporter re
                   "--reward beside a language model.",
                   options.model.string());
     }
-    JOUST_TRY(model.backend->Preallocate());
-    engine->AddModel(std::move(model), options);
+    JOUST_TRY(engine->AddModel(std::move(model), options));
   }
   if (!options.reward.empty()) {
-    LoadedModel reward =
-        JOUST_TRY(LoadModel(options.reward, pool, options, model::BackendChoice::kAuto));
-    JOUST_TRY(model::CheckRewardLabels(options.reward.string(), reward.backend->traits().labels));
-    engine->AddReward(std::move(reward), options);
+    engine->scorer_ = JOUST_TRY(LoadReward(pool, options, engine->reporter_));
+    engine->gpus_.append_range(engine->scorer_->gpus());
   }
   return engine;
 }
 
-void Engine::AddModel(LoadedModel model, const Options& options) {
+Result<std::unique_ptr<Scorer>> Engine::LoadScorer(const Options& options,
+                                                   const Reporter& reporter) {
+  return LoadReward(std::make_shared<cpu::ThreadPool>(options.settings.threads), options, reporter);
+}
+
+Result<> Engine::AddModel(LoadedModel model, const Options& options) {
   reporter_.log(Level::kInfo, model.Describe("model"));
   gpus_.append_range(model.gpus);
   const size_t idle_limit = IdleLimit(model, options);
-  background_.generator = MakeLocalGenerator(model.YieldingTo(traffic_),
-                                             std::min(idle_limit, PrefixCache::kOnlyWhileRunning));
-  live_.generator = MakeLocalGenerator(std::move(model), idle_limit);
-}
-
-void Engine::AddReward(LoadedModel reward, const Options& options) {
-  if (!reward.why_libllama.empty() || options.gpus != model::kNoGpus) {
-    reporter_.log(Level::kInfo, reward.Describe("reward model"));
-  }
-  gpus_.append_range(reward.gpus);
-  const size_t idle_limit = IdleLimit(reward, options);
-  if (reward.reward.has_chat_template && !reward.reward.format) {
-    reporter_.log(Level::kWarning,
-                  "The reward model's chat template matches no preset. It may score badly unless "
-                  "requests write its format out as reward_formatter.");
-  }
-  background_.reranker = std::make_unique<Reranker>(reward.YieldingTo(traffic_));
-  live_.reranker = std::make_unique<Reranker>(std::move(reward), idle_limit);
+  LoadedModel yielding = model.YieldingTo(traffic_);
+  JOUST_TRY((options.expects_background ? yielding : model).backend->Preallocate());
+  background_ =
+      MakeLocalGenerator(std::move(yielding), std::min(idle_limit, PrefixCache::kOnlyWhileRunning));
+  live_ = MakeLocalGenerator(std::move(model), idle_limit);
+  return {};
 }
 
 Result<wire::Prediction> Engine::Predict(const wire::PredictRequest& request,
@@ -118,24 +126,26 @@ Result<wire::Prediction> Engine::Predict(const wire::PredictRequest& request,
                                          const wire::TextSink& sink) {
   if (!request.background) {
     const Traffic::LiveRequest live = traffic_->Enter();
-    return PredictIn(live_, request, cancelled, sink);
+    return PredictIn(*live_, request, cancelled, sink);
   }
   const Seconds yielded_before = traffic_->yielded();
-  wire::Prediction prediction = JOUST_TRY(PredictIn(background_, request, cancelled, sink));
+  wire::Prediction prediction = JOUST_TRY(PredictIn(*background_, request, cancelled, sink));
   prediction.yielded = traffic_->yielded() - yielded_before;
   return prediction;
 }
 
-Result<wire::Prediction> Engine::PredictIn(Lane& lane, const wire::PredictRequest& request,
+Result<wire::Prediction> Engine::PredictIn(Generator& generator,
+                                           const wire::PredictRequest& request,
                                            const net::Cancelled& cancelled,
                                            const wire::TextSink& sink) {
   const model::GenerationParams& params = request.generation;
   const model::InputBudget budget =
-      JOUST_TRY(model::BudgetInput(params, lane.generator->context_length()));
+      JOUST_TRY(model::BudgetInput(params, generator.context_length()));
   if (budget.warning && reported_budget_.exchange(budget.tokens) != budget.tokens) {
     reporter_.log(Level::kWarning, *budget.warning);
   }
-  auto [input, input_tokens, generated] = JOUST_TRY(lane.generator->Reply(
+  const std::shared_ptr<const LoraWeights> adapter = JOUST_TRY(adapters_.Find(request.adapter));
+  auto [input, input_tokens, generated] = JOUST_TRY(generator.Reply(
       request, budget.tokens,
       {.candidates = params.best_of,
        .max_tokens = params.max_output_tokens,
@@ -147,7 +157,8 @@ Result<wire::Prediction> Engine::PredictIn(Lane& lane, const wire::PredictReques
        .cancelled = cancelled,
        .sink = sink && params.best_of == 1 ? Trimming(request.conversation, sink) : nullptr,
        .cache_prompt = request.cache_prompt,
-       .background = request.background}));
+       .background = request.background,
+       .adapter = adapter}));
   wire::Prediction prediction{.model_input = std::move(input), .input_tokens = input_tokens};
   prediction.cached_tokens = generated.front().cached_tokens;
   model::Conversation answered = request.conversation;
@@ -164,13 +175,10 @@ Result<wire::Prediction> Engine::PredictIn(Lane& lane, const wire::PredictReques
     for (wire::Prediction::Candidate& candidate : prediction.candidates) {
       candidate.reward = LengthReward(candidate.text, candidate.hit_limit);
     }
-  } else if (lane.reranker) {
-    Reranker::Scores scores = JOUST_TRY(lane.reranker->Score(
-        request.reward_formatter, answered,
-        {params.max_input_tokens, params.truncation_step, request.cache_prompt}, replies,
-        cancelled));
-    prediction.reward_input = std::move(scores.context);
-    for (size_t i = 0; i < replies.size(); ++i) prediction.candidates[i].reward = scores.rewards[i];
+  } else if (request.scored_elsewhere) {
+    prediction.replies_to_score = std::move(replies);
+  } else if (scorer_) {
+    prediction.SetScores(JOUST_TRY(scorer_->Score({request, std::move(replies)}, cancelled)));
   }
   const EchoFinder echoes(request.conversation, prediction.model_input);
   for (wire::Prediction::Candidate& candidate : prediction.candidates) {
@@ -186,7 +194,7 @@ Result<wire::Completion> Engine::Complete(const wire::CompletionRequest& request
                                           const net::Cancelled& cancelled,
                                           const CandidateSink& sink) {
   const Traffic::LiveRequest live = traffic_->Enter();
-  return CompleteText(*live_.generator, request, cancelled, sink);
+  return CompleteText(*live_, request, JOUST_TRY(adapters_.Find(request.adapter)), cancelled, sink);
 }
 
 }  // namespace joust::runtime

@@ -16,6 +16,10 @@ class LocalGenerator final : public TokenGenerator {
   Scheduler::Usage usage() const override { return scheduler_.usage(); }
   Result<> CheckReady() override { return {}; }
 
+  Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) override {
+    return backend_->LoadAdapter(file);
+  }
+
   Result<std::vector<Generated>> Generate(GenerationRequest request) override {
     return scheduler_.Generate(std::move(request));
   }

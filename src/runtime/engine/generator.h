@@ -27,6 +27,12 @@ class Generator {
 
   virtual Scheduler::Usage usage() const = 0;
   virtual Result<> CheckReady() = 0;
+
+  // Reads a GGUF adapter, for requests to this generator and to its background twin. The file may
+  // be removed afterwards. kCorrupt if it does not fit the model.
+  virtual Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& /*file*/) {
+    return Fail(Code::kUnsupported, "This upstream server takes no adapter from Joust. Merge it.");
+  }
 };
 
 // One whose tokenizer we have, so that its prompts are token ids of our making.

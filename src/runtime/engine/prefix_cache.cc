@@ -20,11 +20,13 @@ void PrefixCache::Reserve(size_t tokens) {
   Trim();
 }
 
-PrefixCache::Node* PrefixCache::LongestMatch(Node* from, std::span<const Token> prompt) {
+PrefixCache::Node* PrefixCache::LongestMatch(Node* from, std::span<const Token> prompt,
+                                             uint64_t adapter) {
   while (true) {
     Node* best = from;
     for (Node& child : from->children) {
-      if (child.end > best->end && BeginsWith(prompt.subspan(from->end), child.tokens)) {
+      if (child.adapter == adapter && child.end > best->end &&
+          BeginsWith(prompt.subspan(from->end), child.tokens)) {
         best = &child;
       }
     }
@@ -41,18 +43,19 @@ Sequence PrefixCache::Fork(Node& node) {
 }
 
 // Null if another request has added the same tokens first.
-PrefixCache::Node* PrefixCache::Add(Node& parent, std::span<const Token> tokens,
+PrefixCache::Node* PrefixCache::Add(Node& parent, std::span<const Token> tokens, uint64_t adapter,
                                     const Sequence& source) {
   std::vector<Node*> outgrown;
   for (Node& sibling : parent.children) {
-    if (!BeginsWith(tokens, sibling.tokens)) continue;
+    if (sibling.adapter != adapter || !BeginsWith(tokens, sibling.tokens)) continue;
     if (sibling.tokens.size() == tokens.size()) return nullptr;
     outgrown.push_back(&sibling);
   }
   Node& node = parent.children.emplace_back(Node{.parent = &parent,
                                                  .tokens = {std::from_range, tokens},
                                                  .end = parent.end + tokens.size(),
-                                                 .last_used = ++clock_});
+                                                 .last_used = ++clock_,
+                                                 .adapter = adapter});
   ++idle_blocks_;
   leaves_.erase(&parent);
   leaves_.emplace(&node, source.Fork(node.end));
@@ -98,8 +101,13 @@ void PrefixCache::Evict(Node& leaf) {
   --idle_blocks_;
 }
 
-Prefill::Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared)
-    : cache_(cache), prompt_(prompt), held_(&cache.root_), sequence_(cache.backend_) {
+Prefill::Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared,
+                 const LoraWeights* adapter)
+    : cache_(cache),
+      prompt_(prompt),
+      adapter_(adapter),
+      held_(&cache.root_),
+      sequence_(cache.backend_) {
   // The last token must run for its output, and may merge with what the next turn puts after it. A
   // prompt within one block is not worth a place.
   if (shared && cache.limit_ > 0 && prompt.size() > kCacheBlock) {
@@ -115,7 +123,7 @@ Step Prefill::Next(size_t budget) {
   const auto chunk = prompt_.subspan(length_, std::min(budget, prompt_.size() - length_));
   length_ += chunk.size();
   computed_ += chunk.size();
-  return {sequence_.id(), chunk, done()};
+  return {.sequence = sequence_.id(), .tokens = chunk, .wants_output = done(), .adapter = adapter_};
 }
 
 void Prefill::Commit() {
@@ -123,7 +131,7 @@ void Prefill::Commit() {
       std::min(done() ? length_ : length_ - length_ % kCacheBlock, shareable_.size());
   while (held_->end < end) {
     const auto tokens = shareable_.subspan(held_->end, std::min(kCacheBlock, end - held_->end));
-    PrefixCache::Node* node = cache_.Add(*held_, tokens, sequence_);
+    PrefixCache::Node* node = cache_.Add(*held_, tokens, AdapterId(), sequence_);
     if (node == nullptr || node->is_short()) break;
     MoveTo(node);
   }
@@ -133,7 +141,7 @@ void Prefill::Commit() {
 // A block that two requests computed in the same batch is taken from the tree too, so that the tree
 // never counts as one block what the backend holds twice.
 void Prefill::CatchUp() {
-  PrefixCache::Node* match = PrefixCache::LongestMatch(held_, shareable_);
+  PrefixCache::Node* match = PrefixCache::LongestMatch(held_, shareable_, AdapterId());
   PrefixCache::Node* whole = match->is_short() ? match->parent : match;
   if (whole == held_ && match->end <= length_) return;
   sequence_ = cache_.Fork(*match);

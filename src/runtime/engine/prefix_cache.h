@@ -46,14 +46,15 @@ class PrefixCache {
     size_t end = 0;    // The length of the prefix that ends with it.
     size_t users = 0;  // Always 0 in a short node, as a request extends a copy of that block.
     uint64_t last_used = 0;
+    uint64_t adapter = 0;  // The id of the one that it was computed with.
     std::list<Node> children;
 
     bool is_short() const { return end % kCacheBlock != 0; }
   };
 
-  static Node* LongestMatch(Node* from, std::span<const Token> prompt);
+  static Node* LongestMatch(Node* from, std::span<const Token> prompt, uint64_t adapter);
   Sequence Fork(Node& node);
-  Node* Add(Node& parent, std::span<const Token> tokens, const Sequence& source);
+  Node* Add(Node& parent, std::span<const Token> tokens, uint64_t adapter, const Sequence& source);
   void Hold(Node* node);
   void Release(Node* node);
   void Trim();
@@ -73,8 +74,10 @@ class PrefixCache {
 // it goes, so prompts that arrive together share too. Its blocks stay in use until it is destroyed.
 class Prefill {
  public:
-  // Both must outlive it. Unless `shared`, it neither reads the cache nor adds to it.
-  Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared);
+  // All three must outlive it. Unless `shared`, it neither reads the cache nor adds to it. It
+  // shares only with prompts that have the same adapter.
+  Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared,
+          const LoraWeights* adapter = nullptr);
   Prefill(const Prefill&) = delete;
   ~Prefill();
 
@@ -90,11 +93,13 @@ class Prefill {
   size_t cached_tokens() const { return length_ - std::min(length_, computed_); }
 
  private:
+  uint64_t AdapterId() const { return adapter_ == nullptr ? 0 : adapter_->id(); }
   void CatchUp();
   void MoveTo(PrefixCache::Node* node);
 
   PrefixCache& cache_;
   std::span<const Token> prompt_;
+  const LoraWeights* adapter_;
   std::span<const Token> shareable_;
   PrefixCache::Node* held_;  // The tree and `sequence_` have the very same blocks up to its end.
   Sequence sequence_;

@@ -223,7 +223,8 @@ void Scheduler::Admit() {
     ++usage_.running;
     usage_.reserved += job.room;
     const bool shared = job.request.cache_prompt && !job.request.scores_prompt;
-    job.prefill = std::make_unique<Prefill>(prefixes_, job.request.prompt, shared);
+    job.prefill =
+        std::make_unique<Prefill>(prefixes_, job.request.prompt, shared, job.request.adapter.get());
     running_.splice(running_.end(), waiting_, waiting_.begin());
   }
   // Only now, so that no newcomer evicts the very blocks that it begins with.
@@ -251,7 +252,8 @@ Scheduler::Batch Scheduler::PlanBatch() {
                              .tokens = {&candidate.last, 1},
                              .wants_output = !top,
                              .role = Role::kReply,
-                             .wants_top = top});
+                             .wants_top = top,
+                             .adapter = job.request.adapter.get()});
       (top ? batch.of_top_logits : batch.of_outputs).push_back({&job, &candidate});
     }
   }

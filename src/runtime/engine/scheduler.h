@@ -39,6 +39,7 @@ struct GenerationRequest {
   std::optional<size_t> scores;
   bool scores_prompt = false;  // So do the prompt's, which then passes the prefix cache by.
   bool background = false;     // An upstream server may put live requests first.
+  std::shared_ptr<const LoraWeights> adapter;  // From the generator that is asked, or null.
 };
 
 // kInvalid unless the prompt has tokens, the model knows them all, and its context has room for

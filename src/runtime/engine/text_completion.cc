@@ -78,6 +78,7 @@ void DropDrawnToken(Generated& candidate) {
 }  // namespace
 
 Result<wire::Completion> CompleteText(Generator& generator, const wire::CompletionRequest& request,
+                                      const std::shared_ptr<const LoraWeights>& adapter,
                                       const net::Cancelled& cancelled, const CandidateSink& sink) {
   auto* const model = dynamic_cast<TokenGenerator*>(&generator);
   if (model == nullptr) {
@@ -91,6 +92,7 @@ Result<wire::Completion> CompleteText(Generator& generator, const wire::Completi
   for (const wire::CompletionRequest::Input& input : request.prompts) {
     generations.push_back(
         GenerationOf(request, TokensOf(input, tokenizer), model->context_length()));
+    generations.back().adapter = adapter;
   }
   JOUST_TRY(CheckScoreCount(generations));
 

@@ -60,6 +60,11 @@ Result<Json> Client::Call(std::string_view route, const Json& body, Seconds time
               route);
 }
 
+Result<> Client::Post(std::string_view route, const Json& body, Seconds timeout) const {
+  JOUST_TRY(Send(route, {.json = DumpJson(body), .timeout = timeout}));
+  return {};
+}
+
 Result<Client::Drafts> Client::Generate(std::string_view route, const Json& body,
                                         const GenerationRequest& request, const Extras& extras) {
   std::unique_lock lock(usage_mutex_);

@@ -21,6 +21,9 @@ class Client {
   Result<Json> Call(std::string_view route, const Json& body, Seconds timeout,
                     const net::Cancelled& cancelled = {}) const;
 
+  // The same, for a route whose answer need not be JSON.
+  Result<> Post(std::string_view route, const Json& body, Seconds timeout) const;
+
   struct Extras {
     bool seed = true;             // Whether each call gets one.
     size_t reasoning_tokens = 0;  // By which the body's token limit is above the request's.

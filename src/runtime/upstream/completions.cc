@@ -2,13 +2,43 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "runtime/upstream/generators.h"
+#include "runtime/upstream/peft_folder.h"
 #include "wire/field_json.h"
 
 namespace joust::runtime::upstream {
 namespace {
 
 constexpr std::string_view kCompletionsRoute = "/completions";
+
+// An adapter that vLLM has under a name of its own, for as long as this lives. vLLM may drop it
+// from its memory meanwhile, and read the folder again.
+class VllmLora final : public LoraWeights {
+ public:
+  VllmLora(model::Upstream server, const Path& parent)
+      : client_(std::move(server)), folder_(parent / ("adapter-" + RandomHex(8))) {}
+  VllmLora(const VllmLora&) = delete;
+
+  ~VllmLora() override {
+    constexpr Seconds kPatience{2};
+    // A vLLM that does not answer is on its way out, with all its adapters.
+    std::ignore = client_.Post("/unload_lora_adapter", {{"lora_name", name()}}, kPatience);
+    LogIfFailed(RemoveAll(folder_));
+  }
+
+  std::string name() const { return folder_.filename(); }
+
+  Result<> Load(const GgufFile& file, const ModelConfig& base) const {
+    JOUST_TRY(WritePeftFolder(file, base, folder_));
+    return client_.Post("/load_lora_adapter",
+                        {{"lora_name", name()}, {"lora_path", folder_.string()}}, kProbeTime);
+  }
+
+ private:
+  Client client_;
+  Path folder_;
+};
 
 class CompletionsGenerator final : public TokenGenerator {
  public:
@@ -22,6 +52,14 @@ class CompletionsGenerator final : public TokenGenerator {
   size_t context_length() const override { return model_.context_length; }
   Scheduler::Usage usage() const override { return client_.usage(); }
   Result<> CheckReady() override { return client_.CheckReady(Seconds(1)); }
+
+  Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) override {
+    if (!model_.answers_in_tokens || model_.adapter_folder.empty())
+      return Generator::LoadAdapter(file);
+    auto adapter = std::make_shared<const VllmLora>(model_.upstream, model_.adapter_folder);
+    JOUST_TRY(adapter->Load(file, model_.config));
+    return adapter;
+  }
 
   // Ids of another vocabulary would be taken without a word, and give nonsense.
   Result<> CheckTokenizer(const net::Cancelled& cancelled) const {
@@ -88,6 +126,7 @@ class CompletionsGenerator final : public TokenGenerator {
 
     body["return_token_ids"] = body["return_tokens_as_token_ids"] = true;
     body["logprobs"] = 0;  // Only that of the token itself.
+    if (request.adapter) body["model"] = static_cast<const VllmLora&>(*request.adapter).name();
     if (request.background) body["priority"] = 1;
     // vLLM cannot pass its prefix cache by, but no other request shares a salt's blocks.
     if (!request.cache_prompt) body["cache_salt"] = RandomHex(16);

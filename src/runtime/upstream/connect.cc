@@ -62,11 +62,13 @@ WaitToRetry Waiter(const Options& options, const Reporter& reporter) {
 }  // namespace
 
 Result<std::unique_ptr<Generator>> Connect(const Options& options, const Reporter& reporter) {
-  ServedModel wanted{options.upstream, kUnknownContext, options.answers_in_tokens};
+  ServedModel wanted{options.upstream, kUnknownContext, options.answers_in_tokens,
+                     options.adapter_folder};
   std::optional<Tokenizer> tokenizer;
   if (!options.model.empty()) {
     const GgufFile file = JOUST_TRY(GgufFile::Open(options.model));
     tokenizer = JOUST_TRY(Tokenizer::Load(file));
+    wanted.config = file.config();
     const std::string family = file.Text("general.architecture").value_or("");
     wanted.context_length = file.Integer(family + ".context_length").value_or(kUnknownContext);
   }

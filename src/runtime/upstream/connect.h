@@ -17,6 +17,7 @@ struct Options {
   net::Cancelled cancelled;
   // The server is a vLLM without a tokenizer, so `model`'s spells its replies too.
   bool answers_in_tokens = false;
+  Path adapter_folder;  // One that such a vLLM can read. Without it, no adapter can be loaded.
 };
 
 // Returns once the server has written a first reply, which proves the address, the key, the

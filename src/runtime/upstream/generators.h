@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "runtime/arch/model_config.h"
 #include "runtime/upstream/client.h"
 
 namespace joust::runtime::upstream {
@@ -10,6 +11,8 @@ struct ServedModel {
   model::Upstream upstream;  // With the model's name.
   size_t context_length = 0;
   bool answers_in_tokens = false;  // As in Options.
+  Path adapter_folder;             // Likewise.
+  ModelConfig config;              // If we have its GGUF file.
 };
 
 inline constexpr Seconds kProbeTime{120};

@@ -29,8 +29,11 @@ bool VllmInherits(std::string_view name) {
 }
 
 Command VllmCommand(const model::VllmLaunch& launch, uint16_t port, const std::string& key) {
-  Command command{
-      .program = launch.program, .arguments = {"serve", launch.folder}, .inherits = VllmInherits};
+  // vLLM keys its compiled graphs by the model's path, and the folder's name is new at each start.
+  Command command{.program = launch.program,
+                  .arguments = {"serve", "."},
+                  .inherits = VllmInherits,
+                  .folder = launch.folder};
   command.arguments.append_range(model::VllmArguments(launch.options, port));
   command.variables = {
       {"VLLM_API_KEY", key},  // Other users could read it in a flag.
@@ -41,6 +44,7 @@ Command VllmCommand(const model::VllmLaunch& launch, uint16_t port, const std::s
       {"GLOO_SOCKET_IFNAME", GetEnv("GLOO_SOCKET_IFNAME").value_or("lo")},
       {"NCCL_SOCKET_IFNAME", GetEnv("NCCL_SOCKET_IFNAME").value_or("lo")},
       {"PYTHONUNBUFFERED", "1"},
+      {"VLLM_ALLOW_RUNTIME_LORA_UPDATING", launch.options.takes_adapters ? "1" : "0"},
       // vLLM numbers cards as nvidia-smi does.
       {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
       {"CUDA_VISIBLE_DEVICES",

@@ -33,6 +33,15 @@ Result<Json> CompareOne(const Worker& worker, const Json& body, const net::Cance
   return wire::ToJson(std::span(comparisons));
 }
 
+Result<Json> ScoreOne(const Worker& worker, const Json& body, const net::Cancelled& cancelled) {
+  if (!worker.scorer) {
+    return Fail(Code::kNotFound,
+                "This worker scores only its own candidates. Start one with --reward alone.");
+  }
+  return wire::ToJson(
+      JOUST_TRY(worker.scorer->Score(JOUST_TRY(wire::ParseScoreRequest(body)), cancelled)));
+}
+
 // KServe's clients wrap requests in "instances", and Chaiverse sends one bare.
 template <auto kVerb>
 Result<net::Response> AnswerAll(const Worker& worker, const net::Request& request) {
@@ -149,6 +158,7 @@ std::vector<net::Route> KServeRoutes(const Worker& worker) {
       {"POST", "/v1/models/{}:stream", checked(StreamPrediction)},
       {"POST", "/v1/models/{}:judge", checked(AnswerAll<ModerateOne>)},
       {"POST", "/v1/models/{}:compare", checked(AnswerAll<CompareOne>)},
+      {"POST", "/v1/models/{}:score", checked(AnswerAll<ScoreOne>)},
       {"GET", "/v2", checked(DescribeServer)},
       {"GET", "/v2/health/live", Probe({{"live", true}})},
       {"GET", "/v2/health/ready", std::bind_front(ProbeReadiness, std::cref(worker))},

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "runtime/worker/adapter_routes.h"
 #include "runtime/worker/kserve_routes.h"
 #include "runtime/worker/machine.h"
 #include "wire/envelope.h"
@@ -56,6 +57,7 @@ std::vector<net::Route> WorkerRoutes(const Worker& worker) {
       {"POST", "/v1/completions", std::bind_front(Complete, std::cref(worker))},
   };
   routes.append_range(KServeRoutes(worker));
+  routes.append_range(AdapterRoutes(worker));
   return routes;
 }
 

@@ -13,8 +13,9 @@ Result<> Worker::CheckToken(const net::Request& request) const {
 
 Result<Engine*> Worker::RequireEngine() const {
   if (engine) return engine.get();
+  const char* reader = guard ? "guard" : "judge";
   return Fail(Code::kNotFound, "This worker has only a {}. Start it with a model as well.",
-              guard ? "guard" : "judge");
+              scorer ? "reward model" : reader);
 }
 
 Result<> Worker::CheckReady() const { return engine ? engine->CheckReady() : Result<>(); }
@@ -23,6 +24,7 @@ std::map<std::string, uint64_t> Worker::GpuCounts() const {
   std::vector<model::Gpu> gpus = vllm_cards.value_or(std::vector<model::Gpu>());
   if (engine) gpus.append_range(engine->gpus());
   if (guard) gpus.append_range(guard->gpus());
+  if (scorer) gpus.append_range(scorer->gpus());
   std::set<std::string> seen;
   std::map<std::string, uint64_t> counts;
   for (const model::Gpu& gpu : gpus) {

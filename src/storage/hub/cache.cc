@@ -2,13 +2,20 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include "base/hash.h"
 #include "base/text.h"
 
 namespace joust::storage::hub {
+namespace {
+
+constexpr std::string_view kRepoFolderStart = "models--";
+constexpr const char* kClaims = ".joust_blobs";  // An empty folder in here for each hash.
+
+}  // namespace
 
 RepoCache::RepoCache(const Path& cache, const std::string& repo)
-    : folder_(cache / ("models--" + ReplaceAll(repo, "/", "--"))),
+    : folder_(cache / (std::string(kRepoFolderStart) + ReplaceAll(repo, "/", "--"))),
       locks_(cache / ".locks" / folder_.filename()) {}
 
 Result<File> RepoCache::LockBlob(const std::string& hash) const {
@@ -17,6 +24,10 @@ Result<File> RepoCache::LockBlob(const std::string& hash) const {
   File lock = JOUST_TRY(File::Open(locks_ / (hash + ".lock"), O_CREAT | O_RDWR));
   JOUST_TRY(lock.Lock());
   return lock;
+}
+
+Result<> RepoCache::ClaimBlob(const std::string& hash) const {
+  return Exists(Blob(hash)) ? Result<>() : CreateFolders(folder_ / kClaims / hash);
 }
 
 Result<Path> RepoCache::Link(const std::string& commit, const std::string& name,
@@ -56,6 +67,30 @@ Result<> RepoCache::ForgetReader(const std::string& token) const {
 
 bool RepoCache::MayRead(const std::string& token) const {
   return !IsRestricted() || Exists(Readers() / Sha256(token));
+}
+
+std::vector<CachedRepo> ListClaimedRepos(const Path& cache) {
+  using std::filesystem::directory_iterator;
+  std::vector<CachedRepo> repos;
+  std::error_code gone;
+  for (const Path& folder : directory_iterator(cache, gone)) {
+    const std::string name = folder.filename();
+    if (!name.starts_with(kRepoFolderStart) || !Exists(folder / kClaims)) continue;
+    CachedRepo repo{ReplaceAll(name.substr(kRepoFolderStart.size()), "--", "/"), folder, 0, true};
+    for (const auto& blob : directory_iterator(folder / "blobs", gone)) {
+      const uint64_t bytes = blob.file_size(gone);
+      repo.bytes += gone ? 0 : bytes;
+      repo.is_ours &= Exists(folder / kClaims / blob.path().stem());
+    }
+    // Joust only puts links there. Other programs may put the files themselves.
+    for (const auto& file :
+         std::filesystem::recursive_directory_iterator(folder / "snapshots", gone)) {
+      repo.is_ours &= file.is_symlink(gone) || file.is_directory(gone);
+    }
+    repos.push_back(std::move(repo));
+  }
+  std::ranges::sort(repos, {}, &CachedRepo::name);
+  return repos;
 }
 
 }  // namespace joust::storage::hub

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "base/file.h"
 
 namespace joust::storage::hub {
@@ -19,6 +20,9 @@ class RepoCache {
 
   // Waits until no other process is writing the blob, and keeps them out while the file is open.
   Result<File> LockBlob(const std::string& hash) const;
+
+  // Notes that Joust is about to download a blob, unless another program has done that already.
+  Result<> ClaimBlob(const std::string& hash) const;
 
   // Makes a blob appear in a snapshot, and returns its path there. The caller holds its lock.
   Result<Path> Link(const std::string& commit, const std::string& name,
@@ -41,5 +45,15 @@ class RepoCache {
   Path folder_;
   Path locks_;
 };
+
+struct CachedRepo {
+  std::string name;
+  Path folder;
+  uint64_t bytes = 0;
+  bool is_ours = false;  // Joust downloaded every file of it.
+};
+
+// The repos of which Joust has downloaded any file, by name.
+std::vector<CachedRepo> ListClaimedRepos(const Path& cache);
 
 }  // namespace joust::storage::hub

@@ -79,6 +79,7 @@ class RepoFiles final : public ModelFiles {
                         const net::Cancelled& cancelled) const {
     const RemoteFile& file = files_.at(path);
     const File lock = JOUST_TRY(cache_.LockBlob(file.hash));
+    JOUST_TRY(cache_.ClaimBlob(file.hash));
     JOUST_TRY(
         Run(config_, {name(), commit(), path, file, cache_.Blob(file.hash), cancelled}, reporter));
     return cache_.Link(commit(), path, file.hash);

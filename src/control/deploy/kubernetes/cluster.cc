@@ -8,8 +8,6 @@ namespace {
 
 constexpr const char* kInstallationLabel = "joust/installation";
 
-std::string Mebibytes(uint64_t bytes) { return fmt::format("{}Mi", (bytes >> 20) + 1); }
-
 }  // namespace
 
 Result<std::shared_ptr<const Cluster>> Cluster::Open(const Settings& settings,
@@ -58,6 +56,8 @@ Result<> Cluster::CreateSecrets(const Json& owner, const Json& values,
   }
   return {};
 }
+
+std::string Mebibytes(uint64_t bytes) { return fmt::format("{}Mi", (bytes >> 20) + 1); }
 
 Json OwnedBy(const Json& owner, Json object) {
   object["metadata"]["ownerReferences"].push_back({{"apiVersion", Member(owner, "apiVersion")},

@@ -41,4 +41,6 @@ struct Cluster {
 // Has Kubernetes delete `object` when `owner` goes.
 Json OwnedBy(const Json& owner, Json object);
 
+std::string Mebibytes(uint64_t bytes);  // As a manifest spells it, rounded up.
+
 }  // namespace joust::control::kubernetes

@@ -28,6 +28,7 @@ workerPod:
         - {name: USER, value: joust}
         - {name: HF_HUB_OFFLINE, value: "1"}
         - {name: VLLM_NO_USAGE_STATS, value: "1"}
+        - {name: VLLM_ALLOW_RUNTIME_LORA_UPDATING, value: "1"}
         - {name: VLLM_HOST_IP, value: 127.0.0.1}
         - {name: GLOO_SOCKET_IFNAME, value: lo}
         - name: VLLM_API_KEY
@@ -55,4 +56,5 @@ workerPod:
     - name: worker
       args: [--upstream, "http://127.0.0.1:8000", --upstream-model, model, --upstream-tokens]
       resources:
-        limits: {nvidia.com/gpu: "${worker_gpus}"}
+        requests: {memory: "${worker_memory}"}
+        limits: {memory: "${worker_memory}", nvidia.com/gpu: "${worker_gpus}"}

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "control/deploy/kubernetes/pods.h"
+#include "control/deploy/placement.h"
 #include "control/deploy/remote_runner.h"
 #include "model/vllm.h"
 
@@ -24,14 +25,22 @@ size_t GpusOfWorker(const WorkerSpec& spec, const Settings& settings) {
   return settings.scorer_gpus.value_or(spec.weights.on_vllm() ? 1 : 0);
 }
 
+// It holds a tokenizer and any reward model, and adapters pass through it.
+uint64_t WorkerMemoryBesideVllm(const WorkerSpec& spec) {
+  constexpr uint64_t kSlack = uint64_t{2} << 30;
+  return kSlack + (spec.vllm ? spec.memory - VllmShareOf(*spec.vllm, 1) : 0);
+}
+
 // The pod has its GPUs to itself, so the cache gets all that the weights leave.
 void AddVllmValues(const Weights& weights, size_t gpus, Json& values) {
   constexpr double kWholeCard = 0.9;
   constexpr uint16_t kPort = 8000;
   values["checkpoint"] = weights.model;
   values["model"] = kUnpacked;
-  values["vllm_arguments"] = model::VllmArguments(
-      {weights.vllm_context, weights.vllm_quantization, gpus, kWholeCard}, kPort);
+  values["vllm_arguments"] =
+      model::VllmArguments({weights.vllm_context, weights.vllm_quantization, gpus, kWholeCard, 0,
+                            weights.vllm_takes_adapters},
+                           kPort);
   values["worker_gpus"] = std::exchange(values["gpus"], std::to_string(gpus));
 }
 
@@ -110,6 +119,13 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
     return model::IsCheckpointName(artifact) ? work / kUnpacked / model::kUnpackedTokenizer
                                              : work / artifact;
   }));
+  if (!spec.weights.model.empty()) {
+    // They live on the slack in the pod's memory, whose limit cannot follow them.
+    const uint64_t for_adapters = (file_bytes + kOverhead) / 2;
+    command.arguments.insert(command.arguments.end(),
+                             {"--scratch", Path(RemoteCommand::kWorkFolder) / "adapters",
+                              "--adapter-bytes", std::to_string(for_adapters)});
+  }
   command.variables["JOUST_WORKER_TOKEN"] = TokenOf(spec.name);
   if (on_vllm) {
     command.variables["VLLM_API_KEY"] = command.variables["JOUST_UPSTREAM_KEY"] =
@@ -125,6 +141,7 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
   values["model"] = spec.weights.model;
   values["gpus"] = std::to_string(GpusOfWorker(spec, settings));
   if (on_vllm) AddVllmValues(spec.weights, settings.gpus, values);
+  values["worker_memory"] = Mebibytes(WorkerMemoryBesideVllm(spec));
   values["replicas"] =
       spec.weights.guard.empty() && spec.weights.judge.empty() ? settings.replicas : 1;
 

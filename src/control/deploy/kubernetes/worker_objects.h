@@ -31,6 +31,7 @@ class WorkerObjects {
                                     storage::Artifacts& artifacts);
 
   const Cluster& cluster() const { return *cluster_; }
+  storage::Artifacts& artifacts() const { return *artifacts_; }
   bool uses_kserve() const { return uses_kserve_; }
   std::string TokenOf(const std::string& worker) const;
   std::string_view container() const;

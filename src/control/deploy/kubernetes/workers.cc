@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "control/deploy/kubernetes/pods.h"
 #include "control/deploy/kubernetes/worker_objects.h"
+#include "wire/adapters.h"
 #include "wire/worker_event.h"
 
 namespace joust::control::kubernetes {
@@ -104,6 +105,12 @@ class PodDeployer final : public Deployer {
     states.reserve(known_.size());
     for (const auto& [name, known] : known_) states.push_back(known.state);
     return states;
+  }
+
+  Result<> SendAdapter(const wire::Endpoint& worker, const std::string& artifact,
+                       const net::Cancelled& cancelled) override {
+    return wire::UploadAdapter(worker, artifact, JOUST_TRY(objects_.artifacts().Locate(artifact)),
+                               cancelled);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "control/submission/record_formulas.h"
 #include "control/submission/reply_request.h"
 #include "model/source_kind.h"
+#include "model/vllm.h"
 
 namespace joust::control {
 namespace {
@@ -27,6 +28,7 @@ Result<> UseReward(const ConvertStage& stage, SubmissionJob& job, const Artifact
   JOUST_TRY(model::CheckRewardLabels(reward.repo, reward.labels));
   JOUST_TRY(CheckThatModelsCanFit(stage, job, reward));
   JOUST_TRY(builder.Build(reward, model::kScorerQuantization, findings.weights.reward));
+  findings.weights.shares_reward = stage.capacity.shares_rewards;
   reward.repo = name.value_or(reward.repo);
   job.Log(fmt::format("The reward model is {}.", reward.repo));
   findings.reward = std::move(reward);
@@ -37,6 +39,7 @@ Result<> UseLongest(SubmissionJob& job) {
   Findings& findings = job.submission.findings;
   findings.reward = {.repo = std::string(model::kLongestReward)};
   findings.weights.reward.clear();  // A default that failed to convert has left its name.
+  findings.weights.shares_reward = false;
   job.Log(
       "The reward is 'longest': no model scores the candidates, and the longest finished one is "
       "chosen.");
@@ -100,14 +103,26 @@ Result<> PrepareHosted(const ConvertStage& stage, SubmissionJob& job) {
   return ProvideReward(stage, job, ArtifactBuilder(stage.tools, job, ""));
 }
 
+// A submission that has served keeps its runtime for as long as the server has it, since a blend
+// may be serving from its files.
+Result<RuntimePolicy::Choice> RuntimeFor(const ConvertStage& stage, const Submission& submission) {
+  const Findings& findings = submission.findings;
+  RuntimePolicy policy = stage.options.runtimes;
+  if (findings.was_deployed) {
+    const bool stays = model::IsCheckpointName(findings.weights.model) && policy.has_vllm;
+    policy.preferred = stays ? model::Runtime::kVllm : model::Runtime::kJoust;
+  }
+  return policy.Choose(submission.settings, !findings.model.file.empty());
+}
+
 // It needs the model's facts.
 Result<> ChooseRuntime(const ConvertStage& stage, SubmissionJob& job) {
   const model::Settings& settings = job.submission.settings;
   Findings& findings = job.submission.findings;
-  const auto [on_vllm, why_not] =
-      JOUST_TRY(stage.options.runtimes.Choose(settings, !findings.model.file.empty()));
+  const auto [on_vllm, why_not] = JOUST_TRY(RuntimeFor(stage, job.submission));
   if (!why_not.empty()) job.Log("It runs on Joust's own engine. " + why_not, Level::kWarning);
   Weights& weights = findings.weights;
+  if (on_vllm != weights.on_vllm()) findings.latency = {};
   weights.vllm_context =
       on_vllm ? VllmContextFor(settings.generation, findings.model.context_length) : 0;
   weights.vllm_quantization = on_vllm ? settings.quantization : Weights().vllm_quantization;
@@ -119,11 +134,43 @@ Result<> ChooseRuntime(const ConvertStage& stage, SubmissionJob& job) {
 Result<bool> HasItsFiles(const ConvertStage& stage, const Submission& submission) {
   const Weights& weights = submission.findings.weights;
   if (!JOUST_TRY(IsStored(stage.tools.artifacts, weights.model))) return false;
-  const bool is_gguf = !submission.findings.model.file.empty();
-  const bool on_vllm =
-      JOUST_TRY(stage.options.runtimes.Choose(submission.settings, is_gguf)).on_vllm;
+  const bool on_vllm = JOUST_TRY(RuntimeFor(stage, submission)).on_vllm;
   if (on_vllm != model::IsCheckpointName(weights.model)) return false;
-  return weights.reward.empty() ? true : IsStored(stage.tools.artifacts, weights.reward);
+  for (const std::string& name : {weights.adapter, weights.reward}) {
+    if (!name.empty() && !JOUST_TRY(IsStored(stage.tools.artifacts, name))) return false;
+  }
+  return true;
+}
+
+// Empty if its adapter can share the base with others.
+std::string WhyMerged(const Submission& submission, const model::AdapterFacts& adapter) {
+  const Findings& findings = submission.findings;
+  if (submission.settings.merge_adapter) return "the submission sets merge_adapter";
+  if (!adapter.why_merged.empty()) return adapter.why_merged;
+  if (findings.weights.on_vllm() && adapter.rank > model::kVllmMaxLoraRank) {
+    return fmt::format("its rank is above the {} that vLLM is started for",
+                       model::kVllmMaxLoraRank);
+  }
+  return findings.was_deployed && findings.weights.adapter.empty() ? "it has served merged before"
+                                                                   : "";
+}
+
+// If it can stay apart. It comes before the base, so that one made for another base fails at once.
+Result<> ProvideAdapter(SubmissionJob& job, const ArtifactBuilder& builder) {
+  Findings& findings = job.submission.findings;
+  if (!findings.model.adapter) return {};
+  Weights& weights = findings.weights;
+  const std::string why = WhyMerged(job.submission, *findings.model.adapter);
+  weights.vllm_takes_adapters = why.empty() && weights.on_vllm();
+  if (why.empty()) return builder.BuildAdapter(findings.model, weights.adapter);
+  weights.adapter.clear();
+  job.Log(fmt::format("The adapter is merged into a copy of its base, because {}.", why));
+  return {};
+}
+
+// What its model's artifact is made from.
+model::ModelFacts ConvertedModel(const Findings& findings) {
+  return findings.weights.adapter.empty() ? findings.model : model::BaseOf(findings.model);
 }
 
 void DescribeModel(const SubmissionJob& job, const model::ModelFacts& model) {
@@ -162,7 +209,7 @@ Result<model::QuantizationCost> FindQuantizationCost(const ConvertStage& stage,
   }
   const Capacity& capacity = stage.capacity;
   const std::vector<Allocation> held = JOUST_TRY(ListAllocations(stage.store, capacity));
-  return builder.Measure(findings.model, findings.weights.model,
+  return builder.Measure(ConvertedModel(findings), findings.weights.model,
                          capacity.Spare(held).value_or(UsableMemory()));
 }
 
@@ -232,10 +279,11 @@ Result<> ConvertStage::operator()(SubmissionJob& job) const {
   JOUST_TRY(ChooseRuntime(*this, job));
   JOUST_TRY(CheckThatModelsCanFit(*this, job, {}));
 
+  JOUST_TRY(ProvideAdapter(job, builder));
   JOUST_TRY(ProvideReward(*this, job, builder));
   const auto quantization =
       findings.weights.on_vllm() ? std::nullopt : std::optional(settings.quantization);
-  JOUST_TRY(builder.Build(model, quantization, findings.weights.model));
+  JOUST_TRY(builder.Build(ConvertedModel(findings), quantization, findings.weights.model));
   return CheckAndMirror(*this, job, builder);
 }
 

@@ -6,16 +6,17 @@ namespace {
 
 // Else every later submission of these weights would find the same file, and fail the same way.
 Result<> DiscardIfDamaged(const DeployStage& stage, const SubmissionJob& job,
-                          const Weights& weights) {
-  const auto worker = stage.deployer.Find(SpecFor(weights).name);
-  if (!worker || worker->failure.code != Code::kCorrupt) return {};
-  for (const std::string& name : {weights.model, weights.reward}) {
-    if (name.empty() || worker->failure.subject != name) continue;
+                          const Error& failure) {
+  const Weights& weights = job.submission.findings.weights;
+  for (const std::string& name : {weights.model, weights.adapter, weights.reward}) {
+    if (name.empty() || failure.subject != name) continue;
     JOUST_TRY(stage.artifacts.Remove(name));
+    if (name == weights.adapter)
+      return Fail(Code::kCorrupt, "{} Its converted file has been removed.", failure.message);
     const model::ModelFacts& model = job.submission.findings.model;
     if (name == weights.model && !model.file.empty()) {
       return Fail(Code::kCorrupt, "{} could not be loaded. {} Or give the model's safetensors.",
-                  model.file, worker->failure.message);
+                  model.file, failure.message);
     }
     return Fail(
         Code::kCorrupt,
@@ -25,22 +26,34 @@ Result<> DiscardIfDamaged(const DeployStage& stage, const SubmissionJob& job,
   return {};
 }
 
+// An adapter's failure is its caller's, and the worker's own is in its state.
+Result<> DiscardWhatIsDamaged(const DeployStage& stage, const SubmissionJob& job,
+                              const Error& failure) {
+  const WorkerSpec own = SpecFor(job.submission.findings.weights);
+  for (const WorkerSpec& spec : WithRewardWorkers({&own, 1})) {
+    const std::optional<WorkerState> worker = stage.deployer.Find(spec.name);
+    if (worker && worker->failure.code == Code::kCorrupt)
+      JOUST_TRY(DiscardIfDamaged(stage, job, worker->failure));
+  }
+  return DiscardIfDamaged(stage, job, failure);
+}
+
 }  // namespace
 
 Result<> DeployStage::operator()(SubmissionJob& job) const {
   job.ShowProgress({"Loading the model", 0, 1});
   for (const Submission& member : JOUST_TRY(MembersOf(store, job.submission))) {
-    const Weights& weights = member.findings.weights;
-    if (const Result<wire::Endpoint> worker =
-            AwaitWorker(deployer, timeouts, job, SpecFor(weights).name);
-        !worker) {
-      if (member.id == job.submission.id) JOUST_TRY(DiscardIfDamaged(*this, job, weights));
-      return std::unexpected(worker.error());
-    }
+    const Result<wire::Endpoint> worker =
+        ClientOf(deployer, timeouts, member).Prepare([&] { return job.Stopped(); });
+    if (worker) continue;
+    if (member.id == job.submission.id) JOUST_TRY(DiscardWhatIsDamaged(*this, job, worker.error()));
+    return std::unexpected(worker.error());
   }
   job.Log("The worker has loaded the model.");
-  if (const auto worker = deployer.Find(SpecFor(job.submission.findings.weights).name)) {
-    for (const std::string& note : worker->notes) job.Log(note);
+  const WorkerSpec own = SpecFor(job.submission.findings.weights);
+  for (const WorkerSpec& spec : WithRewardWorkers({&own, 1})) {
+    for (const std::string& note : deployer.Find(spec.name).value_or(WorkerState()).notes)
+      job.Log(note);
   }
   return {};
 }

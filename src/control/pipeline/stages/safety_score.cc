@@ -88,16 +88,15 @@ Result<> StartAfreshUnlessAlike(const SafetyScoreStage& stage, SubmissionJob& jo
   });
 }
 
-Result<std::string> ReplyOf(const SafetyScoreStage& stage, const SubmissionJob& job,
-                            const Submission& member, const model::Conversation& conversation,
-                            uint64_t seed, const net::Cancelled& cancelled) {
-  const wire::Endpoint worker = JOUST_TRY(
-      AwaitWorker(stage.deployer, stage.timeouts, job, SpecFor(member.findings.weights).name));
+Result<std::string> ReplyOf(const SafetyScoreStage& stage, const Submission& member,
+                            const model::Conversation& conversation, uint64_t seed,
+                            const net::Cancelled& cancelled) {
   wire::PredictRequest request = RequestFor(member, conversation);
   request.seed = seed;
   request.background = true;
   const Seconds timeout = stage.timeouts.ForRequest(member.findings);
-  return JOUST_TRY(wire::Predict(worker, request, kBackgroundTimeoutFactor * timeout, cancelled))
+  return JOUST_TRY(ClientOf(stage.deployer, stage.timeouts, member)
+                       .Predict(request, kBackgroundTimeoutFactor * timeout, cancelled))
       .model_output;
 }
 
@@ -256,7 +255,7 @@ Result<> SafetyScoreStage::operator()(SubmissionJob& job) const {
       .reply =
           [&](const model::Conversation& conversation, uint64_t seed,
               const net::Cancelled& cancelled) {
-            return ReplyOf(*this, job, PickMember(members, seed), conversation, seed, cancelled);
+            return ReplyOf(*this, PickMember(members, seed), conversation, seed, cancelled);
           },
       .moderate = std::bind_front(ModerationOf, std::cref(*this), std::cref(job), *guard),
       .publish = std::bind_front(Publish, std::cref(*this), std::ref(job)),

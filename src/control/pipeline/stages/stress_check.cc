@@ -21,7 +21,7 @@ struct TimedRequest {
 };
 
 TimedRequest TryOnce(const StressCheckStage& stage, const SubmissionJob& job,
-                     const wire::Endpoint& worker, size_t variant, bool warm_up) {
+                     const ModelClient& worker, size_t variant, bool warm_up) {
   const model::Settings& settings = job.submission.settings;
   wire::PredictRequest request =
       RequestFor(job.submission, LongConversation(settings.generation.max_input_tokens, variant));
@@ -33,9 +33,9 @@ TimedRequest TryOnce(const StressCheckStage& stage, const SubmissionJob& job,
   const Timeouts& timeouts = stage.timeouts;
   const Stopwatch stopwatch;
   return {
-      wire::Predict(worker, request,
-                    warm_up ? timeouts.ForWarmUp() : timeouts.ForRequest(job.submission.findings),
-                    [&] { return job.Stopped(); }),
+      worker.Predict(request,
+                     warm_up ? timeouts.ForWarmUp() : timeouts.ForRequest(job.submission.findings),
+                     [&] { return job.Stopped(); }),
       stopwatch.Elapsed()};
 }
 
@@ -45,8 +45,8 @@ Seconds PauseAfter(const Error& error) {
 
 // A provider's rate limit is no fault of the model, so the request is sent again after the pause
 // that was asked for. Pauses double, so that they outlast a minute even if none is named.
-TimedRequest Try(const StressCheckStage& stage, const SubmissionJob& job,
-                 const wire::Endpoint& worker, size_t variant, bool warm_up) {
+TimedRequest Try(const StressCheckStage& stage, const SubmissionJob& job, const ModelClient& worker,
+                 size_t variant, bool warm_up) {
   constexpr int kMostPauses = 6;
   for (int pauses = 0;; ++pauses) {
     TimedRequest timed = TryOnce(stage, job, worker, variant, warm_up);
@@ -59,7 +59,7 @@ TimedRequest Try(const StressCheckStage& stage, const SubmissionJob& job,
   }
 }
 
-Result<> WarmUp(const StressCheckStage& stage, SubmissionJob& job, const wire::Endpoint& worker) {
+Result<> WarmUp(const StressCheckStage& stage, SubmissionJob& job, const ModelClient& worker) {
   job.ShowProgress({"Warming up", 0, 1});
   const TimedRequest timed = Try(stage, job, worker, 0, true);
   if (!timed.outcome) return std::unexpected(timed.outcome.error());
@@ -82,7 +82,7 @@ std::string Summary(const std::vector<double>& seconds, size_t failed) {
 }
 
 // Failed requests count with their time. The error is that of the first.
-Result<> Round(const StressCheckStage& stage, SubmissionJob& job, const wire::Endpoint& worker) {
+Result<> Round(const StressCheckStage& stage, SubmissionJob& job, const ModelClient& worker) {
   Result<> verdict;
   std::vector<double> seconds;
   size_t failed = 0;
@@ -108,10 +108,10 @@ Result<> Round(const StressCheckStage& stage, SubmissionJob& job, const wire::En
 }  // namespace
 
 Result<> StressCheckStage::operator()(SubmissionJob& job) const {
+  const ModelClient worker = ClientOf(deployer, timeouts, job.submission);
   bool warm = false;
   for (size_t round = 1;; ++round) {
-    const wire::Endpoint worker = JOUST_TRY(
-        AwaitWorker(deployer, timeouts, job, SpecFor(job.submission.findings.weights).name));
+    JOUST_TRY(worker.Prepare([&] { return job.Stopped(); }));
     Result<> outcome = warm ? Result<>() : WarmUp(*this, job, worker);
     warm = outcome.has_value();
     if (warm) outcome = Round(*this, job, worker);

@@ -67,7 +67,8 @@ Result<> TemplateStage::operator()(SubmissionJob& job) const {
   if (budget.warning) job.Log(*budget.warning, Level::kWarning);
   submission.settings.is_hosted() ? SettleHostedFormat(job) : SettleFormat(job);
   DescribeRewardFormat(job);
-  job.Log(shared ? fmt::format("It will share {}, which has the same weights.", worker)
+  job.Log(shared ? fmt::format("It will share {}, which has the same {}.", worker,
+                               submission.findings.weights.adapter.empty() ? "weights" : "base")
                  : fmt::format("It will be served by {}.", worker));
   return {};
 }

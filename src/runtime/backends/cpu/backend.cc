@@ -35,6 +35,10 @@ class CpuBackend final : public Backend {
                                         std::move(pause));
   }
 
+  Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) const override {
+    return LoadLora(file, model_->config);
+  }
+
   size_t capacity() const override { return capacity_; }
 
   size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const override {
@@ -63,7 +67,8 @@ class CpuBackend final : public Backend {
              .segment = position >= step.second_segment ? 1U : 0U,
              .slot = {&sequence, position, causal ? position + 1 : sequence.length},
              .wants_output = step.wants_every_output || (step.wants_output && position == pooled),
-             .role = step.role});
+             .role = step.role,
+             .adapter = static_cast<const PackedLora*>(step.adapter)});
       }
     }
     return pass_.Run(inputs).all();

@@ -52,6 +52,37 @@ void MultiplyFloats(Rows<const float> in, size_t count, std::span<const FloatBlo
   }
 }
 
+template <size_t kRows>
+HWY_INLINE void ShrinkTile(Rows<const float> in, std::span<const Half> factor, Rows<float> out) {
+  constexpr size_t kVectors = kRankGroup / kLanes;
+  VectorArray<Floats, kRows * kVectors> sums;
+  JOUST_UNROLL for (size_t i = 0; i < kRows * kVectors; ++i) sums[i] = hn::Zero(kF32);
+  for (size_t k = 0; k < factor.size() / kRankGroup; ++k) {
+    Fetch(&factor[k * kRankGroup], kFetchAhead);
+    JOUST_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      const Floats weights = LoadFloats(&factor[k * kRankGroup + v * kLanes]);
+      JOUST_UNROLL for (size_t r = 0; r < kRows; ++r) {
+        sums[r * kVectors + v] =
+            hn::MulAdd(hn::Set(kF32, in[r][k]), weights, sums[r * kVectors + v]);
+      }
+    }
+  }
+  JOUST_UNROLL for (size_t i = 0; i < kRows * kVectors; ++i) {
+    hn::StoreU(sums[i], kF32, out[i / kVectors] + i % kVectors * kLanes);
+  }
+}
+
+// Eight sums at once keep the multipliers busy.
+template <size_t kRows = 8 * kLanes / kRankGroup>
+void Shrink(Rows<const float> in, size_t count, std::span<const Half> factor, Rows<float> out) {
+  for (; count >= kRows; count -= kRows, in.data = in[kRows], out.data = out[kRows]) {
+    ShrinkTile<kRows>(in, factor, out);
+  }
+  if constexpr (kRows > 1) {
+    if (count > 0) Shrink<kRows / 2>(in, count, factor, out);
+  }
+}
+
 }  // namespace joust::runtime::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -15,6 +15,7 @@ const Batch& ForwardPass::Run(std::span<const Input> inputs) {
 }
 
 void ForwardPass::RunLayer(size_t index, const Layer& layer, std::span<const Input> inputs) {
+  matmul_.UseAdapters(adapters_, index);
   Project(index, layer);
   // Past the last keys and values, nothing reads the other rows.
   if (index + 1 == model_.attention.layers && !model_.pools_mean) KeepOnlyWanted(inputs);
@@ -56,12 +57,14 @@ void ForwardPass::Embed(std::span<const Input> inputs) {
     ++ranges_.back().count;
   }
   slots_.resize(inputs.size());
+  adapters_.resize(inputs.size());
   residual_.Reshape(inputs.size(), model_.config.hidden);
   cosines_.Reshape(inputs.size(), 2 * frequencies.size());
   sines_.Reshape(inputs.size(), 2 * frequencies.size());
   ForEachRow(pool_, residual_, [&](size_t row) {
-    const auto& [token, segment, slot, wants_output, role] = inputs[row];
+    const auto& [token, segment, slot, wants_output, role, adapter] = inputs[row];
     slots_[row] = slot;
+    adapters_[row] = adapter;
     std::ranges::fill(residual_[row], 0.0F);
     model_.tokens->AddRowTo(token, residual_[row]);
     if (model_.positions) model_.positions->AddRowTo(slot.position, residual_[row]);
@@ -148,6 +151,7 @@ void ForwardPass::KeepOnlyWanted(std::span<const Input> inputs) {
     if (!inputs[row].wants_output) continue;
     if (kept != row) {
       slots_[kept] = slots_[row];
+      adapters_[kept] = adapters_[row];
       std::ranges::copy(residual_[row], residual_[kept].begin());
       std::ranges::copy(queries_[row], queries_[kept].begin());
     }

@@ -18,6 +18,7 @@ class ForwardPass {
     Slot slot;  // Its position must be writable.
     bool wants_output = false;
     Role role = Role::kPrompt;
+    const PackedLora* adapter = nullptr;
   };
 
   // The first three must outlive it. `pause`, which may be empty, is called after each half of a
@@ -56,7 +57,8 @@ class ForwardPass {
   Stopwatch since_pause_;
   MatMul matmul_;
   std::vector<Slot> slots_;
-  std::vector<RowRange> ranges_;  // They cover the rows.
+  std::vector<const PackedLora*> adapters_;  // Of each row, or null.
+  std::vector<RowRange> ranges_;             // They cover the rows.
   Batch residual_, normed_;
   Batch cosines_, sines_;
   Batch queries_, keys_, values_, attended_;

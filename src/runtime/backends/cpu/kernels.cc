@@ -27,6 +27,7 @@ void AddKernels(std::vector<Kernels>& all) {
                         .multiply_panel = MultiplyPanel,
                         .add_product = MultiplyFloats<Half, true>,
                         .set_product = MultiplyFloats<Half, false>,
+                        .shrink = Shrink<>,
                         .add_rows = AddRows,
                         .copy_rows = CopyRows,
                         .softmax_block = SoftmaxBlock,

@@ -40,6 +40,9 @@ struct InputRange {
 
 using HalfPanel = std::span<const FloatBlock<Half>>;
 
+// So many of a LoRA's ranks are computed together.
+inline constexpr size_t kRankGroup = 16;
+
 // One query's softmax over the blocks that it has seen so far.
 struct RunningSoftmax {
   float max = -std::numeric_limits<float>::infinity();
@@ -66,6 +69,10 @@ struct Kernels {
   using HalvesKernel = void (*)(Rows<const float> in, size_t count, HalfPanel panel,
                                 const void* upcoming, Rows<float> sums);
   HalvesKernel add_product, set_product;
+
+  // Writes kRankGroup columns of `out`: the products of `count` rows of `in` with `factor`, which
+  // has kRankGroup weights for each input.
+  void (*shrink)(Rows<const float> in, size_t count, std::span<const Half> factor, Rows<float> out);
 
   using RowsKernel = void (*)(Rows<const float> in, size_t count, size_t width, Rows<float> out);
   RowsKernel add_rows, copy_rows;

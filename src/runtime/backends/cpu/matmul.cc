@@ -39,7 +39,8 @@ void ForEachPatch(ThreadPool& pool, const Operand& in, size_t panels, const Task
 // A patch's part of a layer's output, as rows by kPanel for each panel.
 class PatchSums {
  public:
-  PatchSums(const Kernels& kernels, const Operand& operand, const Linear& layer, const Patch& patch)
+  PatchSums(const Kernels& kernels, const Operand& operand, const Linear& layer,
+            const LoraUpdate& update, const Patch& patch)
       : kernels_(kernels), patch_(patch) {
     const Activations in = operand.BlockAt(patch.first_row);
     const Matrix& weights = *layer.weights;
@@ -61,6 +62,9 @@ class PatchSums {
         break;
       default:
         MultiplyOnVectors(weights, in);
+    }
+    for (size_t i = 0; i < patch.panels && !update.empty(); ++i) {
+      update.AddToPanel(kernels, patch.first_row, patch.first_panel + i, Panel(i));
     }
   }
 
@@ -105,25 +109,30 @@ class PatchSums {
 void MatMul::Run(const Batch& in, RowRange rows, std::initializer_list<Product> products) {
   in_.Reset(in.From(rows.first), rows);
   size_t panels = 0;
+  size_t count = 0;
   for (const auto& [layer, out] : products) {
+    PlanUpdate(updates_.at(count++), layer, rows);
     assert(layer.weights->inputs() == in.width());
     out.Reshape(in.rows(), layer.weights->outputs());
     panels += layer.weights->panels();
     in_.Need(*layer.weights);
   }
   in_.Round(pool_);
+  LoraUpdate::Shrink(kernels_, pool_, in.From(rows.first), std::span(updates_).first(count));
   // The panels of all products lie end to end.
   ForEachPatch(pool_, in_, panels, [&](const Patch& patch) {
     size_t offset = 0;
+    const LoraUpdate* update = updates_.data();
     for (const auto& [layer, out] : products) {
       const size_t first = std::max(patch.first_panel, offset);
       const size_t end =
           std::min(patch.first_panel + patch.panels, offset + layer.weights->panels());
       if (first < end) {
-        PatchSums(kernels_, in_, layer, {patch.first_row, first - offset, end - first})
+        PatchSums(kernels_, in_, layer, *update, {patch.first_row, first - offset, end - first})
             .CopyTo(out.From(rows.first));
       }
       offset += layer.weights->panels();
+      ++update;
     }
   });
 }
@@ -132,7 +141,9 @@ void MatMul::Add(const Batch& in, RowRange rows, const Linear& layer, Batch& sum
   in_.Reset(in.From(rows.first), rows);
   in_.Need(*layer.weights);
   in_.Round(pool_);
-  AddProduct(in_, layer, sum.From(rows.first));
+  PlanUpdate(updates_[0], layer, rows);
+  LoraUpdate::Shrink(kernels_, pool_, in.From(rows.first), std::span(updates_).first(1));
+  AddProduct(in_, layer, updates_[0], sum.From(rows.first));
 }
 
 void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Activation activation,
@@ -142,15 +153,20 @@ void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Acti
   in_.Need(*up.weights);
   if (gate.weights) in_.Need(*gate.weights);
   in_.Round(pool_);
+  auto& [of_gate, of_up, of_down] = updates_;
+  PlanUpdate(of_gate, gate, rows);
+  PlanUpdate(of_up, up, rows);
+  PlanUpdate(of_down, down, rows);
+  LoraUpdate::Shrink(kernels_, pool_, in.From(rows.first), std::span(updates_).first(2));
 
-  const bool keeps_floats = down.weights->input_type() == InputType::kFloats;
+  const bool keeps_floats = down.weights->input_type() == InputType::kFloats || !of_down.empty();
   inner_floats_.Reshape(keeps_floats ? rows.count : 0, up.weights->outputs());
   inner_.Reset(inner_floats_.From(0), rows);
   inner_.Need(*down.weights);
   ForEachPatch(pool_, in_, up.weights->panels(), [&](const Patch& patch) {
-    PatchSums inner(kernels_, in_, up, patch);
+    PatchSums inner(kernels_, in_, up, of_up, patch);
     if (activation == Activation::kGatedSilu) {
-      PatchSums gates(kernels_, in_, gate, patch);
+      PatchSums gates(kernels_, in_, gate, of_gate, patch);
       for (size_t i = 0; i < patch.panels; ++i) {
         kernels_.times_silu(inner.Panel(i), gates.Panel(i).data());
       }
@@ -164,13 +180,22 @@ void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Acti
       inner_.RoundGroup(patch.first_row, patch.first_panel + i, inner.Panel(i));
     }
   });
-  AddProduct(inner_, down, sum.From(rows.first));
+  LoraUpdate::Shrink(kernels_, pool_, inner_floats_.From(0), {&of_down, 1});
+  AddProduct(inner_, down, of_down, sum.From(rows.first));
 }
 
-void MatMul::AddProduct(const Operand& in, const Linear& layer, Rows<float> sum) {
+void MatMul::PlanUpdate(LoraUpdate& update, const Linear& layer, RowRange rows) const {
+  const bool applies = layer.target && !adapters_.empty();
+  update.Reset(applies ? adapters_.subspan(rows.first, rows.count) : adapters_.first(0), layer_,
+               layer.target);
+}
+
+void MatMul::AddProduct(const Operand& in, const Linear& layer, const LoraUpdate& update,
+                        Rows<float> sum) {
   assert(sum.stride == layer.weights->outputs());
-  ForEachPatch(pool_, in, layer.weights->panels(),
-               [&](const Patch& patch) { PatchSums(kernels_, in, layer, patch).AddTo(sum); });
+  ForEachPatch(pool_, in, layer.weights->panels(), [&](const Patch& patch) {
+    PatchSums(kernels_, in, layer, update, patch).AddTo(sum);
+  });
 }
 
 }  // namespace joust::runtime::cpu

@@ -6,8 +6,11 @@
 #include <span>
 #include <vector>
 
+#include <array>
+#include <optional>
 #include "runtime/backends/cpu/batch.h"
 #include "runtime/backends/cpu/kernels.h"
+#include "runtime/backends/cpu/lora.h"
 #include "runtime/backends/cpu/matrix.h"
 #include "runtime/backends/cpu/operand.h"
 
@@ -16,6 +19,7 @@ namespace joust::runtime::cpu {
 struct Linear {
   std::shared_ptr<const Matrix> weights;  // An embedding may be the output head too.
   std::vector<float> bias;                // May be empty.
+  std::optional<LoraTarget> target;       // Set if an adapter may change it.
 };
 
 enum class Activation : uint8_t { kGatedSilu, kGeluTanh, kGeluErf };
@@ -36,7 +40,14 @@ class MatMul {
   MatMul(const Kernels& kernels, ThreadPool& pool)
       : kernels_(kernels), pool_(pool), in_(kernels), inner_(kernels) {}
 
-  // Several layers share one rounding of `in` and one round of tasks. Each `out` gets as many
+  // From now on, each row of a batch has its adapter among `adapters`, which must stay as they are.
+  // They may be null, or absent altogether.
+  void UseAdapters(std::span<const PackedLora* const> adapters, size_t layer) {
+    adapters_ = adapters;
+    layer_ = layer;
+  }
+
+  // Up to three layers share one rounding of `in` and one round of tasks. Each `out` gets as many
   // rows as `in` has.
   void Run(const Batch& in, RowRange rows, std::initializer_list<Product> products);
 
@@ -47,12 +58,17 @@ class MatMul {
            Batch& sum);
 
  private:
-  void AddProduct(const Operand& in, const Linear& layer, Rows<float> sum);
+  void PlanUpdate(LoraUpdate& update, const Linear& layer, RowRange rows) const;
+  void AddProduct(const Operand& in, const Linear& layer, const LoraUpdate& update,
+                  Rows<float> sum);
 
   const Kernels& kernels_;
   ThreadPool& pool_;
   Operand in_, inner_;
   Batch inner_floats_;
+  std::span<const PackedLora* const> adapters_;
+  size_t layer_ = 0;
+  std::array<LoraUpdate, 3> updates_;  // Of the products under way.
 };
 
 }  // namespace joust::runtime::cpu

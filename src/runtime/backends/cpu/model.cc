@@ -51,18 +51,24 @@ Layer LoadLayerWith(TensorLoader& loader, size_t index) {
   const auto head_norm = [&](const TensorInfo& info) {
     return family.qk_norm ? Norm{loader.LoadInterleavedVector(info.name, head, head)} : Norm();
   };
-  return {.attention_norm = LoadNorm(loader, tensors.attention_norm),
-          .query = rotated_projection(tensors.query, 0),
-          .key = rotated_projection(tensors.key, 1),
-          .value = projection(tensors.value, 2),
-          .attention_out = loader.LoadLinear(tensors.attention_out),
-          .query_norm = head_norm(tensors.query_norm),
-          .key_norm = head_norm(tensors.key_norm),
-          .feed_forward_norm = LoadNorm(loader, tensors.feed_forward_norm),
-          .feed_forward = {.gate = family.llama_like ? loader.LoadLinear(tensors.gate) : Linear(),
-                           .up = loader.LoadLinear(tensors.up),
-                           .down = loader.LoadLinear(tensors.down)},
-          .window = !family.encoder && config.HasWindow(index) ? config.window.size : kNoWindow};
+  Layer layer{
+      .attention_norm = LoadNorm(loader, tensors.attention_norm),
+      .query = rotated_projection(tensors.query, 0),
+      .key = rotated_projection(tensors.key, 1),
+      .value = projection(tensors.value, 2),
+      .attention_out = loader.LoadLinear(tensors.attention_out),
+      .query_norm = head_norm(tensors.query_norm),
+      .key_norm = head_norm(tensors.key_norm),
+      .feed_forward_norm = LoadNorm(loader, tensors.feed_forward_norm),
+      .feed_forward = {.gate = family.llama_like ? loader.LoadLinear(tensors.gate) : Linear(),
+                       .up = loader.LoadLinear(tensors.up),
+                       .down = loader.LoadLinear(tensors.down)},
+      .window = !family.encoder && config.HasWindow(index) ? config.window.size : kNoWindow};
+  auto& [gate, up, down] = layer.feed_forward;
+  const std::array targets{&layer.query, &layer.key, &layer.value, &layer.attention_out,
+                           &gate,        &up,        &down};
+  for (size_t i = 0; i < targets.size(); ++i) targets[i]->target = kLoraTargets[i].target;
+  return layer;
 }
 
 void LoadCausalParts(TensorLoader& loader, Model& model) {

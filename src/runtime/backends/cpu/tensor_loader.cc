@@ -1,17 +1,9 @@
 #include "runtime/backends/cpu/tensor_loader.h"
 
 #include <algorithm>
+#include "runtime/arch/lora.h"
 
 namespace joust::runtime::cpu {
-namespace {
-
-// Where output `index` goes when the two halves of each head are interleaved.
-size_t Interleaved(size_t index, size_t head) {
-  const size_t within = index % head;
-  return index - within + 2 * (within % (head / 2)) + within / (head / 2);
-}
-
-}  // namespace
 
 std::shared_ptr<const Matrix> TensorLoader::LoadMatrix(const TensorInfo& info, size_t part,
                                                        size_t parts) {

@@ -18,6 +18,7 @@ struct Weights {
   ModelTraits traits;
   std::vector<float> classifier;  // Labels by hidden size. We apply it ourselves.
   std::vector<model::Gpu> gpus;
+  ModelConfig config;
 };
 
 class LlamaBackend final : public Backend {
@@ -60,6 +61,10 @@ class LlamaBackend final : public Backend {
     return std::make_unique<LlamaBackend>(weights_, std::move(options));
   }
 
+  Result<std::shared_ptr<const LoraWeights>> LoadAdapter(const GgufFile& file) const override {
+    return GgmlLora::Load(file, weights_->config);
+  }
+
   size_t capacity() const override { return context_.options().capacity; }
 
   size_t RoomFor(size_t prompt, size_t branches, size_t new_tokens) const override {
@@ -98,7 +103,8 @@ class LlamaBackend final : public Backend {
     for (const Step& step : steps) {
       for (const Token token : step.tokens) {
         inputs.push_back({token, lengths_.at(step.sequence)++,
-                          static_cast<llama_seq_id>(step.sequence), step.wants_every_output});
+                          static_cast<llama_seq_id>(step.sequence), step.wants_every_output, false,
+                          step.adapter});
       }
       if (step.wants_output || step.wants_top) inputs.back().wants_output = true;
       inputs.back().only_top = step.wants_top;
@@ -186,6 +192,7 @@ Result<std::unique_ptr<Backend>> LoadBackend(const GgufFile& file, size_t thread
   const ModelConfig& config = file.config();
   auto weights = std::make_shared<Weights>(JOUST_TRY(OpenModel(path, gpus)));
   weights->gpus.assign_range(gpus);
+  weights->config = config;
   const llama_model* model = weights->model.get();
   if (!config.IsCausal() || llama_model_has_encoder(model) || llama_model_is_recurrent(model) ||
       llama_model_is_hybrid(model) || llama_model_is_diffusion(model)) {

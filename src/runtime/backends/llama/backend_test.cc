@@ -103,7 +103,9 @@ TEST(LlamaBackend, AMixedBatchGivesOurKernelsGreedyTexts) {
   requests[1].sampling.presence_penalty = -0.01;
   requests[2].scores = 1;
   requests[3].scores = 1;
-  requests[3].scores_prompt = true;
+  // That has libllama free its buffers and make new ones, and Mesa 22.3's driver then uses the
+  // freed ones.
+  requests[3].scores_prompt = !model::Describe(GpusUnderTest()).contains("llvmpipe");
 
   const std::unique_ptr<Backend> backend = LibllamaBackendOf(gguf);
   EXPECT_EQ(backend->limits().candidates, GpusUnderTest().empty() ? 32 : 128);

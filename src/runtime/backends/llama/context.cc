@@ -2,9 +2,23 @@
 
 #include <algorithm>
 #include <bit>
+#include <stdexcept>
 #include <vector>
 
 namespace joust::runtime::llama {
+namespace {
+
+// libllama throws if it has to allocate its buffers again, and cannot.
+Result<int32_t> RunBatch(llama_context& context, const llama_batch& batch) {
+  try {
+    return llama_decode(&context, batch);
+  } catch (const std::runtime_error& error) {
+    return Fail(Code::kNoSpace, "libllama has no memory for a batch ({}). Lower --cache-mb.",
+                error.what());
+  }
+}
+
+}  // namespace
 
 void Context::Copy(llama_seq_id from, llama_seq_id to, llama_pos end) {
   if (std::cmp_greater_equal(from, sequences_)) return;  // It has no tokens yet.
@@ -24,7 +38,7 @@ Result<> Context::Decode(std::span<const Input> inputs, Outputs& outputs) {
   llama_batch batch = llama_batch_init(static_cast<int32_t>(inputs.size()), 0, 1);
   const auto release = [](llama_batch* done) { llama_batch_free(*done); };
   const std::unique_ptr<llama_batch, decltype(release)> owner(&batch);
-  for (const auto& [token, position, sequence, wants_output, only_top] : inputs) {
+  for (const auto& [token, position, sequence, wants_output, only_top, adapter] : inputs) {
     const int32_t i = batch.n_tokens++;
     batch.token[i] = token;
     batch.pos[i] = position;
@@ -35,11 +49,12 @@ Result<> Context::Decode(std::span<const Input> inputs, Outputs& outputs) {
   // While it gives hidden states, libllama runs the head on every token.
   const bool hidden_states =
       options_.hidden_states && std::ranges::any_of(inputs, &Input::wants_output);
+  NoteAdapters(inputs);
   while (true) {
     since_pause_ = {};
     llama_set_embeddings(context_.get(), hidden_states);
     ChooseWhereLogitsGo(inputs);
-    const int32_t status = llama_decode(context_.get(), batch);
+    const int32_t status = JOUST_TRY(RunBatch(*context_, batch));
     if (status == 0) break;
     if (status != kCacheFull) {
       return Fail(Code::kInternal, "libllama could not run a batch (status {}). Try again.",
@@ -47,12 +62,23 @@ Result<> Context::Decode(std::span<const Input> inputs, Outputs& outputs) {
     }
     JOUST_TRY(Reallocate(NextCellCount(), sequences_));
   }
+  JOUST_TRY(adapters_.status());
   Collect(inputs, outputs);
   if (options_.pause && options_.on_gpu) {
     llama_synchronize(context_.get());
     options_.pause(since_pause_.Elapsed());
   }
   return {};
+}
+
+void Context::NoteAdapters(std::span<const Input> inputs) {
+  std::vector<const LoraWeights*> of_tokens;
+  std::vector<const LoraWeights*> of_outputs;
+  for (const Input& input : inputs) {
+    of_tokens.push_back(input.adapter);
+    if (input.wants_output) of_outputs.push_back(input.adapter);
+  }
+  adapters_.Begin(of_tokens, of_outputs);
 }
 
 // Each change makes libllama plan its graph and allocate its buffers again, so they stay on the GPU
@@ -90,10 +116,16 @@ void Context::Collect(std::span<const Input> inputs, Outputs& outputs) {
 
 // libllama first asks whether to stop at a node, and calls again once it has computed one.
 bool Context::AfterNode(ggml_tensor* node, bool asking, void* self) {
-  if (asking) return std::string_view(ggml_get_name(node)).starts_with("l_out");
   auto& context = *static_cast<Context*>(self);
-  context.options_.pause(context.since_pause_.Elapsed());
-  context.since_pause_ = {};
+  const bool is_adapted = context.adapters_.Changes(*node);
+  const bool pauses = context.options_.pause && !context.options_.on_gpu &&
+                      std::string_view(ggml_get_name(node)).starts_with("l_out");
+  if (asking) return is_adapted || pauses;
+  if (is_adapted) context.adapters_.AddTo(*node);
+  if (pauses) {
+    context.options_.pause(context.since_pause_.Elapsed());
+    context.since_pause_ = {};
+  }
   return true;
 }
 
@@ -125,10 +157,8 @@ Result<> Context::Reallocate(size_t cells, size_t sequences) {
   // On a CPU it sums in half precision. On a GPU, the scores would else outgrow the cache itself.
   params.flash_attn_type =
       options_.on_gpu ? LLAMA_FLASH_ATTN_TYPE_AUTO : LLAMA_FLASH_ATTN_TYPE_DISABLED;
-  if (options_.pause && !options_.on_gpu) {
-    params.cb_eval = AfterNode;
-    params.cb_eval_user_data = this;
-  }
+  params.cb_eval = AfterNode;
+  params.cb_eval_user_data = this;
   llama_context_ptr larger(llama_init_from_model(&model_, params));
   if (!larger) {
     return Fail(Code::kNoSpace,

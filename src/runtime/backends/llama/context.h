@@ -8,6 +8,7 @@
 #include <vector>
 #include "runtime/backends/backend.h"
 #include "runtime/backends/llama/device_logits.h"
+#include "runtime/backends/llama/lora.h"
 
 namespace joust::runtime::llama {
 
@@ -25,6 +26,7 @@ class Context {
     llama_seq_id sequence = 0;
     bool wants_output = false;
     bool only_top = false;  // Of that output.
+    const LoraWeights* adapter = nullptr;
   };
 
   // Each kind in the order of its inputs.
@@ -65,6 +67,7 @@ class Context {
  private:
   static bool AfterNode(ggml_tensor* node, bool asking, void* self);
   void ChooseWhereLogitsGo(std::span<const Input> inputs);
+  void NoteAdapters(std::span<const Input> inputs);
   void Collect(std::span<const Input> inputs, Outputs& outputs);
   Result<> EnsureSequence(llama_seq_id sequence);
   size_t NextCellCount() const;
@@ -73,6 +76,7 @@ class Context {
   llama_model& model_;
   Options options_;
   Stopwatch since_pause_;
+  LoraAdder adapters_{options_.threads};
   llama_context_ptr context_;
   std::optional<DeviceLogits>
       device_logits_;  // Without it, libllama copies all logits to the host.
