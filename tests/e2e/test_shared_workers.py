@@ -1,6 +1,11 @@
 """Adapters that share their base's worker, and models that share a reward model's."""
 
+import itertools
+import json
+import math
+import random
 import struct
+from array import array
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -125,8 +130,31 @@ def test_a_pack_has_the_merged_model(server, hub, tmp_path):
     assert (tmp_path / "pack/model.gguf").read_bytes() == (tmp_path / "merged.gguf").read_bytes()
 
 
+def random_adapter(seed):
+    """For tiny/llama3-rope, whose heads are of a size that vLLM runs on a CPU."""
+    rows = {"self_attn.q_proj": 64, "self_attn.k_proj": 32, "mlp.down_proj": 64}
+    ranks = {"q_proj": 4, "k_proj": 8, "down_proj": 8}
+    header, data, values = {}, b"", random.Random(seed)
+    for layer, (module, outputs) in itertools.product(range(2), rows.items()):
+        rank = ranks[module.partition(".")[2]]
+        for factor, shape in (("A", [rank, 64]), ("B", [outputs, rank])):
+            start = len(data)
+            data += array("f", (values.gauss(0, 0.2) for _ in range(math.prod(shape)))).tobytes()
+            name = f"base_model.model.model.layers.{layer}.{module}.lora_{factor}.weight"
+            header[name] = {"dtype": "F32", "shape": shape, "data_offsets": [start, len(data)]}
+    config = {"peft_type": "LORA", "base_model_name_or_path": "tiny/llama3-rope", "r": 8}
+    config |= {"lora_alpha": 8, "rank_pattern": ranks, "target_modules": list(ranks)}
+    text = json.dumps(header).encode()
+    return {
+        "adapter_config.json": json.dumps(config).encode(),
+        "adapter_model.safetensors": struct.pack("<Q", len(text)) + text + data,
+    }
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_adapters_share_one_vllm(serve, tmp_path, kind):
+def test_adapters_share_one_vllm(serve, hub, tmp_path, kind):
+    for seed, repo in enumerate(("a/one", "a/two")):
+        hub.repos[repo] = Repo(random_adapter(seed))
     server = serve(vllm_command=vllm_program(kind, tmp_path))
     on_vllm = [server.deploy(repo, runtime="vllm", **PLAIN) for repo in ("a/one", "a/two")]
     assert len(vllms_of(server)) == 1

@@ -288,7 +288,8 @@ def test_twelve_contenders_fit_where_one_model_does_and_a_kill_loses_and_repeats
 
 def is_serving(process):
     try:
-        return "--listen" in process.cmdline()
+        words = process.cmdline()
+        return "--listen" in words and words[words.index("worker") + 1] != "--reward"
     except psutil.Error:
         return False
 
