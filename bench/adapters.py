@@ -113,7 +113,7 @@ def start_llama_server(
     """With the files that Joust has stored."""
     (base,) = data.rglob("*-q8.gguf")
     files = ",".join(str(file) for file in sorted(data.rglob("*-lora.gguf"))[:AT_ONCE])
-    slots = AT_ONCE * request.candidates
+    slots = max(AT_ONCE * request.candidates, 8)  # The warm-up has 8 candidates.
     context = AT_ONCE * (request.prompt_tokens + request.candidates * request.new_tokens) + 256
     flags = f"-np {slots} -kvu -c {context} --cache-ram 0 -fa off --lora {files}"
     url = servers.enter_context(llama_server(options.peer, flags, base, options.threads))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -33,7 +34,7 @@ def free_port() -> int:
 def serving(command: list[str], port: int) -> Iterator[Running]:
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=log, stderr=log, process_group=0)
         try:
             deadline = time.monotonic() + 600
             while process.poll() is None and time.monotonic() < deadline:
@@ -44,7 +45,8 @@ def serving(command: list[str], port: int) -> Iterator[Running]:
                 sys.exit(f"{command[0]} did not start:\n{Path(log.name).read_text()[-2000:]}")
             yield Running(url, Path(log.name).read_text(errors="replace"), process.pid)
         finally:
-            process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # vLLM's engine would outlive it.
             process.wait()
 
 

@@ -21,7 +21,7 @@ std::string SimulatedArena::Deploy(double true_rating, Prior prior) {
   return id;
 }
 
-void SimulatedArena::Rotate(size_t places, Quorum quorum) {
+void SimulatedArena::Rotate(size_t places, const Quorum& quorum) {
   loaded_.assign_range(std::span(deployed_).first(places));
   champion_ = deployed_.front();
   quorum_ = quorum;

@@ -24,7 +24,7 @@ class SimulatedArena {
   void Play(int64_t votes, const MatchPolicy& policy);
 
   // From now on only so many are loaded at once, and the champion is always one. It is at least 2.
-  void Rotate(size_t places, Quorum quorum);
+  void Rotate(size_t places, const Quorum& quorum);
   void MoveTrueRating(size_t model, double by) { true_ratings_[model] += by; }
 
   // Removes the models that have lost, and returns the decisions on them.

@@ -71,10 +71,10 @@ TEST_F(CapacityTest, TheEstimateCountsThePromptsThatBothModelsKeep) {
 TEST(Capacity, OnAGpuTheCacheHoldsSixteenRequestsAndVllmsOneWholeContext) {
   // Mistral 24B has 40 layers, each with 8 heads of 128 halves for keys, and as many for values.
   constexpr uint64_t kPerToken = uint64_t{40} * 8 * 128 * 2 * 2;
-  Submission submission{.findings = {.model = {.parameters = 23'570'000'000,
-                                               .context_length = 32'768,
-                                               .cache_bytes_per_token = kPerToken},
-                                     .weights = {.vllm_context = 2048}}};
+  const Submission submission{.findings = {.model = {.parameters = 23'570'000'000,
+                                                     .context_length = 32'768,
+                                                     .cache_bytes_per_token = kPerToken},
+                                           .weights = {.vllm_context = 2048}}};
   Capacity capacity{.vllm_has_gpus = true};
   const VllmDemand demand = Must(capacity.WorkerOf(submission).vllm);
   EXPECT_EQ(demand.cache, kPerToken * 16 * 1536);

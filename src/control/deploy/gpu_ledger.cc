@@ -59,7 +59,7 @@ Result<Placement> GpuLedger::Plan(const WorkerSpec& spec) const {
   }
 
   // vLLM runs on the CPU, but its reward model need not.
-  const Placement on_host = JOUST_TRY(PlaceWorker(spec.memory, {}, others, host_memory_));
+  Placement on_host = JOUST_TRY(PlaceWorker(spec.memory, {}, others, host_memory_));
   if (spec.scorer_memory == 0) return on_host;
   Placement placement = JOUST_TRY(PlaceWorker(spec.scorer_memory, usable, others, std::nullopt));
   placement.on_host = on_host.on_host;

@@ -64,8 +64,8 @@ class VllmPlacementTest : public testing::Test {
  protected:
   // Places it for good, and says on which cards.
   std::string Add(uint64_t weights, uint64_t scorer = 0, uint64_t heads = 32) {
-    WorkerSpec spec{.vllm = VllmDemand{weights * kGib, 4 * kGib, 2 * kGib, heads},
-                    .scorer_memory = scorer * kGib};
+    const WorkerSpec spec{.vllm = VllmDemand{weights * kGib, 4 * kGib, 2 * kGib, heads},
+                          .scorer_memory = scorer * kGib};
     const Result<Placement> placement = PlaceVllm(spec, cards, placed);
     if (!placement) return placement.error().message;
     return model::ChoiceOf(placed.emplace_back(*placement).vllm_cards);

@@ -53,15 +53,15 @@ bool IsUnloaded(const Submission* submission) { return submission->findings.resi
 
 // For a lineup with fewer than two that are ready, and some that are unloaded.
 std::unexpected<Error> AskForTwoLoaded(Store& store, std::vector<const Submission*> lineup,
-                                       size_t ready, std::span<const WorkerState> workers) {
-  const size_t coming = ready + std::ranges::count_if(lineup, [&](const Submission* each) {
-                          return IsLoading(*each, workers);
-                        });
+                                       ptrdiff_t ready, std::span<const WorkerState> workers) {
+  const ptrdiff_t coming = ready + std::ranges::count_if(lineup, [&](const Submission* each) {
+                             return IsLoading(*each, workers);
+                           });
   std::erase_if(lineup, std::not_fn(IsUnloaded));
   std::ranges::sort(lineup, {},
                     [](const Submission* each) { return each->findings.residency.since; });
   Seconds wait(2);
-  for (const Submission* each : std::views::take(lineup, 2 - std::min(coming, 2UZ))) {
+  for (const Submission* each : std::views::take(lineup, 2 - std::min(coming, 2Z))) {
     wait = std::max(wait, AskToLoad(store, *each).error().retry_after.value_or(wait));
   }
   return Fail({.code = Code::kUnavailable, .retry_after = wait},
@@ -151,7 +151,7 @@ Result<Arena::Lineup> Arena::Contenders(Lineup deployed) {
   }
   if (ready.size() >= 2) return ready;
   if (std::ranges::none_of(deployed, IsUnloaded)) return deployed;
-  return AskForTwoLoaded(store_, std::move(deployed), ready.size(), deployer_.Observe());
+  return AskForTwoLoaded(store_, std::move(deployed), std::ssize(ready), deployer_.Observe());
 }
 
 Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(Lineup lineup) {

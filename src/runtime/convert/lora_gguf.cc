@@ -87,11 +87,12 @@ Result<> WriteLoraGguf(const Adapter& adapter, const Plan& plan, const std::stri
           "that it was trained on.",
           Excerpt(factors.module), factors.b.shape[0], factors.a.shape[1], base);
     }
-    const float scale = adapter.config().scale(factors.module, rank);
+    const std::string& module = factors.module;
+    const float scale = adapter.config().scale(module, rank);
     const float balance = JOUST_TRY(BalanceOf(factors, scale));
     const auto add = [&](std::string_view suffix, const StoredTensor& factor,
                          float multiplier) -> TensorPlan& {
-      const std::string source = fmt::format("{}.{}", factors.module, suffix);
+      const std::string source = fmt::format("{}.{}", module, suffix);
       stored[source] = factor;
       return lora.tensors.emplace_back(
           TensorPlan{.name = fmt::format("{}.{}", changed.name, suffix),

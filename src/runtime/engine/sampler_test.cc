@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <numbers>
 #include "support/testing.h"
 
 namespace joust::runtime {
@@ -115,7 +116,8 @@ TEST(Sampler, TheTopLogitsAreEnoughOnlyWhilePenaltiesCannotReachPastThem) {
 TEST(Sampler, TheTopLogitsArePenalizedAndCutAsAWholeRowIs) {
   const Tokens prompt{9};
   const Tokens banned{5};
-  const std::vector<Logit> top{{std::log(3.0F), 2}, {9, 5}, {2 * std::log(2.0F), 9}, {0, 7}};
+  const std::vector<Logit> top{
+      {std::log(3.0F), 2}, {9, 5}, {2 * std::numbers::ln2_v<float>, 9}, {0, 7}};
   Sampler sampler({.top_k = 2, .repetition_penalty = 2}, 1, 0, prompt, banned);
   const auto [token, log_probability] = Must(sampler.SampleFromTop(top));
   EXPECT_NEAR(std::exp(log_probability), (std::map<Token, double>{{2, 0.6}, {9, 0.4}}.at(token)),

@@ -17,13 +17,15 @@ constexpr std::string_view kCompletionsRoute = "/completions";
 class VllmLora final : public LoraWeights {
  public:
   VllmLora(model::Upstream server, const Path& parent)
-      : client_(std::move(server)), folder_(parent / ("adapter-" + RandomHex(8))) {}
+      : client_(std::move(server)),
+        folder_(parent / ("adapter-" + RandomHex(8))),
+        unload_{{"lora_name", name()}} {}
   VllmLora(const VllmLora&) = delete;
 
   ~VllmLora() override {
     constexpr Seconds kPatience{2};
     // A vLLM that does not answer is on its way out, with all its adapters.
-    std::ignore = client_.Post("/unload_lora_adapter", {{"lora_name", name()}}, kPatience);
+    std::ignore = client_.Post("/unload_lora_adapter", unload_, kPatience);
     LogIfFailed(RemoveAll(folder_));
   }
 
@@ -38,6 +40,7 @@ class VllmLora final : public LoraWeights {
  private:
   Client client_;
   Path folder_;
+  Json unload_;  // The body of that call.
 };
 
 class CompletionsGenerator final : public TokenGenerator {

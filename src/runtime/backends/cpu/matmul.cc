@@ -153,7 +153,9 @@ void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Acti
   in_.Need(*up.weights);
   if (gate.weights) in_.Need(*gate.weights);
   in_.Round(pool_);
-  auto& [of_gate, of_up, of_down] = updates_;
+  LoraUpdate& of_gate = updates_[0];
+  LoraUpdate& of_up = updates_[1];
+  LoraUpdate& of_down = updates_[2];
   PlanUpdate(of_gate, gate, rows);
   PlanUpdate(of_up, up, rows);
   PlanUpdate(of_down, down, rows);

@@ -95,9 +95,9 @@ TEST(LlamaBackend, TheMostCandidatesShareAPromptAndRepeatOurKernelsGreedyText) {
 TEST(LlamaBackend, AMixedBatchGivesOurKernelsGreedyTexts) {
   const Path gguf = Converted("tiny/llama3-rope");
   const Tokenizer tokenizer = TokenizerOf(gguf);
-  GenerationRequest plain{.prompt = JsonFixture("vllm.json")["llama3-rope"]["prompt"],
-                          .max_tokens = 6,
-                          .sampling = {.temperature = 0}};
+  const GenerationRequest plain{.prompt = JsonFixture("vllm.json")["llama3-rope"]["prompt"],
+                                .max_tokens = 6,
+                                .sampling = {.temperature = 0}};
   std::vector requests(4, plain);
   requests[0].candidates = 80;
   requests[1].sampling.presence_penalty = -0.01;
