@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fake_hub import Repo, adapter_files
 from harness import CHAT, call, joust, wait_for
+from trials import Lab
 from vllms import KINDS, vllm_program, vllms_of
 
 QUICK = {"best_of": 2, "max_input_tokens": 80, "max_output_tokens": 12}
@@ -119,6 +120,15 @@ def test_an_adapter_is_evaluated_on_its_bases_worker(serve):
     assert record["latencies"], server.log(model)
     assert record["family_friendly_samples"] == 4
     assert "An adapter gets no second worker" in server.log(model)
+
+
+def test_a_trial_keeps_each_adapters_replies_apart(tmp_path, hub):
+    lab = Lab(tmp_path, **hub.env)
+    contenders = [{"model_repo": repo} for repo in ("a/one", "a/two", "a/base")]
+    lab.run(conversations=lab.log(2), contenders=contenders)
+    assert lab.said.count("Converted a/base") == 1
+    assert lab.query("SELECT COUNT(DISTINCT digest) FROM trial_messages") == [(6,)]
+    assert len(list(lab.data.rglob("*-lora.gguf"))) == 2
 
 
 def test_a_pack_has_the_merged_model(server, hub, tmp_path):
