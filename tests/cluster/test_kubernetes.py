@@ -52,11 +52,18 @@ def output_tokens(url, token=None):
     return sum(sample.value for sample in scrape(url, token)["joust_worker_output_tokens_total"])
 
 
+def pods_of(kind, node, namespace):
+    """Those of models for "worker", and those of shared reward models for "reward"."""
+    return [
+        pod for pod in node.workers(namespace) if pod.metadata["name"].startswith(f"joust-{kind}")
+    ]
+
+
 def token_of_worker(namespace):
     found = (
         each["data"].get("JOUST_WORKER_TOKEN")
         for each in namespace.list("secrets")
-        if "data" in each
+        if "data" in each and each["metadata"]["name"].startswith("joust-worker")
     )
     return base64.b64decode(next(filter(None, found))).decode()
 
@@ -74,12 +81,12 @@ def test_replicas_are_sticky_outlive_the_server_and_go_at_teardown(
     assert "on 0 tokens" not in log
     assert server.files() == []
     assert namespace.list("jobs") == []
-    wait_for(lambda: len(node.workers(namespace)) == 2)
+    wait_for(lambda: len(node.workers(namespace)) == 4)  # Two have the reward model.
 
     token = token_of_worker(namespace)
     public = json.dumps([namespace.list("deployments"), node.commands]) + log + server.output()
     assert [each for each in (token, SECRET_KEY, "hf_developer") if each in public] == []
-    pods = node.workers(namespace)
+    pods = pods_of("worker", node, namespace)
     assert call(f"{pods[0].url}/v1/models/model:predict", CHAT, server.key)[0] == 401
 
     def tokens_written():
@@ -99,7 +106,7 @@ def test_replicas_are_sticky_outlive_the_server_and_go_at_teardown(
     server.stop(signal.SIGKILL)
     server.start()
     assert [replica_for(conversation) for conversation in range(8)] == chosen
-    assert node.workers(namespace) == pods
+    assert pods_of("worker", node, namespace) == pods
 
     for pod in pods:
         pod.processes["worker"].kill()
@@ -189,9 +196,10 @@ def test_an_inference_services_schema_is_enforced(kube, minio, templates, tmp_pa
     assert 'unknown field "spec.predictor.minReplica"' in message
 
 
+@pytest.mark.parametrize("scorer_gpus", ["", "1"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_inference_service_runs_our_worker_beside_vllm(
-    serve, kube, node, minio, templates, tmp_path, kind
+    serve, kube, node, minio, templates, tmp_path, kind, scorer_gpus
 ):
     image = tmp_path / "image"
     image.mkdir()
@@ -203,6 +211,7 @@ def test_an_inference_service_runs_our_worker_beside_vllm(
     sidecar = {"name": "vllm", "image": "vllm:test", "args": for_a_cpu}
     forms = templates(vllmPod={"initContainers": [sidecar]})
     cluster = {"kubernetes_runtime": "vllm", "kubernetes_gpus": 1, "kubernetes_templates": forms}
+    cluster["kubernetes_scorer_gpus"] = scorer_gpus
     server = serve(**minio.settings(), **namespace.settings(), **cluster)
     settings = {"profile": "f16", "reward_model": "tiny/llama-reward", "generation_params": QUICK}
     model = server.deploy("tiny/llama3-rope", **settings)
@@ -210,12 +219,16 @@ def test_an_inference_service_runs_our_worker_beside_vllm(
     _, answer = call(f"{server.url}/v1/completions", {"model": model} | greedy(ROPE), server.key)
     assert answer["choices"][0]["text"] == ROPE["text"]
 
-    (pod,) = node.workers(namespace)
+    (pod,) = pods_of("worker", node, namespace)
     assert call(f"http://{pod.address}:8000/v1/models")[0] == 401
     (worker,), vllm = pod.spec["containers"], pod.spec["initContainers"][-1]
     assert flags_of(vllm["command"])["--max-model-len"] == "512"
     assert vllm["resources"]["limits"] == {"nvidia.com/gpu": "1"}
-    assert worker["resources"]["limits"]["nvidia.com/gpu"] == "1"  # For its reward model.
+    assert worker["resources"]["limits"]["nvidia.com/gpu"] == "0"
+    assert worker["resources"]["requests"]["memory"] != vllm["resources"]["requests"]["memory"]
+    rewards = [each.spec["containers"][0] for each in pods_of("reward", node, namespace)]
+    gpus = [each["resources"]["limits"]["nvidia.com/gpu"] for each in rewards]
+    assert gpus == (["1"] if scorer_gpus else [])
     assert worker["readinessProbe"]["httpGet"]["path"] == "/health"
 
 
@@ -268,7 +281,7 @@ def test_a_real_model_goes_from_submit_to_teardown_on_two_servers(
         assert first.settled(model)["status"] == "deployed", first.log(model)
     assert len(minio.models(settings)) == 3
     pods = node.workers(namespace)
-    assert len(pods) == 2
+    assert (len(pods), len(pods_of("reward", node, namespace))) == (3, 1)
 
     battle = first.ok("battles", CHAT)
     first.stop(signal.SIGKILL)
