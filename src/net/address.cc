@@ -31,6 +31,7 @@ std::string UrlOf(const Address& address) {
 
 Result<uint16_t> FindFreePort() {
   const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!probe) return FileError(errno, "open", "a socket");
   sockaddr_in bound{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* address = reinterpret_cast<sockaddr*>(&bound);
   socklen_t size = sizeof(bound);
