@@ -8,6 +8,7 @@ import argparse
 import functools
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -193,6 +194,12 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(200, stream, "text/event-stream")
 
 
+def shut_down(server, *_):
+    for engine, _url in server.engines.values():
+        engine.kill()
+    sys.exit()
+
+
 def main(joust, llama_server):
     options = parse_arguments(sys.argv[1:])
     if exception := os.environ.get("VLLM_FAKE_EXCEPTION"):
@@ -203,6 +210,7 @@ def main(joust, llama_server):
     server.options, server.engines = options, {options.served_model_name: (engine, url)}
     server.start_engine = functools.partial(start_engine, options, joust, llama_server)
     server.banned = tokens_beyond_ascii(options.folder)
+    signal.signal(signal.SIGTERM, functools.partial(shut_down, server))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     engine.wait()
     sys.exit("(APIServer pid=1) EngineDeadError: EngineCore encountered an issue.")
