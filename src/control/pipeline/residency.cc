@@ -9,9 +9,7 @@ namespace {
 // So that whoever asked for a model finds it still there.
 constexpr Seconds kStayWhenWanted{30};
 
-int64_t MillisecondsOf(Time time) {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
-}
+int64_t MillisecondsOf(Time time) { return time.time_since_epoch().count(); }
 
 // As long as it took the last time.
 Seconds TimeToLoad(const Findings& findings) {

@@ -17,15 +17,15 @@ Result<std::unique_ptr<sql::Database>> OpenDatabase(const ServerConfig& config) 
   return sqlite::Open(SqliteFile(config));
 }
 
+}  // namespace
+
+Path SqliteFile(const ServerConfig& config) { return config.data / "joust.db"; }
+
 Result<> RequireSqliteFile(const ServerConfig& config) {
   if (Exists(SqliteFile(config))) return {};
   return Fail(Code::kNotFound, "There is no database {}. Give the server's JOUST_DATA.",
               SqliteFile(config).string());
 }
-
-}  // namespace
-
-Path SqliteFile(const ServerConfig& config) { return config.data / "joust.db"; }
 
 Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config) {
   return OpenDatabase(config).transform(MakeSqlStore);

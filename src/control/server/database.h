@@ -7,7 +7,8 @@
 
 namespace joust::control {
 
-Path SqliteFile(const ServerConfig& config);  // It need not exist.
+Path SqliteFile(const ServerConfig& config);             // It need not exist.
+Result<> RequireSqliteFile(const ServerConfig& config);  // kNotFound unless it does.
 
 // For SQLite, this creates the data folder if it is not there.
 Result<std::unique_ptr<Store>> OpenStore(const ServerConfig& config);

@@ -84,11 +84,7 @@ Result<std::vector<Garbage>> CollectDownloads(Store& store, const storage::hub::
 Result<std::vector<Garbage>> CollectGarbage(const ServerConfig& config, const Environment& env,
                                             bool dry_run) {
   // The wrong database would not know what is in use.
-  if (!config.uses_postgres() && !Exists(SqliteFile(config))) {
-    return Fail(Code::kNotFound,
-                "There is no database in {}. Give the server's JOUST_DATA or JOUST_DATABASE_URL.",
-                config.data.string());
-  }
+  if (!config.uses_postgres()) JOUST_TRY(RequireSqliteFile(config));
   const std::unique_ptr<Store> store = JOUST_TRY(OpenStore(config));
   const std::string salt = JOUST_TRY(store->Salt());
   JOUST_TRY(CheckFolderIsFor(config, salt, !JOUST_TRY(store->ListSubmissions({})).empty()));
