@@ -17,7 +17,7 @@ BYTES_PER_WEIGHT = {"Q4_0": 18 / 32, "Q8_0": 34 / 32}
 class Machine:
     instruction_set: str
     byte_products: float  # Multiply-adds of 8-bit integers, each second.
-    float_products: float
+    short_products: float  # Of 16 bits.
     bytes_read: float
 
 
@@ -35,7 +35,7 @@ class Pass:
 
 
 def passes(machine: Machine, shape: Shape, model: Path, request: Request) -> Iterator[Pass]:
-    """Weights meet 8-bit activations, and attention is in floats.
+    """Weights meet 8-bit activations, and attention is in 16 bits.
 
     Nothing else counts: no scales, softmax or sampling. In the last layer, the prompt needs only
     its keys and values.
@@ -43,12 +43,13 @@ def passes(machine: Machine, shape: Shape, model: Path, request: Request) -> Ite
     queries, keys = shape.heads * shape.head, shape.kv_heads * shape.head
     layer = shape.hidden * (2 * queries + 2 * keys + 3 * shape.feed_forward)
     head = shape.hidden * shape.vocabulary
-    # The embedding is as large as the head, but only a few of its rows are read.
-    weight_bytes = model.stat().st_size - head * BYTES_PER_WEIGHT[model.stem.split("-")[-1]]
+    # An embedding of its own is as large as the head, but only a few of its rows are read.
+    unread = 0 if shape.tied else head
+    weight_bytes = model.stat().st_size - unread * BYTES_PER_WEIGHT[model.stem.split("-")[-1]]
 
     def one(weights: float, pairs: float, cached_tokens: float) -> Pass:
         return Pass(
-            weights / machine.byte_products + pairs * 2 * queries / machine.float_products,
+            weights / machine.byte_products + pairs * 2 * queries / machine.short_products,
             (weight_bytes + cached_tokens * shape.layers * 2 * keys * 2) / machine.bytes_read,
         )
 

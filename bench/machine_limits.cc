@@ -1,4 +1,5 @@
-// Prints this machine's peak rates as JSON, with the instructions that the CPU kernels use.
+// Prints this machine's peak rates as JSON, with the best instructions that it has, or with
+// those that JOUST_INSTRUCTION_SET names.
 //   machine-limits THREADS
 #include "runtime/backends/cpu/targets.h"
 
@@ -10,6 +11,8 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "runtime/backends/cpu/amx/instructions.h"
+#include "runtime/backends/cpu/instruction_set.h"
 
 // Highway includes this file again for each target.
 #undef HWY_TARGET_INCLUDE
@@ -57,16 +60,38 @@ size_t ByteProducts(Words words) {
   return kRounds * kChains * kLanes * 4;
 }
 
-size_t FloatProducts(Words words) {
-  const Floats factor = hn::LoadU(kF32, words.data());
-  Accumulate<Floats>(words, kRounds,
-                     [&](Floats sum, size_t) HWY_ATTR { return hn::MulAdd(factor, factor, sum); });
-  return kRounds * kChains * kLanes;
+size_t ShortProducts(Words words) {
+  Shorts shorts = hn::BitCast(kI16, hn::LoadU(kF32, words.data()));
+  Accumulate<Ints>(words, kRounds, [&](Ints sum, size_t) HWY_ATTR {
+    KeepInRegister(shorts);
+    return AddPairs(sum, shorts, shorts);
+  });
+  return kRounds * kChains * kLanes * 2;
 }
+
+#if HWY_TARGET == HWY_AVX3_DL
+// Of bytes. AMX multiplies bfloat16 at half that rate.
+size_t TileProducts(Words words) {
+  constexpr size_t kRowBytes = 64;
+  TileShapes shapes;
+  for (size_t tile = 0; tile < 6; ++tile) shapes.Set(tile, kTileRows, kRowBytes);
+  Amx tiles(shapes);
+  tiles.Load<4>(words.data(), kRowBytes);
+  tiles.Load<5>(words.data(), kRowBytes);
+  for (size_t round = 0; round < kRounds / 16; ++round) {
+    tiles.AddByteProducts<0, 4, 5>();
+    tiles.AddByteProducts<1, 4, 5>();
+    tiles.AddByteProducts<2, 4, 5>();
+    tiles.AddByteProducts<3, 4, 5>();
+  }
+  return kRounds / 16 * 4 * kTileRows * kTileColumns * kRowBytes;
+}
+#endif
 
 size_t BytesRead(Words words) {
   const size_t rounds = words.size() / kChains / kLanes;
   Accumulate<Floats>(words, rounds, [&](Floats sum, size_t index) HWY_ATTR {
+    Fetch(&words[index * kLanes], kFetchAhead);
     return hn::Or(sum, hn::LoadU(kF32, &words[index * kLanes]));
   });
   return rounds * kChains * sizeof(Floats);
@@ -90,11 +115,25 @@ double Rate(size_t (*work)(Words), size_t threads) {
   return best;
 }
 
-void Report(size_t threads) {
-  fmt::println(R"({{"instruction_set": "{}", "byte_products": {:.3g}, "float_products": {:.3g}, )"
+// Reports if this target has the instructions of that name.
+bool Report(std::string_view name, size_t threads) {
+  double bytes = 0;
+  double shorts = 0;
+#if HWY_TARGET == HWY_AVX3_DL
+  if (name == "AMX") {
+    bytes = Rate(TileProducts, threads);
+    shorts = bytes / 2;
+  }
+#endif
+  if (name == hwy::TargetName(HWY_TARGET)) {
+    bytes = Rate(ByteProducts, threads);
+    shorts = Rate(ShortProducts, threads);
+  }
+  if (bytes == 0) return false;
+  fmt::println(R"({{"instruction_set": "{}", "byte_products": {:.3g}, "short_products": {:.3g}, )"
                R"("bytes_read": {:.3g}}})",
-               hwy::TargetName(HWY_TARGET), Rate(ByteProducts, threads),
-               Rate(FloatProducts, threads), Rate(BytesRead, threads));
+               name, bytes, shorts, Rate(BytesRead, threads));
+  return true;
 }
 
 }  // namespace
@@ -102,18 +141,25 @@ void Report(size_t threads) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace joust::runtime::cpu {
-HWY_EXPORT(Report);
-}
-
 int main(int count, char** arguments) {
   const size_t threads = count == 2 ? std::strtoul(arguments[1], nullptr, 10) : 0;
   if (threads == 0) {
     fmt::println(stderr, "Give the number of threads.");
     return 2;
   }
-  using namespace joust::runtime::cpu;  // NOLINT(google-build-using-namespace): the macro's names
-                                        // need it.
-  HWY_DYNAMIC_DISPATCH(Report)(threads);
+  namespace cpu = joust::runtime::cpu;
+  const char* asked = std::getenv("JOUST_INSTRUCTION_SET");  // NOLINT(concurrency-mt-unsafe)
+  if (const auto chosen = cpu::ChooseInstructionSet(asked != nullptr ? asked : ""); !chosen) {
+    fmt::println(stderr, "{}", chosen.error().message);
+    return 2;
+  }
+  const cpu::Kernels& kernels =
+      asked != nullptr ? cpu::ChosenKernels() : cpu::UsableKernels().front();
+#define JOUST_REPORT(target, space)                         \
+  if ((hwy::SupportedTargets() & (target)) != 0 &&          \
+      cpu::space::Report(kernels.instruction_set, threads)) \
+    return 0;
+  HWY_VISIT_TARGETS(JOUST_REPORT)
+  return 1;
 }
 #endif

@@ -6,10 +6,14 @@ import tempfile
 from pathlib import Path
 
 from programs import BUILD, JOUST
-from random_model import SHAPES, write_checkpoint
+from random_model import FAMILIES, SHAPES, write_checkpoint
 
-REAL_MODELS = {"smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct"}
-NAMES = [*SHAPES, *REAL_MODELS]
+REAL_MODELS = {
+    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "smollm2_1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+}
+RANDOM_MODELS = SHAPES | FAMILIES
+NAMES = [*RANDOM_MODELS, *REAL_MODELS]
 
 
 def model_file(name: str, quantization: str) -> Path:
@@ -20,8 +24,8 @@ def model_file(name: str, quantization: str) -> Path:
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             folder = Path(scratch)
             half, quantized = folder / "f16.gguf", folder / "out.gguf"
-            if name in SHAPES:
-                write_checkpoint(SHAPES[name], folder)
+            if name in RANDOM_MODELS:
+                write_checkpoint(RANDOM_MODELS[name], folder)
             source = REAL_MODELS.get(name, scratch)
             subprocess.run([JOUST, "convert", source, half, "--profile", "f16"], check=True)
             subprocess.run(

@@ -50,7 +50,7 @@ def serving(command: list[str], port: int) -> Iterator[Running]:
             process.wait()
 
 
-def serving_model(model: Path, *flags: str) -> contextlib.AbstractContextManager[Running]:
+def serving_model(model: Path | str, *flags: str) -> contextlib.AbstractContextManager[Running]:
     port = free_port()
     command = [str(JOUST), "worker", str(model), "--listen", f"127.0.0.1:{port}", *flags]
     return serving(command, port)

@@ -1,4 +1,4 @@
-"""Llama checkpoints with random weights, which are as good as trained ones for timing."""
+"""Checkpoints with random weights, which are as good as trained ones for timing."""
 
 import itertools
 import json
@@ -21,6 +21,8 @@ class Shape:
     vocabulary: int
     head: int
     labels: int = 0  # Of a classifier.
+    tied: bool = False  # The embedding is the head too.
+    family: str = "llama"  # transformers' model_type.
 
 
 SHAPES = {
@@ -28,6 +30,24 @@ SHAPES = {
     "wide": Shape(2048, 8, 16, 4, 8192, 32768, 128),  # A slice of a large Mistral.
 }
 MISTRAL_24B = Shape(5120, 40, 32, 8, 32768, 131072, 128)
+SMOLLM2_1_7B = Shape(2048, 24, 32, 32, 8192, 49152, 64, tied=True)
+FAMILIES = {
+    "gemma3": Shape(
+        1152, 26, 4, 1, 6912, 262144, 256, tied=True, family="gemma3_text"
+    ),  # Gemma 3 1B.
+    "experts": Shape(2048, 3, 32, 4, 768, 32768, 128, family="qwen3_moe"),  # Of Qwen3-30B-A3B.
+}
+EXPERTS = 128
+FAMILY_CONFIGS: dict[str, dict[str, object]] = {
+    "llama": {"architectures": ["LlamaForCausalLM"]},
+    "gemma3_text": {"architectures": ["Gemma3ForCausalLM"], "sliding_window": 512},
+    "qwen3_moe": {
+        "architectures": ["Qwen3MoeForCausalLM"],
+        "num_experts": EXPERTS,
+        "num_experts_per_tok": 8,
+        "norm_topk_prob": True,
+    },
+}
 
 
 def tensor_shapes(shape: Shape) -> dict[str, list[int]]:
@@ -39,15 +59,25 @@ def tensor_shapes(shape: Shape) -> dict[str, list[int]]:
         "self_attn.v_proj": [keys, hidden],
         "self_attn.o_proj": [hidden, queries],
         "post_attention_layernorm": [hidden],
-        "mlp.gate_proj": [shape.feed_forward, hidden],
-        "mlp.up_proj": [shape.feed_forward, hidden],
-        "mlp.down_proj": [hidden, shape.feed_forward],
     }
+    blocks = ["mlp"]
+    if shape.family != "llama":
+        layer |= {"self_attn.q_norm": [shape.head], "self_attn.k_norm": [shape.head]}
+    if shape.family == "gemma3_text":
+        layer |= {f"{place}_feedforward_layernorm": [hidden] for place in ("pre", "post")}
+    if shape.family == "qwen3_moe":
+        layer["mlp.gate"] = [EXPERTS, hidden]
+        blocks = [f"mlp.experts.{expert}" for expert in range(EXPERTS)]
+    for block in blocks:
+        layer[f"{block}.gate_proj"] = layer[f"{block}.up_proj"] = [shape.feed_forward, hidden]
+        layer[f"{block}.down_proj"] = [hidden, shape.feed_forward]
     shapes = {
         "model.embed_tokens": [shape.vocabulary, hidden],
         "model.norm": [hidden],
         "score" if shape.labels else "lm_head": [shape.labels or shape.vocabulary, hidden],
     }
+    if shape.tied:
+        del shapes["lm_head"]
     for index in range(shape.layers):
         shapes |= {f"model.layers.{index}.{name}": size for name, size in layer.items()}
     return {f"{name}.weight": size for name, size in shapes.items()}
@@ -105,8 +135,7 @@ def tokenizer(size: int) -> dict[str, object]:
 
 
 def write_checkpoint(shape: Shape, folder: Path) -> None:
-    config = {
-        "architectures": ["LlamaForCausalLM"],
+    config = FAMILY_CONFIGS[shape.family] | {
         "hidden_size": shape.hidden,
         "num_hidden_layers": shape.layers,
         "num_attention_heads": shape.heads,
@@ -116,6 +145,8 @@ def write_checkpoint(shape: Shape, folder: Path) -> None:
         "vocab_size": shape.vocabulary,
         "max_position_embeddings": 16384,
         "eos_token_id": 0,
+        "rope_theta": 10000,
+        "tie_word_embeddings": shape.tied,
     }
     if shape.labels:
         labels = {str(label): f"LABEL_{label}" for label in range(shape.labels)}

@@ -156,10 +156,21 @@ AtomicFile::~AtomicFile() {
   if (!part_.empty()) unlink(part_.c_str());
 }
 
+Result<> AtomicFile::WriteAt(uint64_t offset, std::string_view bytes) {
+  if (lseek(file_.descriptor_.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    return FileError(errno, "write", file_.path());
+  }
+  return file_.Write(bytes);
+}
+
+Path AtomicFile::TemporaryPath() const {
+  return fmt::format("/proc/self/fd/{}", file_.descriptor_.get());
+}
+
 Result<> AtomicFile::Commit() {
   JOUST_TRY(file_.Sync());
   if (part_.empty()) {
-    const std::string self = fmt::format("/proc/self/fd/{}", file_.descriptor_.get());
+    const Path self = TemporaryPath();
     const auto link_as = [&](const Path& name) {
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
     };

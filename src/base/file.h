@@ -77,7 +77,9 @@ class AtomicFile {
   ~AtomicFile();
 
   Result<> Write(std::string_view bytes) { return file_.Write(bytes); }
-  Result<> Commit();  // Syncs the file, and replaces whatever had its name.
+  Result<> WriteAt(uint64_t offset, std::string_view bytes);  // Write() then goes on from there.
+  Path TemporaryPath() const;  // Through which this process can read it before Commit().
+  Result<> Commit();           // Syncs the file, and replaces whatever had its name.
 
  private:
   AtomicFile(File file, Path part) : file_(std::move(file)), part_(std::move(part)) {}

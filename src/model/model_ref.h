@@ -13,9 +13,13 @@
 
 namespace joust::model {
 
-// How weights are stored: Q8_0, Q4_0 or half precision.
-enum class Quantization : uint8_t { kQ8, kQ4, kF16 };
-inline constexpr Names<Quantization, 3> kQuantizationNames{{"q8", "q4", "f16"}};
+// How weights are stored: Q8_0, Q4_0, half precision, or Q4_0 that is fitted to sample chats.
+enum class Quantization : uint8_t { kQ8, kQ4, kF16, kQ4Calibrated };
+inline constexpr Names<Quantization, 4> kQuantizationNames{{"q8", "q4", "f16", "q4cal"}};
+
+constexpr bool HasFourBits(Quantization quantization) {
+  return quantization == Quantization::kQ4 || quantization == Quantization::kQ4Calibrated;
+}
 
 // Reward models and guards only score, and at 8 bits they do so twice as fast as at 16.
 inline constexpr Quantization kScorerQuantization = Quantization::kQ8;

@@ -21,7 +21,7 @@ inline constexpr size_t kVllmMaxLoraRank = 64;
 // All that varies in its command line. None of it is text that a developer has written.
 struct VllmOptions {
   size_t context_length = 0;
-  Quantization quantization = Quantization::kQ8;  // Not kQ4.
+  Quantization quantization = Quantization::kQ8;  // Not of four bits.
   size_t gpus = 0;                                // With none, it runs on the CPU.
   double memory_share = 0;                        // Of each GPU.
   uint64_t cache_bytes = 0;  // On each device. With 0, the cache gets the rest of that share.

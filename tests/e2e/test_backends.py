@@ -3,12 +3,11 @@
 from harness import CHAT, TINY, Daemon, call, joust
 
 
-def test_a_family_that_our_kernels_lack_is_served_by_libllama(server):
-    model = server.deploy("tiny/gemma3", reward_model="tiny/gemma3-reward")
+def test_gemma_and_experts_run_on_our_kernels(server):
+    model = server.deploy("tiny/mixtral", reward_model="tiny/gemma3-reward")
     log = server.log(model)
-    assert "The model runs on libllama" in log
-    assert "The reward model runs on libllama" in log
-    assert "architecture 'gemma3'" in log
+    assert "The model runs on Joust's CPU kernels" in log
+    assert "libllama" not in log
     assert str(server.data) not in log
     assert server.ok(f"models/{model}/chat", CHAT)["model_output"]
 

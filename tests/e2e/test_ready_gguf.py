@@ -103,8 +103,13 @@ def test_a_weight_that_is_not_finite_is_named(made, convert, tmp_path):
     assert not (tmp_path / "out.gguf").exists()
 
 
-def test_a_type_that_our_kernels_lack_is_served_too(server, made, tmp_path):
-    command = ["llama-quantize", "--pure", made / "m-f16.gguf", "m.gguf", "IQ4_NL"]
+def test_a_type_that_our_kernels_lack_is_served_by_libllama(server, tmp_path):
+    joust("convert", TINY / "mixtral", tmp_path / "f16.gguf", "--profile", "f16", check=True)
+    command = ["llama-quantize", "f16.gguf", "m.gguf", "MXFP4_MOE"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     model = server.cli("submit", "m.gguf", "--wait", cwd=tmp_path, check=True).stdout.strip()
+    log = server.log(model)
+    assert "The model runs on libllama" in log
+    assert "in the type mxfp4" in log
+    assert str(server.data) not in log
     assert len(server.ok(f"models/{model}/chat", CHAT)["candidates"]) == 8

@@ -23,6 +23,12 @@ inline std::vector<const Kernels*> AmxKernelsUnderTest() {
   return all;
 }
 
+// Where Kernels::to_shorts puts an input.
+inline size_t EvensFirst(size_t input) {
+  constexpr std::array<size_t, kQuad> kPlaces{0, 2, 1, 3};
+  return input - input % kQuad + kPlaces[input % kQuad];
+}
+
 class KernelTest : public testing::TestWithParam<const Kernels*> {
  protected:
   static const Kernels& kernels() { return *GetParam(); }

@@ -132,7 +132,7 @@ bool Exceeds(uint64_t before, uint64_t after, std::optional<uint64_t> limit) {
 // Blocks of 32 weights share a scale.
 uint64_t WeightBytes(const model::ModelFacts& model, model::Quantization quantization) {
   if (model.file_bytes > 0) return model.file_bytes;
-  constexpr std::array<uint64_t, 3> kBlockBytes{34, 18, 64};  // In the order of Quantization.
+  constexpr std::array<uint64_t, 4> kBlockBytes{34, 18, 64, 18};  // In the order of Quantization.
   return model.parameters / 32 * kBlockBytes[std::to_underlying(quantization)];
 }
 

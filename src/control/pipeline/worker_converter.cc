@@ -9,6 +9,12 @@ namespace {
 // It works on a few rows at a time, whatever the model's size.
 constexpr uint64_t kConverterMemory = uint64_t{2} << 30;
 
+// Calibration also holds the embedding, the head and one layer with its statistics.
+uint64_t MemoryToConvert(const model::ModelFacts& model, model::Quantization quantization) {
+  const bool calibrates = quantization == model::Quantization::kQ4Calibrated;
+  return kConverterMemory + (calibrates ? model.parameters / 8 : 0);
+}
+
 // For the download, the converted file and a 16-bit copy.
 uint64_t DiskFor(const model::ModelFacts& model) { return 6 * model.parameters; }
 
@@ -70,7 +76,7 @@ class WorkerConverter final : public Converter {
       JOUST_TRY(
           RunRemotely(context, {.arguments = arguments(Path(RemoteCommand::kWorkFolder) / artifact),
                                 .outputs = {artifact},
-                                .memory = kConverterMemory,
+                                .memory = MemoryToConvert(model, quantization),
                                 .disk = DiskFor(model)}));
       JOUST_TRY(artifacts_.SizeOf(artifact));
       return {};

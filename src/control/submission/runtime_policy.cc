@@ -19,7 +19,7 @@ std::optional<Error> WhyVllmCannotLoad(const model::Settings& settings, bool is_
                    "vLLM loads safetensors, and this is a GGUF file. For vLLM, give the checkpoint "
                    "that it was made from.");
   }
-  if (settings.quantization != model::Quantization::kQ4) return std::nullopt;
+  if (!model::HasFourBits(settings.quantization)) return std::nullopt;
   return because(
       "profile",
       "vLLM cannot quantize to 4 bits as it loads. For vLLM, choose the profile q8 or f16.");

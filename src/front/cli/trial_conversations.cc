@@ -49,8 +49,23 @@ Result<> AddCharacter(const Path& path, std::string_view bytes, const Reporter& 
   return {};
 }
 
-// A real log has some records that no model here can be given, such as a tool's call. They are left
-// out with a warning, unless they are most of the file.
+Result<> AddLog(const records::Source& source, control::ConversationSample& sample) {
+  constexpr size_t kMostTags = 64;
+  constexpr size_t kLongestTag = 256;
+  const std::string name = Path(source.name).filename();
+  return ReadLogLeniently(source, [&](wire::FiledConversation filed) {
+    control::CutToLastMessage(filed.conversation);
+    filed.tags.resize(std::min(filed.tags.size(), kMostTags));
+    for (std::string& tag : filed.tags) tag.resize(Head(tag, kLongestTag).size());
+    sample.Add({.conversation = std::move(filed.conversation),
+                .tags = std::move(filed.tags),
+                .origin = fmt::format("{}:{}", name, filed.line),
+                .user_id = std::move(filed.user_id)});
+  });
+}
+
+}  // namespace
+
 Result<> ReadLogLeniently(const records::Source& source,
                           const std::function<void(wire::FiledConversation)>& take) {
   size_t taken = 0;
@@ -81,23 +96,6 @@ Result<> ReadLogLeniently(const records::Source& source,
   }
   return {};
 }
-
-Result<> AddLog(const records::Source& source, control::ConversationSample& sample) {
-  constexpr size_t kMostTags = 64;
-  constexpr size_t kLongestTag = 256;
-  const std::string name = Path(source.name).filename();
-  return ReadLogLeniently(source, [&](wire::FiledConversation filed) {
-    control::CutToLastMessage(filed.conversation);
-    filed.tags.resize(std::min(filed.tags.size(), kMostTags));
-    for (std::string& tag : filed.tags) tag.resize(Head(tag, kLongestTag).size());
-    sample.Add({.conversation = std::move(filed.conversation),
-                .tags = std::move(filed.tags),
-                .origin = fmt::format("{}:{}", name, filed.line),
-                .user_id = std::move(filed.user_id)});
-  });
-}
-
-}  // namespace
 
 Result<> AddConversationsOf(const Path& path, const std::vector<std::string>& columns,
                             const Reporter& reporter, control::ConversationSample& sample) {

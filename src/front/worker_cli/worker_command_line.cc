@@ -231,6 +231,9 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
       ->required();
   convert->add_option("OUT", options.model, "The GGUF file to write")->required();
   convert->add_option("--profile", options.quantization, model::kQuantizationNames.Choices());
+  CLI::Option* calibration = convert->add_option("--calibration", options.calibration,
+                                                 "A log of chats to calibrate q4cal on");
+  AddColumnsFlag(*convert, options.columns)->needs(calibration);
   convert->add_option("--base", options.base, "An adapter's base, in place of the one it names");
   convert->add_option("--head", options.head, "A trained reward head for it, in JSON");
   AddThreads(convert, options);

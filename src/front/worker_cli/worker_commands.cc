@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "control/submission/record_formulas.h"
 #include "front/cli/submission_file.h"
+#include "front/cli/trial_conversations.h"
 #include "front/worker_cli/guard_check.h"
 #include "front/worker_cli/model_check.h"
 #include "front/worker_cli/preference_source.h"
@@ -56,6 +57,24 @@ Result<runtime::Source> OpenToConvert(const WorkerOptions& options, const Report
   return runtime::Source::Open(
       {options.source, options.base, JOUST_TRY(QuantizationOf(options)), options.supervised},
       reporter);
+}
+
+Result<std::vector<model::Conversation>> ReadCalibration(const WorkerOptions& options,
+                                                         const Reporter& reporter) {
+  std::vector<model::Conversation> conversations;
+  if (options.calibration.empty()) return conversations;
+  if (JOUST_TRY(QuantizationOf(options)) != model::Quantization::kQ4Calibrated ||
+      options.only_adapter) {
+    return Fail(
+        Code::kInvalid,
+        "--calibration is only for a whole model at q4cal. Give --profile q4cal, without --lora.");
+  }
+  const std::string bytes = JOUST_TRY(ReadFile(options.calibration));
+  JOUST_TRY(ReadLogLeniently({bytes, options.calibration.string(), options.columns, reporter},
+                             [&](wire::FiledConversation filed) {
+                               conversations.push_back(std::move(filed.conversation));
+                             }));
+  return conversations;
 }
 
 Result<> ConvertOnlyAdapter(const runtime::Source& source, const Path& output,
@@ -139,6 +158,7 @@ Result<> WorkerCommands::Mirror() {
 Result<> WorkerCommands::Convert() {
   const Stopwatch stopwatch;
   const Reporter reporter = MakeReporter();
+  std::vector<model::Conversation> calibration = JOUST_TRY(ReadCalibration(options_, reporter));
   const runtime::Source source = JOUST_TRY(OpenToConvert(options_, reporter));
   if (options_.only_adapter) return ConvertOnlyAdapter(source, options_.model, reporter);
   const auto head = JOUST_TRY(ReadHead(options_.head));
@@ -147,7 +167,8 @@ Result<> WorkerCommands::Convert() {
                                {.head = head,
                                 .threads = options_.threads,
                                 .fix_mistral_regex = options_.fix_mistral_regex,
-                                .for_vllm = options_.for_vllm}));
+                                .for_vllm = options_.for_vllm,
+                                .calibration = std::move(calibration)}));
   if (options_.supervised || options_.for_vllm) return {};
   if (const auto choice = model::DescribeMistralRegex(facts, options_.fix_mistral_regex)) {
     reporter.log(options_.fix_mistral_regex ? Level::kInfo : Level::kWarning, *choice);

@@ -25,7 +25,8 @@ struct WorkerOptions : model::WorkerSettings {
   std::string base;
   std::string organisation;  // To mirror the source into.
   std::string quantization;
-  Path head;  // A trained head, to convert the source with.
+  Path head;         // A trained head, to convert the source with.
+  Path calibration;  // A log of chats.
   bool fix_mistral_regex = false;
   bool for_vllm = false;
   bool only_adapter = false;

@@ -6,13 +6,14 @@ namespace joust::runtime {
 namespace {
 
 constexpr auto kFamilies = std::to_array<FamilyTraits>({
-    {.name = "llama", .cpu_kernels = true, .llama_like = true, .interleaved_rope = true},
-    {.name = "qwen2", .cpu_kernels = true, .llama_like = true, .qkv_bias = true},
-    {.name = "qwen3", .cpu_kernels = true, .llama_like = true, .qk_norm = true},
+    {.name = "llama", .llama_like = true, .interleaved_rope = true},
+    {.name = "mistral3", .llama_like = true, .interleaved_rope = true},
+    {.name = "qwen2", .llama_like = true, .qkv_bias = true},
+    {.name = "qwen3", .llama_like = true, .qk_norm = true},
     {.name = "qwen3moe", .llama_like = true, .qk_norm = true},
-    {.name = "gemma3", .llama_like = true, .qk_norm = true},
-    {.name = "gpt2", .cpu_kernels = true},
-    {.name = "bert", .cpu_kernels = true, .encoder = true},
+    {.name = "gemma3", .llama_like = true, .qk_norm = true, .gemma_like = true},
+    {.name = "gpt2"},
+    {.name = "bert", .encoder = true},
 });
 
 // Calls visit(key, field) for every field. The family comes first, as most keys begin with it.
@@ -34,12 +35,16 @@ void VisitFields(auto& config, const auto& visit) {
   visit(family + ".attention.key_length", config.key_size);
   visit(family + ".attention.value_length", config.value_size);
   visit(family + ".attention.causal", config.causal);
+  visit(family + ".attention.temperature_scale", config.query_growth);
   visit(family + ".rope.freq_base", config.rope.theta);
   visit(family + ".rope.dimension_count", config.rope.dimensions);
   visit(family + ".rope.scaling.type", config.rope.scaling);
   visit(family + ".rope.scaling.factor", config.rope.factor);
   visit(family + ".rope.scaling.attn_factor", config.rope.attention_factor);
   visit(family + ".rope.scaling.original_context_length", config.rope.original_context);
+  visit(family + ".rope.scaling.yarn_log_multiplier", config.rope.yarn_gain_divisor);
+  visit(family + ".rope.scaling.yarn_beta_fast", config.rope.yarn_fast_turns);
+  visit(family + ".rope.scaling.yarn_beta_slow", config.rope.yarn_slow_turns);
   visit(family + ".attention.sliding_window", config.window.size);
   visit("joust.attention.sliding_layers", config.window.layers);
   visit(family + ".attention.sliding_window_pattern", config.window.period);
@@ -105,15 +110,28 @@ FamilyTraits ModelConfig::traits() const {
 }
 
 bool ModelConfig::HasWindow(size_t layer) const {
-  return window.size > 0 && (layer >= window.layers.size() || window.layers[layer] != 0);
+  constexpr uint32_t kUsualPeriod = 6;
+  if (window.size == 0) return false;
+  if (traits().gemma_like)
+    return (layer + 1) % (window.period > 0 ? window.period : kUsualPeriod) != 0;
+  return layer >= window.layers.size() || window.layers[layer] != 0;
 }
 
-uint64_t ModelConfig::CacheBytesPerToken(uint32_t value_padding) const {
-  constexpr uint64_t kHalfBytes = 2;
+uint32_t ModelConfig::AssumedScoreDivisor() const {
+  const bool is_gemma_27b = traits().gemma_like && layers == 62;
+  return is_gemma_27b ? hidden / std::max(heads, 1U) : KeySize();
+}
+
+uint64_t ModelConfig::CacheBytesPerToken() const {
   if (!IsCausal()) return 0;
-  const uint64_t values =
-      (uint64_t{ValueSize()} + value_padding - 1) / value_padding * value_padding;
-  return (KeySize() + values) * KvHeads() * layers * kHalfBytes;
+  return (uint64_t{KeySize()} + ValueSize()) * sizeof(int16_t) * KvHeads() * layers;
+}
+
+uint64_t ModelConfig::CpuCacheBytesPerToken() const {
+  if (!IsCausal() || !traits().is_known()) return CacheBytesPerToken();
+  const auto padded = [](uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; };
+  const uint64_t shorts = padded(KeySize(), 4) + padded(ValueSize(), 32);
+  return (shorts * sizeof(int16_t) + 2 * sizeof(float)) * KvHeads() * layers;
 }
 
 }  // namespace joust::runtime

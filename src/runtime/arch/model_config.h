@@ -13,7 +13,6 @@ namespace joust::runtime {
 // What follows from a family's name, which no key states.
 struct FamilyTraits {
   std::string_view name;
-  bool cpu_kernels = false;  // Joust's own backend runs it, unless it has experts.
   // RMS norms, rotary positions and a gated feed-forward block. Otherwise layer norms with biases,
   // learned positions and GELU.
   bool llama_like = false;
@@ -23,10 +22,12 @@ struct FamilyTraits {
   bool qkv_bias = false;  // Of a family that is llama_like.
   bool qk_norm = false;   // Each head's queries and keys are normalized before rope.
   bool encoder = false;   // It sees the whole text, and normalizes after each half of a layer.
-};
+  // It scales its embedding, gates with GELU, normalizes the output of each half of a layer too,
+  // and gives its sliding layers a rope of their own.
+  bool gemma_like = false;
 
-// Our CPU kernels pad each head's cached values to a multiple of this.
-inline constexpr uint32_t kCpuValuePadding = 32;
+  bool is_known() const { return !name.empty(); }
+};
 
 // Each field is one GGUF key, by the list in model_config.cc. A field that is zero, false or empty
 // stands for an absent key; where such a value could be meant, the field is an optional. Nothing is
@@ -49,6 +50,7 @@ struct ModelConfig {
   uint32_t heads = 0;
   std::optional<uint32_t> kv_heads, key_size, value_size;
   std::optional<bool> causal;
+  float query_growth = 0;  // Ministral 3 lengthens its queries beyond rope.original_context.
 
   struct Rope {
     std::optional<float> theta;
@@ -56,6 +58,8 @@ struct ModelConfig {
     std::optional<std::string> scaling;  // "linear", "yarn" or "none".
     std::optional<float> factor, attention_factor;
     std::optional<uint32_t> original_context;  // Before YaRN lengthened it.
+    float yarn_gain_divisor = 0;  // transformers' mscale_all_dim. With 1, YaRN has no gain.
+    std::optional<float> yarn_fast_turns, yarn_slow_turns;
   } rope;
 
   struct SlidingWindow {
@@ -98,11 +102,14 @@ struct ModelConfig {
   uint32_t ValueSize() const { return value_size.value_or(hidden / std::max(heads, 1U)); }
   float NormEpsilon() const { return rms_norm_epsilon.value_or(layer_norm_epsilon.value_or(0)); }
   bool IsCausal() const { return causal.value_or(true); }
-  bool HasWindow(size_t layer) const;  // By `window.layers`. Only libllama reads `window.period`.
+  bool HasWindow(size_t layer) const;
+  // What a reader of the file divides attention's scores by the root of. No key states it.
+  uint32_t AssumedScoreDivisor() const;
 
-  // Of keys and values in half precision over all layers, with each head's values padded to a
-  // multiple of `value_padding`. 0 for an encoder, which keeps nothing between requests.
-  uint64_t CacheBytesPerToken(uint32_t value_padding = 1) const;
+  // Of keys and values over all layers. 0 for an encoder, which keeps nothing between requests.
+  uint64_t CacheBytesPerToken() const;  // In half precision, as libllama and vLLM have them.
+  // The same on our CPU kernels, which have padding and scales, if they run this family.
+  uint64_t CpuCacheBytesPerToken() const;
 };
 
 }  // namespace joust::runtime

@@ -43,7 +43,8 @@ TEST(ModelConfig, AConvertedDecoderHasTheValuesOfItsConfigJson) {
     EXPECT_EQ(value, json.at(key).get<uint32_t>()) << key;
   }
   EXPECT_EQ(config.NormEpsilon(), json.at("rms_norm_eps").get<float>());
-  EXPECT_THAT(config.rope, FieldsAre(2000.0F, 24U, "linear", 2.0F, std::nullopt, std::nullopt));
+  EXPECT_THAT(config.rope, FieldsAre(2000.0F, 24U, "linear", 2.0F, std::nullopt, std::nullopt, 0,
+                                     std::nullopt, std::nullopt));
 }
 
 TEST(ModelConfig, WindowsExpertsAndLabelsSurviveTheFile) {
@@ -79,9 +80,10 @@ TEST(ModelConfig, ACacheHoldsKeysAndValuesInHalfPrecision) {
   // A gibibyte for the whole context of 8,192 tokens.
   ModelConfig config = ModelConfig::FromMetadata(Llama3Keys());
   EXPECT_EQ(config.CacheBytesPerToken(), (1 << 30) / 8192);
-  EXPECT_EQ(config.CacheBytesPerToken(kCpuValuePadding), (1 << 30) / 8192);
+  // Our kernels add two scales for each head, and pad the values.
+  EXPECT_EQ(config.CpuCacheBytesPerToken(), 32 * 8 * ((128 + 128) * 2 + 8));
   config.key_size = config.value_size = 80;
-  EXPECT_EQ(config.CacheBytesPerToken(kCpuValuePadding), 32 * 8 * (80 + 96) * 2);
+  EXPECT_EQ(config.CpuCacheBytesPerToken(), 32 * 8 * ((80 + 96) * 2 + 8));
   EXPECT_EQ(ModelConfig().CacheBytesPerToken(), 0);
 }
 

@@ -1,9 +1,9 @@
 joust_library(backends FAST
   SOURCES cpu/amx/attention.cc cpu/amx/instructions.cc cpu/attention.cc cpu/backend.cc
-          cpu/forward.cc cpu/instruction_set.cc cpu/kv_cache.cc cpu/layer_by_layer.cc cpu/lora.cc
-          cpu/matmul.cc cpu/matrix.cc cpu/model.cc cpu/operand.cc cpu/rope.cc cpu/tensor_loader.cc
-          cpu/thread_pool.cc llama/backend.cc llama/context.cc llama/device_logits.cc
-          llama/devices.cc llama/lora.cc llama/peak_rate.cc
+          cpu/experts.cc cpu/forward.cc cpu/instruction_set.cc cpu/kv_cache.cc cpu/layer_by_layer.cc
+          cpu/lora.cc cpu/matmul.cc cpu/matrix.cc cpu/model.cc cpu/operand.cc cpu/rope.cc
+          cpu/tensor_loader.cc cpu/thread_pool.cc llama/backend.cc llama/context.cc
+          llama/device_logits.cc llama/devices.cc llama/lora.cc llama/peak_rate.cc
   ALONE cpu/kernels.cc
   TESTS cpu/attention_test.cc cpu/backend_test.cc cpu/kernels_test.cc cpu/matmul_test.cc
         cpu/thread_pool_test.cc llama/backend_test.cc

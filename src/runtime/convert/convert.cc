@@ -8,6 +8,7 @@
 #include "runtime/arch/gguf_keys.h"
 #include "runtime/convert/adapter.h"
 #include "runtime/convert/basic_guard.h"
+#include "runtime/convert/calibration.h"
 #include "runtime/convert/chat_template.h"
 #include "runtime/convert/checkpoint.h"
 #include "runtime/convert/gguf_writer.h"
@@ -129,7 +130,7 @@ Result<Prepared> Prepare(storage::hub::ModelFiles& files, const Options& options
                           .parameters = plan.Parameters(),
                           .context_length = plan.config.context_length,
                           .labels = plan.labels,
-                          .cache_bytes_per_token = plan.CacheBytesPerToken(),
+                          .cache_bytes_per_token = plan.config.CpuCacheBytesPerToken(),
                           .chat = std::move(chat),
                           .attention_heads = plan.config.heads,
                           .adapter = std::move(adapter_facts)};
@@ -197,8 +198,13 @@ Result<model::ModelFacts> Convert(storage::hub::ModelFiles& files, const Path& o
     const SmallFiles small = JOUST_TRY(SmallFilesOf(plan, config, files, options.adapter));
     JOUST_TRY(WritePackedCheckpoint(plan, stored, small, file, reporter));
   } else {
-    JOUST_TRY(WriteGguf(plan, quantization, std::bind_front(ReadRows, std::cref(stored)),
-                        options.threads, file, reporter));
+    const RowSource weights = std::bind_front(ReadRows, std::cref(stored));
+    JOUST_TRY(WriteGguf(plan, quantization, weights, options.threads, file, reporter));
+    if (quantization == model::Quantization::kQ4Calibrated) {
+      JOUST_TRY(Calibrate({plan, weights, facts.chat.value_or(model::ChatFacts()),
+                           options.calibration, options.threads},
+                          file, reporter));
+    }
   }
   JOUST_TRY(file.Commit());
   return facts;

@@ -8,8 +8,10 @@
 #include <map>
 #include <optional>
 
+#include <vector>
 #include "base/env.h"
 #include "base/progress.h"
+#include "model/conversation.h"
 #include "model/model_ref.h"
 #include "runtime/convert/linear_head.h"
 #include "storage/hub/model_files.h"
@@ -24,6 +26,7 @@ struct Options {
   size_t threads = UsableProcessors();
   bool fix_mistral_regex = false;  // See FixMistralRegex().
   bool for_vllm = false;           // It writes a packed checkpoint in place of a GGUF file.
+  std::vector<model::Conversation> calibration;  // The team's own chats, for the profile q4cal.
 };
 
 // What a conversion would give.

@@ -1,4 +1,4 @@
-// Gemma 3, which only libllama runs.
+// Gemma 3.
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -31,11 +31,9 @@ void PlanSlidingLayers(ConfigReader& reader, Plan& plan) {
       rope, "rope_theta", reader.Positive(reader.json(), "rope_local_base_freq", 10'000));
 }
 
-// libllama does not read query_pre_attn_scalar. It takes the head's size, or in a model of 62
-// layers what the 27B has. This factor on the queries makes up the difference.
+// GGUF has no key for query_pre_attn_scalar. This factor on the queries makes up for that.
 float QueryCorrection(ConfigReader& reader, const ModelConfig& config) {
-  const uint32_t assumed = config.layers == 62 ? config.hidden / config.heads : config.KeySize();
-  return std::sqrt(static_cast<float>(assumed) /
+  return std::sqrt(static_cast<float>(config.AssumedScoreDivisor()) /
                    reader.Positive(reader.json(), "query_pre_attn_scalar", 256));
 }
 

@@ -28,13 +28,6 @@ uint64_t BytesOf(const TensorPlan& tensor, model::Quantization quantization) {
          ggml_row_size(TypeOf(tensor, quantization), static_cast<int64_t>(tensor.columns));
 }
 
-uint64_t RowsPerPiece(const TensorPlan& tensor) {
-  constexpr uint64_t kPieceValues = 1 << 18;
-  if (tensor.transposed) return tensor.rows;
-  const uint64_t unit = std::max<uint64_t>(tensor.rotary_head, 1);
-  return std::max<uint64_t>(kPieceValues / tensor.columns / unit, 1) * unit;
-}
-
 uint64_t PaddingOf(const TensorPlan& tensor, model::Quantization quantization) {
   if (tensor.expert + 1 < tensor.experts) return 0;
   const uint64_t size = BytesOf(tensor, quantization) * tensor.experts;
@@ -90,10 +83,12 @@ class TensorWriter {
   }
 
   std::optional<Rows> Claim() {
+    constexpr uint64_t kPieceValues = 1 << 18;
     const std::scoped_lock lock(mutex_);
     if (tensors_.empty() || !outcome_) return std::nullopt;
     const TensorPlan& tensor = tensors_.front();
-    const Rows rows{&tensor, next_row_, std::min(RowsPerPiece(tensor), tensor.rows - next_row_),
+    const Rows rows{&tensor, next_row_,
+                    std::min(RowsPerPiece(tensor, kPieceValues), tensor.rows - next_row_),
                     claims_++};
     next_row_ = (next_row_ + rows.count) % tensor.rows;
     if (next_row_ == 0) tensors_ = tensors_.subspan(1);
@@ -140,6 +135,12 @@ class TensorWriter {
 
 }  // namespace
 
+uint64_t RowsPerPiece(const TensorPlan& tensor, uint64_t values) {
+  if (tensor.transposed) return tensor.rows;
+  const uint64_t unit = std::max<uint64_t>(tensor.rotary_head, 1);
+  return std::max<uint64_t>(values / tensor.columns / unit, 1) * unit;
+}
+
 Result<> CheckFinite(const TensorPlan& tensor, std::span<const float> values) {
   constexpr float kLargestHalf = 65504;
   // Without an early exit, the compiler vectorizes it.
@@ -151,7 +152,7 @@ Result<> CheckFinite(const TensorPlan& tensor, std::span<const float> values) {
 
 std::string HeaderBytes(const Plan& plan, model::Quantization quantization) {
   // llama.cpp's number for each Quantization.
-  constexpr std::array<uint32_t, 3> kFileTypes{7, 2, 1};
+  constexpr std::array<uint32_t, 4> kFileTypes{7, 2, 1, 2};
   const gguf_context_ptr gguf(gguf_init_empty());
   const Metadata config_keys = plan.config.ToMetadata();
   std::map<std::string, const MetadataValue*> sorted;

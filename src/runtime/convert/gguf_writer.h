@@ -17,6 +17,9 @@ namespace joust::runtime::convert {
 using RowSource =
     std::function<Result<>(const TensorPlan&, uint64_t first_row, std::span<float> out)>;
 
+// The rows of such a piece, if it is to have about so many values.
+uint64_t RowsPerPiece(const TensorPlan& tensor, uint64_t values);
+
 // All that comes before the weights.
 std::string HeaderBytes(const Plan& plan, model::Quantization quantization);
 

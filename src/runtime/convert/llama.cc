@@ -73,6 +73,18 @@ void PlanMistral(ConfigReader& reader, Plan& plan) {
   AddLayers(reader, plan);
 }
 
+void PlanMinistral3(ConfigReader& reader, Plan& plan) {
+  reader.SetDefaults({{"num_key_value_heads", 8},
+                      {"head_dim", 128},
+                      {"max_position_embeddings", 262'144},
+                      {"rms_norm_eps", 1e-5}});
+  if (Member(reader.json(), "rope_parameters").is_null())
+    reader.Malformed("rope_parameters is missing");
+  PlanDecoder(reader, plan, "mistral3");
+  ReadWindow(reader, plan);
+  AddLayers(reader, plan);
+}
+
 void PlanMixtral(ConfigReader& reader, Plan& plan) {
   reader.SetDefaults({{"num_key_value_heads", 8},
                       {"max_position_embeddings", 131'072},

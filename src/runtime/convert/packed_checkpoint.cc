@@ -38,7 +38,8 @@ Json ConfigForVllm(const Plan& plan, const Json& config) {
   std::string type = plan.model_type;
   if (type == "gemma3")
     std::tie(architecture, type) = std::pair("Gemma3ForCausalLM", "gemma3_text");
-  if (type == "mistral3") type = "mistral";
+  if (type == "mistral3") type = plan.config.family == "mistral3" ? "ministral3" : "mistral";
+  if (type == "ministral3") architecture = "Ministral3ForCausalLM";
   if (type == "mistral" || type == "ministral") architecture = "MistralForCausalLM";
   safe["architectures"] = {architecture};
   safe["model_type"] = type;

@@ -19,16 +19,18 @@ struct Architecture {
   bool is_classifier() const { return name.ends_with("Classification"); }
 };
 
-// Ministral 3 has the same wrapper around a text model of another kind.
+// Mistral Small 3 and Ministral 3 have the same wrapper around different text models.
 void PlanMistral3(ConfigReader& reader, Plan& plan) {
-  reader.ExpectOneOf("model_type", {"mistral"});
-  PlanMistral(reader, plan);
+  reader.ExpectOneOf("model_type", {"mistral", "ministral3"});
+  const bool is_ministral = StringOr(reader.json(), "model_type") == "ministral3";
+  (is_ministral ? PlanMinistral3 : PlanMistral)(reader, plan);
 }
 
 constexpr auto kArchitectures = std::to_array<Architecture>({
     {"LlamaForCausalLM", "llama", PlanLlama},
     {"MistralForCausalLM", "mistral", PlanMistral},
     {"MinistralForCausalLM", "ministral", PlanMistral},
+    {"Ministral3ForCausalLM", "ministral3", PlanMinistral3},
     {"Mistral3ForConditionalGeneration", "mistral3", PlanMistral3},
     {"MixtralForCausalLM", "mixtral", PlanMixtral},
     {"Qwen2ForCausalLM", "qwen2", PlanQwen2},
@@ -40,6 +42,7 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
     {"LlamaForSequenceClassification", "llama", PlanLlama},
     {"MistralForSequenceClassification", "mistral", PlanMistral},
     {"MinistralForSequenceClassification", "ministral", PlanMistral},
+    {"Ministral3ForSequenceClassification", "ministral3", PlanMinistral3},
     {"Mistral3ForSequenceClassification", "mistral3", PlanMistral3},
     {"MixtralForSequenceClassification", "mixtral", PlanMixtral},
     {"Qwen2ForSequenceClassification", "qwen2", PlanQwen2},
@@ -112,10 +115,6 @@ uint64_t Plan::Parameters() const {
     if (tensor.values.empty()) count += tensor.rows * tensor.columns;
   }
   return count;
-}
-
-uint64_t Plan::CacheBytesPerToken() const {
-  return config.CacheBytesPerToken(config.traits().cpu_kernels ? kCpuValuePadding : 1);
 }
 
 const TensorPlan& Plan::Embedding() const {

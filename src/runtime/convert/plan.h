@@ -49,7 +49,6 @@ struct Plan {
   std::vector<std::string> warnings;
 
   uint64_t Parameters() const;
-  uint64_t CacheBytesPerToken() const;  // With the padding of our CPU kernels, in their families.
   const TensorPlan& Embedding() const;
 
   // `source` is a module's name in the checkpoint, without ".weight" or ".bias". The reference is
@@ -77,6 +76,7 @@ std::optional<std::string_view> ClassifierOf(std::string_view model_type);
 // labels are set already. Failures are left in the reader.
 void PlanLlama(ConfigReader& reader, Plan& plan);
 void PlanMistral(ConfigReader& reader, Plan& plan);
+void PlanMinistral3(ConfigReader& reader, Plan& plan);
 void PlanMixtral(ConfigReader& reader, Plan& plan);
 void PlanQwen2(ConfigReader& reader, Plan& plan);
 void PlanQwen3(ConfigReader& reader, Plan& plan);

@@ -63,7 +63,7 @@ TEST(Plan, AMissingThetaIsTheFamilysOwnWithAWarning) {
 
 TEST(Plan, RefusesVariantsThatWouldRunWrongly) {
   const std::vector<std::tuple<const char*, const char*, const char*>> cases{
-      {"mistral3", R"({"text_config": {"model_type": "ministral3"}})", "ministral3"},
+      {"mistral3", R"({"text_config": {"model_type": "mistral4"}})", "mistral4"},
       {"mistral", R"({"rope_parameters": {"rope_type": "yarn", "beta_fast": 8}})", "YaRN"},
       {"mistral", R"({"layer_types": ["full_attention", "chunked_attention"]})", "layer_types"},
       {"qwen3-moe", R"({"norm_topk_prob": false})", "norm_topk_prob"},

@@ -87,7 +87,7 @@ Result<RandomModelSize> SizeOfRandomModel(const ModelShape& shape,
                                           model::Quantization quantization) {
   const Plan plan = JOUST_TRY(MakePlan(ConfigOfShape(shape), std::string(shape.name)));
   return RandomModelSize{plan.Parameters(), TensorBytes(plan, quantization),
-                         plan.CacheBytesPerToken()};
+                         plan.config.CpuCacheBytesPerToken()};
 }
 
 Result<> WriteRandomModel(const ModelShape& shape, model::Quantization quantization,

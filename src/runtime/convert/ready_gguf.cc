@@ -64,7 +64,7 @@ Result<model::ModelFacts> FactsOfParts(const storage::hub::ModelFiles& files,
                           .commit = files.commit(),
                           .architecture = Excerpt(config.family),
                           .context_length = config.context_length,
-                          .cache_bytes_per_token = config.CacheBytesPerToken(),
+                          .cache_bytes_per_token = config.CpuCacheBytesPerToken(),
                           .file = file,
                           .chat = ChatFactsOf(metadata)};
   const size_t head = KeyOr(metadata, gguf_keys::kClassifierWeight, std::vector<float>()).size();

@@ -26,22 +26,27 @@ std::vector<float> Llama3Divisors(ConfigReader& reader, const Json& rope, double
   return divisors;
 }
 
-// GGUF has room only for the paper's own settings.
+uint32_t Bounded(double tokens) {
+  return static_cast<uint32_t>(std::clamp<double>(tokens, 1, ModelConfig::kMaxSize));
+}
+
+// GGUF has room only for the paper's own settings, and for Ministral 3's, which cancel the gain.
 void PlanYarn(ConfigReader& reader, ModelConfig& config, const Json& rope) {
-  const bool own_gain = !Member(rope, "attention_factor").is_null() ||
-                        NumberOr(rope, "mscale") * NumberOr(rope, "mscale_all_dim") != 0;
+  const double gain = NumberOr(rope, "mscale");
+  const double divisor = NumberOr(rope, "mscale_all_dim");
+  const bool cancels = config.family == "mistral3" && gain != 0 && gain == divisor;
+  if (cancels) config.rope.yarn_gain_divisor = 1;
+  const bool own_gain =
+      !Member(rope, "attention_factor").is_null() || (gain * divisor != 0 && !cancels);
   const double factor = reader.Positive(rope, "factor", std::nullopt);
   if (own_gain || factor < 1 || NumberOr(rope, "beta_fast", 32) != 32 ||
       NumberOr(rope, "beta_slow", 1) != 1 || !BoolOr(rope, "truncate", true)) {
     reader.Refuse("YaRN with settings of its own");
   }
-  const auto bounded = [](double tokens) {
-    return static_cast<uint32_t>(std::clamp<double>(tokens, 1, ModelConfig::kMaxSize));
-  };
   const uint32_t trained =
-      bounded(reader.Positive(rope, "original_max_position_embeddings", config.context_length));
+      Bounded(reader.Positive(rope, "original_max_position_embeddings", config.context_length));
   config.rope.original_context = trained;
-  config.context_length = std::max(config.context_length, bounded(factor * trained));
+  config.context_length = std::max(config.context_length, Bounded(factor * trained));
 }
 
 // The rope's settings as one object. transformers 4 has rope_theta and rope_scaling, and 5 has
@@ -89,6 +94,11 @@ void PlanRope(ConfigReader& reader, Plan& plan, double default_theta) {
                             .values = Llama3Divisors(reader, rope, theta, head)});
   } else if (type != "default" && type != "dynamic") {  // Which acts only beyond the context.
     reader.Refuse(fmt::format("the rope type '{}'", Excerpt(type)));
+  }
+  if (config.family == "mistral3" && NumberOr(rope, "llama_4_scaling_beta") != 0) {
+    config.query_growth = reader.Positive(rope, "llama_4_scaling_beta", std::nullopt);
+    config.rope.original_context =
+        Bounded(reader.Positive(rope, "original_max_position_embeddings", std::nullopt));
   }
 }
 

@@ -84,6 +84,10 @@ Result<> Source::CompleteOptions(convert::Options& options) const {
   if (!gguf_parts_.empty() && options.for_vllm) {
     return Fail(Code::kUnsupported, "vLLM loads no GGUF file. Give the model's safetensors.");
   }
+  if (!gguf_parts_.empty() && !options.calibration.empty()) {
+    return Fail(Code::kUnsupported,
+                "A GGUF file cannot be calibrated. Give the model's safetensors.");
+  }
   if (gguf_parts_.empty() || !options.head) return {};
   return Fail(Code::kUnsupported,
               "A GGUF file takes no trained head. Give the base's safetensors.");

@@ -85,7 +85,9 @@ INSTANTIATE_TEST_SUITE_P(Tiny, OnOurKernels,
                                          "mistral3", "mistral3-falsely-tied", "qwen2",
                                          "qwen2-reward", "qwen2-window", "qwen3-guard",
                                          "qwen3-classifier", "qwen3-yarn", "gpt2", "gpt2-reward",
-                                         "distilbert-reward"));
+                                         "distilbert-reward", "mixtral", "qwen3-moe", "gemma3",
+                                         "gemma3-reward", "gemma3-as-transformers-4",
+                                         "gemma3-capped", "ministral3", "ministral3-with-vision"));
 
 class InLibllama : public Architecture {};
 TEST_P(InLibllama, MatchesTransformers) {
@@ -106,7 +108,7 @@ INSTANTIATE_TEST_SUITE_P(Tiny, InLibllama,
                                          "qwen2-window", "qwen3-guard", "qwen3-classifier",
                                          "qwen3-yarn", "gpt2", "gpt2-reward", "mixtral",
                                          "qwen3-moe", "gemma3", "gemma3-reward",
-                                         "gemma3-as-transformers-4"),
+                                         "gemma3-as-transformers-4", "gemma3-capped", "ministral3"),
                          [](const auto& test) { return ReplaceAll(test.param, "-", "_"); });
 
 TEST(Architectures, ARealDistilBertMatchesTransformers) {
@@ -134,25 +136,21 @@ TEST(Architectures, QuantizedExpertsLieBackToBack) {
   const GgufFile file = Must(GgufFile::Open(gguf));
   EXPECT_EQ(Must(file.FindTensor("blk.0.ffn_up_exps.weight")).type, GGML_TYPE_Q8_0);
   EXPECT_EQ(Must(file.FindTensor("blk.0.ffn_down_exps.weight")).type, GGML_TYPE_F16);
-  const std::vector<float> logits =
-      LastOutput(*LibllamaBackendOf(gguf), fixture["tokens"].get<Tokens>());
   const std::vector<float> expected = fixture["qwen3-moe"]["outputs"][1];
-  EXPECT_LT(MeanDivergence(expected, logits, logits.size()), 2e-3);
+  for (const auto& backend : {BackendOf(gguf), LibllamaBackendOf(gguf)}) {
+    const std::vector<float> logits = LastOutput(*backend, fixture["tokens"].get<Tokens>());
+    EXPECT_LT(MeanDivergence(expected, logits, logits.size()), 2e-3);
+  }
 }
 
 TEST(Architectures, LibllamaTakesWhatOurKernelsLackAndSaysWhy) {
   const TempFolder folder;
-  LibllamaQuantize(Converted("tiny/mistral"), folder / "k.gguf", LLAMA_FTYPE_MOSTLY_IQ4_NL);
-  for (const auto& [gguf, lack] :
-       {std::pair(Converted("tiny/gemma3"), "architecture 'gemma3'"),
-        std::pair(Converted("tiny/qwen3-moe"), "architecture 'qwen3moe'"),
-        std::pair(Converted("tiny/mixtral"), "experts"),
-        std::pair(folder / "k.gguf", "in the type iq4_nl")}) {
-    const LoadedModel model = Must(LoadOn(model::BackendChoice::kAuto, gguf));
-    EXPECT_THAT(model.backend->Describe(), testing::StartsWith("libllama"));
-    EXPECT_THAT(model.why_libllama, testing::HasSubstr(lack));
-    EXPECT_TRUE(Fails(LoadOn(model::BackendChoice::kCpu, gguf), Code::kUnsupported, lack));
-  }
+  const Path gguf = folder / "fp4.gguf";
+  LibllamaQuantize(Converted("tiny/mixtral"), gguf, LLAMA_FTYPE_MOSTLY_MXFP4_MOE);
+  const LoadedModel model = Must(LoadOn(model::BackendChoice::kAuto, gguf));
+  EXPECT_THAT(model.backend->Describe(), testing::StartsWith("libllama"));
+  EXPECT_THAT(model.why_libllama, testing::HasSubstr("in the type mxfp4"));
+  EXPECT_TRUE(Fails(LoadOn(model::BackendChoice::kCpu, gguf), Code::kUnsupported, "mxfp4"));
 }
 
 TEST(Architectures, WhatNoGpuTakesRunsOnOurKernelsAndSaysWhy) {

@@ -47,8 +47,9 @@ uint64_t MemoryToMeasure(const model::ModelFacts& model, const GgufFile& file, c
       sample.vocabulary * hidden * (file.FindTensor(tensor_names::kOutput) ? 2 : 1);
   const uint64_t layer = (std::max(model.parameters, outer) - outer) / std::max(config.layers, 1U);
   const uint64_t floats = 2 * sample.vocabulary + 3 * inner + 8 * hidden;
+  const uint64_t cache = model.cache_bytes_per_token / (whole ? 1 : std::max(config.layers, 1U));
   return kProgram + 2 * (whole ? model.parameters : outer + layer) +
-         sample.tokens * (floats * sizeof(float) + 2 * model.cache_bytes_per_token);
+         sample.tokens * (floats * sizeof(float) + 2 * cache);
 }
 
 Result<> RequireMemory(uint64_t needed, uint64_t allowed) {
@@ -70,14 +71,22 @@ Result<cpu::Batch> RunWholeModel(const GgufFile& file, const Sample& sample, siz
   for (size_t at = 0, done = 0; done < sample.tokens; ++at) {
     progress(done, sample.tokens);
     std::vector<Step> steps;
+    std::vector<size_t> rows;  // In the order of RunLayerByLayer(): one chat after another.
+    size_t row = at;
     for (const auto& [sequence, chat] : std::views::zip(sequences, sample.chats)) {
+      row += chat.size();
       if (at >= chat.size()) continue;
+      rows.push_back(row - chat.size());
       steps.push_back({.sequence = sequence.id(),
                        .tokens = {&chat[at], 1},
                        .wants_output = true,
                        .role = Role::kReply});
     }
-    std::ranges::copy(JOUST_TRY(model.backend->Forward(steps)), logits[done].data());
+    const std::span<const float> outputs = JOUST_TRY(model.backend->Forward(steps));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      std::ranges::copy(outputs.subspan(i * logits.width(), logits.width()),
+                        logits[rows[i]].begin());
+    }
     done += steps.size();
   }
   return logits;

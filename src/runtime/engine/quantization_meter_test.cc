@@ -4,6 +4,7 @@
 
 #include "runtime/backends/cpu/layer_by_layer.h"
 #include "runtime/convert/convert.h"
+#include "support/libllama.h"
 #include "support/models.h"
 #include "support/testing.h"
 
@@ -30,7 +31,8 @@ TEST(QuantizationMeter, ComparesDistributionsAndNotLogits) {
 
 TEST(QuantizationMeter, ALayerAtATimeGivesTheWholeModelsLogits) {
   const std::vector<Tokens> texts{{1, 300, 41}, {9, 263, 150, 388}};
-  for (const char* model : {"tiny/llama", "tiny/mistral", "tiny/gpt2"}) {
+  for (const char* model :
+       {"tiny/llama", "tiny/mistral", "tiny/gpt2", "tiny/gemma3", "tiny/mixtral"}) {
     const Path path = Converted(model, model::Quantization::kQ4);
     const cpu::Batch logits =
         Must(cpu::RunLayerByLayer(Must(GgufFile::Open(path)), texts, 2, [](size_t, size_t) {}));
@@ -44,7 +46,7 @@ TEST(QuantizationMeter, ALayerAtATimeGivesTheWholeModelsLogits) {
   }
 }
 
-TEST(QuantizationMeter, FewerBitsCostMoreOnEitherBackend) {
+TEST(QuantizationMeter, FewerBitsCostMore) {
   for (const char* model : {"tiny/llama", "tiny/mixtral"}) {
     EXPECT_EQ(Must(CostOf(model, model::Quantization::kF16)), (model::QuantizationCost{0, 1, 512}))
         << model;
@@ -54,6 +56,17 @@ TEST(QuantizationMeter, FewerBitsCostMoreOnEitherBackend) {
     EXPECT_GT(q4.kl_divergence, 5 * q8.kl_divergence) << model;
     EXPECT_LT(q4.top_token_agreement, q8.top_token_agreement) << model;
   }
+}
+
+TEST(QuantizationMeter, ComparesAFileThatOnlyLibllamaRunsAtTheSamePositions) {
+  const TempFolder folder;
+  const std::string name = "tiny/mixtral";
+  LibllamaQuantize(Converted(name), folder / "fp4.gguf", LLAMA_FTYPE_MOSTLY_MXFP4_MOE);
+  const model::QuantizationCost cost = Must(MeasureQuantization(
+      Must(convert::Inspect(*FilesOf(name))), folder / "fp4.gguf",
+      [&] { return Result<Path>(Converted(name)); }, {2, uint64_t{1} << 30}, {}));
+  EXPECT_GT(cost.kl_divergence, 0);
+  EXPECT_GT(cost.top_token_agreement, 0.5);
 }
 
 TEST(QuantizationMeter, StaysWithinItsMemory) {

@@ -29,6 +29,7 @@ std::vector<std::string_view> TagsOf(model::Quantization quantization) {
     case model::Quantization::kQ8:
       return {"Q8_0"};
     case model::Quantization::kQ4:
+    case model::Quantization::kQ4Calibrated:
       return {"Q4_0", "Q4_K_M"};
     case model::Quantization::kF16:
       return {"F16", "FP16", "BF16"};

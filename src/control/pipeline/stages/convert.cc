@@ -232,11 +232,11 @@ Result<> CheckQuantization(const ConvertStage& stage, SubmissionJob& job,
   findings.quantization_cost = *cost;
   job.Log(Describe(*cost));
   if (cost->kl_divergence > options.quantization_warning) {
-    job.Log(fmt::format("A divergence above {} can change replies enough to lose battles. Submit "
-                        "it with the profile {} to compare.",
-                        options.quantization_warning,
-                        quantization == model::Quantization::kQ4 ? "q8" : "f16"),
-            Level::kWarning);
+    job.Log(
+        fmt::format("A divergence above {} can change replies enough to lose battles. Submit "
+                    "it with the profile {} to compare.",
+                    options.quantization_warning, model::HasFourBits(quantization) ? "q8" : "f16"),
+        Level::kWarning);
   }
   return {};
 }

@@ -21,18 +21,18 @@ class HeadTask {
         head_(head),
         group_(shape_.heads / shape_.kv_heads),
         slots_(slots),
-        softmax_(slots.size() * group_),
-        memory_(softmax_.size() * (2 * shape_.padded_head() + kBlockTokens)),
-        queries_{memory_.data(), shape_.padded_head()},
-        mixes_{queries_[softmax_.size()], shape_.padded_head()},
-        scores_{mixes_[softmax_.size()], kBlockTokens} {}
+        states_(slots.size() * group_),
+        width_(shape_.padded_head()),
+        shorts_(states_.size() * width_),
+        mixes_(states_.size() * width_) {}
 
   void Run(Rows<const float> queries, Rows<float> out) {
     const size_t size = shape_.head_size;
     const auto column = [&](size_t query) { return (head_ * group_ + query % group_) * size; };
-    for (size_t q = 0; q < softmax_.size(); ++q) {
-      kernels_.scale(queries[q / group_] + column(q), 1 / std::sqrt(static_cast<float>(size)),
-                     {queries_[q], size});
+    for (size_t q = 0; q < states_.size(); ++q) {
+      states_[q].scale =
+          kernels_.round_head({queries[q / group_] + column(q), size}, &shorts_[q * width_]) /
+          std::sqrt(static_cast<float>(size));
     }
     const size_t reach = std::ranges::max(slots_, {}, &Slot::visible).visible;
     for (size_t index = 0; index * kBlockTokens < reach; ++index) {
@@ -42,8 +42,9 @@ class HeadTask {
         if (block != nullptr) Visit(*block, index, begin, end);
       }
     }
-    for (size_t q = 0; q < softmax_.size(); ++q) {
-      kernels_.scale(mixes_[q], 1 / softmax_[q].sum, {out[q / group_] + column(q), size});
+    for (size_t q = 0; q < states_.size(); ++q) {
+      kernels_.scale(&mixes_[q * width_], 1 / states_[q].softmax.Sum(),
+                     {out[q / group_] + column(q), size});
     }
   }
 
@@ -66,32 +67,17 @@ class HeadTask {
   }
 
   void Visit(const KvBlock& block, size_t index, size_t begin, size_t end) {
-    const size_t first = begin * group_;
-    const size_t count = (end - begin) * group_;
-    size_t tokens = 0;
-    for (size_t row = begin; row < end; ++row) tokens = std::max(tokens, VisibleIn(row, index));
-
-    // The block that comes next is fetched meanwhile.
+    for (size_t row = begin; row < end; ++row) {
+      for (QueryState& query : std::span(states_).subspan(row * group_, group_)) {
+        query.first = static_cast<int32_t>(HiddenIn(row, index));
+        query.end = static_cast<int32_t>(VisibleIn(row, index));
+      }
+    }
     const KvBlock* next = BlockOf(end % slots_.size(), index + end / slots_.size());
-    const KvBlock& upcoming = next != nullptr ? *next : block;
-
-    for (size_t at = 0; at < tokens; at += kPanel) {
-      kernels_.set_product(queries_.From(first), count,
-                           block.KeyPanel(layer_.index, head_, at / kPanel),
-                           upcoming.KeyPanel(layer_.index, head_, at / kPanel).data(),
-                           {scores_[first] + at, scores_.stride});
-    }
-    for (size_t q = first; q < first + count; ++q) {
-      std::fill_n(scores_[q], HiddenIn(q / group_, index), -std::numeric_limits<float>::infinity());
-      kernels_.softmax_block(scores_[q], VisibleIn(q / group_, index), softmax_[q],
-                             {mixes_[q], mixes_.stride});
-    }
-    for (size_t at = 0; at < shape_.head_size; at += kPanel) {
-      kernels_.add_product(scores_.From(first), count,
-                           block.ValuePanel(layer_.index, head_, at / kPanel).first(tokens),
-                           upcoming.ValuePanel(layer_.index, head_, at / kPanel).data(),
-                           {mixes_[first] + at, mixes_.stride});
-    }
+    const Queries queries{
+        end * group_, {shorts_.data(), width_}, states_.data(), {mixes_.data(), width_}};
+    kernels_.attend(queries.From(begin * group_), block.Head(layer_.index, head_),
+                    (next != nullptr ? *next : block).Head(layer_.index, head_));
   }
 
   const Kernels& kernels_;
@@ -100,11 +86,10 @@ class HeadTask {
   size_t head_;
   size_t group_;
   std::span<const Slot> slots_;
-  std::vector<RunningSoftmax> softmax_;
-  hwy::AlignedVector<float> memory_;
-  Rows<float> queries_;
-  Rows<float> mixes_;
-  Rows<float> scores_;
+  std::vector<QueryState> states_;
+  size_t width_;
+  std::vector<int16_t> shorts_;
+  hwy::AlignedVector<float> mixes_;
 };
 
 }  // namespace

@@ -35,21 +35,51 @@ std::vector<double> PlainAttention(const Written& sequence, size_t visible, size
 
 class AttentionTest : public KernelTest {
  protected:
+  // Each head as the kernels round it.
+  static std::vector<float> AsShorts(std::span<const float> heads, size_t size) {
+    std::vector<float> rounded;
+    std::vector<int16_t> shorts(size);
+    for (size_t at = 0; at < heads.size(); at += size) {
+      const float scale = kernels().round_head(heads.subspan(at, size), shorts.data());
+      for (const int16_t each : shorts) rounded.push_back(scale * static_cast<float>(each));
+    }
+    return rounded;
+  }
+
   void Append(KvPool& pool, const AttentionShape& shape, size_t tokens, Written& sequence,
               float key_offset = 0) {
     pool.Extend(sequence.cache, tokens);
     for (size_t at = sequence.keys.size(); at < sequence.cache.length; ++at) {
-      for (auto* rows : {&sequence.keys, &sequence.values}) {
-        for (float& value : rows->emplace_back(Random(shape.kv_heads * shape.head_size))) {
-          value = std::round(value * 64) / 64;  // Exact in half precision.
-        }
-      }
-      for (float& value : sequence.keys[at]) value += key_offset;
-      sequence.cache.blocks[at / kBlockTokens]->Write(kernels(), kLayer, at % kBlockTokens,
-                                                      sequence.keys[at], sequence.values[at]);
+      std::vector<float> keys = Random(shape.kv_heads * shape.head_size);
+      for (float& value : keys) value += key_offset;
+      const std::vector<float> values = Random(keys.size());
+      sequence.cache.blocks[at / kBlockTokens]->Write(kernels(), kLayer, at % kBlockTokens, keys,
+                                                      values);
+      sequence.keys.push_back(AsShorts(keys, shape.head_size));
+      sequence.values.push_back(AsShorts(values, shape.head_size));
     }
   }
 };
+
+TEST_P(AttentionTest, WhatAnEarlierSequenceLeftInABlockIsNotSeen) {
+  const AttentionLayer layer{{2, 1, 1, 6}, kLayer};
+  KvPool pool(layer.shape);
+  {
+    KvSequence earlier;
+    pool.Extend(earlier, kBlockTokens);
+    const std::vector<float> broken(6, std::nanf(""));
+    for (size_t at = 0; at < kBlockTokens; ++at)
+      earlier.blocks[0]->Write(kernels(), kLayer, at, broken, broken);
+  }
+  Written sequence;
+  Append(pool, layer.shape, 1, sequence);
+  const std::vector<float> query = Random(6);
+  std::vector<float> out(6);
+  const Slot slot{&sequence.cache, 0, 1};
+  ThreadPool threads(1);
+  Attend(kernels(), threads, layer, {&slot, 1}, {query.data(), 6}, {out.data(), 6});
+  for (size_t i = 0; i < out.size(); ++i) EXPECT_NEAR(out[i], sequence.values[0][i], 1e-5);
+}
 
 TEST_P(AttentionTest, MatchesPlainAttentionForPromptsCandidatesAndStrangersInOneBatch) {
   ThreadPool threads(2);
@@ -86,10 +116,12 @@ TEST_P(AttentionTest, MatchesPlainAttentionForPromptsCandidatesAndStrangersInOne
     const size_t size = shape.head_size;
     for (size_t row = 0; row < rows.size(); ++row) {
       for (size_t head = 0; head < shape.heads; ++head) {
-        const std::vector<double> expected = PlainAttention(
-            *rows[row].first, rows[row].second, window, queries[row].subspan(head * size, size),
-            head / (shape.heads / shape.kv_heads) * size);
-        for (size_t i = 0; i < size; ++i) ASSERT_NEAR(out[row][head * size + i], expected[i], 2e-5);
+        const std::vector<double> expected =
+            PlainAttention(*rows[row].first, rows[row].second, window,
+                           AsShorts(queries[row].subspan(head * size, size), size),
+                           head / (shape.heads / shape.kv_heads) * size);
+        // Rounding 64 weights to 32,767ths gives an error with a deviation of 7e-5.
+        for (size_t i = 0; i < size; ++i) ASSERT_NEAR(out[row][head * size + i], expected[i], 4e-4);
       }
     }
   }
@@ -125,7 +157,7 @@ TEST_P(AmxAttentionTest, MatchesPlainAttentionEvenWhereKeysNeedMoreBitsThanBf16H
       {{2, 1, 1, 80}, 300},       {{2, 2, 1, 8}, 1},         {{2, 2, 1, 8}, 11}};
   for (const auto& [shape, window] : cases) {
     KvPool pool(shape);
-    Prepare(shape, pool, 24);  // With 64ths, that takes all of half precision's 11 bits.
+    Prepare(shape, pool, 24);
     Batch out = queries;
     AttendOnAmx(kernels(), threads, {shape, kLayer, window}, slots, queries.From(0), out.From(0));
 

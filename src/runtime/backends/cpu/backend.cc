@@ -9,7 +9,6 @@ namespace joust::runtime::cpu {
 namespace {
 
 static_assert(kCacheBlock % kBlockTokens == 0);
-static_assert(kCpuValuePadding == kPanel, "Estimates of the cache must match its layout.");
 
 class CpuBackend final : public Backend {
  public:
@@ -95,7 +94,7 @@ class CpuBackend final : public Backend {
 Result<std::unique_ptr<Backend>> LoadBackend(const GgufFile& file, std::shared_ptr<ThreadPool> pool,
                                              size_t cache_bytes, const Kernels& kernels) {
   auto model = std::make_shared<const Model>(JOUST_TRY(LoadModel(file)));
-  const size_t blocks = cache_bytes / (model->attention.block_halves() * sizeof(Half));
+  const size_t blocks = cache_bytes / model->attention.block_bytes();
   return std::make_unique<CpuBackend>(std::move(model), kernels, std::move(pool),
                                       blocks * kBlockTokens);
 }

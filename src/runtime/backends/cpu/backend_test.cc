@@ -109,6 +109,18 @@ TEST_P(RealModel, LogitsAreAsCloseToTransformersAsLibllamas) {
   ExpectAsCloseAsLibllama(truth, Converted(repo, model::Quantization::kQ4), repo + " q4");
 }
 
+// The passage is no part of the text that it is calibrated on.
+TEST_P(RealModel, CalibrationKeepsMoreOfTheModelInAFileThatLibllamaRuns) {
+  const Truth truth(GetParam());
+  const Path plain = Converted(GetParam(), model::Quantization::kQ4);
+  const Path calibrated = Converted(GetParam(), model::Quantization::kQ4Calibrated);
+  EXPECT_EQ(file_size(calibrated), file_size(plain));
+  const double before = truth.DivergenceOf(OurLogits(plain, truth.tokens));
+  const double after = truth.DivergenceOf(LibllamaLogits(calibrated, truth.tokens, kBlasBatch));
+  fmt::println("  {} q4cal: mean KL {:.3g}, against {:.3g} at q4", GetParam(), after, before);
+  EXPECT_LT(after, (GetParam() == kSmolLm ? 0.65 : 1) * before);
+}
+
 TEST_P(RealModel, TheLibllamaBackendGivesTransformersLogits) {
   const Truth truth(GetParam());
   const std::vector<float> last =
@@ -135,6 +147,18 @@ TEST(CpuBackend, RunsAQ4KMFile) {
   ASSERT_EQ(Must(Must(GgufFile::Open(folder / "k.gguf")).FindTensor("blk.0.ffn_up.weight")).type,
             GGML_TYPE_Q4_K);
   ExpectAsCloseAsLibllama(Truth(kDistilGpt2), folder / "k.gguf", "llama-quantize Q4_K_M");
+}
+
+TEST(CpuBackend, RunsIq4AndBf16Files) {
+  const TempFolder folder;
+  const Truth truth(kDistilGpt2);
+  for (const auto& [profile, type] : {std::pair(LLAMA_FTYPE_MOSTLY_IQ4_XS, GGML_TYPE_IQ4_XS),
+                                      std::pair(LLAMA_FTYPE_MOSTLY_BF16, GGML_TYPE_BF16)}) {
+    const Path gguf = folder / ggml_type_name(type);
+    LibllamaQuantize(Converted(kDistilGpt2), gguf, profile);
+    ASSERT_EQ(Must(Must(GgufFile::Open(gguf)).FindTensor("blk.0.ffn_up.weight")).type, type);
+    ExpectAsCloseAsLibllama(truth, gguf, ggml_type_name(type));
+  }
 }
 
 TEST(CpuBackend, TinyModelsMatchTransformersHereAndInLibllama) {
@@ -170,9 +194,11 @@ class CpuBackendTest : public KernelTest {
 TEST_P(CpuBackendTest, OutputsDoNotDependOnChunksForksNeighboursOrThreads) {
   const Tokens tokens = JsonFixture("logits.json")["tiny/llama"]["tokens"];
   const std::span<const Token> all(tokens);
-  for (const model::Quantization quantization :
-       {model::Quantization::kQ4, model::Quantization::kQ8, model::Quantization::kF16}) {
-    const Path gguf = Converted("tiny/llama", quantization);
+  using enum model::Quantization;
+  for (const Path& gguf :
+       {Converted("tiny/llama", kQ4), Converted("tiny/llama", kQ8), Converted("tiny/llama", kF16),
+        Converted("tiny/gemma3", kQ8), Converted("tiny/mixtral", kQ4)}) {
+    SCOPED_TRACE(gguf);
     const std::unique_ptr<Backend> lone = Load(gguf, 1);
     const Sequence whole(*lone);
     const std::vector<float> after_prompt(

@@ -27,6 +27,12 @@ class Batch {
     if (values_.size() < rows * width) values_.resize(rows * width);
   }
 
+  // Unlike a plain copy, this leaves out the spare memory of `other`.
+  void Assign(const Batch& other) {
+    Reshape(other.rows_, other.width_);
+    std::ranges::copy(other.all(), values_.begin());
+  }
+
   size_t rows() const { return rows_; }
   size_t width() const { return width_; }
   std::span<float> operator[](size_t row) { return {&values_[row * width_], width_}; }

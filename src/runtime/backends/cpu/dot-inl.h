@@ -39,8 +39,9 @@ struct Dot {
 #endif
   }
 
-  static HWY_INLINE Floats Times(Sum sum, Floats scale) {
-    return hn::MulAdd(hn::BitCast(kF32, sum), scale, hn::Mul(scale, hn::Set(kF32, -kBias)));
+  static HWY_INLINE Floats AddScaled(Floats total, Sum sum, Floats of_weights, Floats of_bytes) {
+    const Floats bias = hn::Mul(of_weights, hn::Set(kF32, -kBias));
+    return hn::MulAdd(hn::MulAdd(hn::BitCast(kF32, sum), of_weights, bias), of_bytes, total);
   }
 };
 
@@ -62,9 +63,9 @@ struct Dot {
     return hn::Add(sum, hn::SatWidenMulPairwiseAdd(kI16, digits, bytes));
   }
 
-  static HWY_INLINE Floats Times(Sum sum, Floats scale) {
-    return hn::Mul(hn::ConvertTo(kF32, hn::WidenMulPairwiseAdd(kI32, sum, hn::Set(kI16, 1))),
-                   scale);
+  static HWY_INLINE Floats AddScaled(Floats total, Sum sum, Floats of_weights, Floats of_bytes) {
+    const Floats dot = hn::ConvertTo(kF32, hn::WidenMulPairwiseAdd(kI32, sum, hn::Set(kI16, 1)));
+    return hn::MulAdd(dot, hn::Mul(of_weights, of_bytes), total);
   }
 };
 

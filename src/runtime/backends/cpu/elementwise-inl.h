@@ -7,6 +7,7 @@
 #endif
 
 #include <hwy/contrib/math/fast_math-inl.h>
+#include <hwy/contrib/math/math-inl.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,6 +48,11 @@ HWY_INLINE float MeanOf(const float* in, size_t size, const Function& function) 
 
 inline void AddTo(std::span<float> x, const float* other) {
   Map(x, [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); }, x.data(), other);
+}
+
+inline void AddScaledTo(std::span<float> x, const float* other, float factor) {
+  const auto add = [factor](Floats a, Floats b) HWY_ATTR { return hn::MulAdd(b, All(factor), a); };
+  Map(x, add, x.data(), other);
 }
 
 inline void AddRows(Rows<const float> in, size_t count, size_t width, Rows<float> out) {
@@ -104,12 +110,17 @@ HWY_FLATTEN inline void TimesSilu(std::span<float> x, const float* gate) {
 }
 
 // GPT-2's approximation, using (1 + tanh(u)) / 2 = sigmoid(2 u).
-HWY_FLATTEN inline void GeluTanh(std::span<float> x) {
+HWY_INLINE Floats TanhGelu(Floats a) {
   constexpr float kSlope = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
-  const auto gelu = [](Floats a) HWY_ATTR {
-    return Gated(a, hn::Mul(a, hn::MulAdd(hn::Mul(a, a), All(kSlope * 0.044715F), All(kSlope))));
-  };
-  Map(x, gelu, x.data());
+  return Gated(a, hn::Mul(a, hn::MulAdd(hn::Mul(a, a), All(kSlope * 0.044715F), All(kSlope))));
+}
+
+HWY_FLATTEN inline void GeluTanh(std::span<float> x) {
+  Map(x, [](Floats a) HWY_ATTR { return TanhGelu(a); }, x.data());
+}
+
+HWY_FLATTEN inline void TimesGeluTanh(std::span<float> x, const float* gate) {
+  Map(x, [](Floats a, Floats g) HWY_ATTR { return hn::Mul(a, TanhGelu(g)); }, x.data(), gate);
 }
 
 // x times the normal distribution function, whose tail is Abramowitz and Stegun's 26.2.17.
@@ -129,49 +140,24 @@ HWY_FLATTEN inline void GeluErf(std::span<float> x) {
   Map(x, gelu, x.data());
 }
 
-inline void ToHalves(std::span<const float> in, Half* out) {
-  constexpr float kLargest = 65504;
-  const hn::Rebind<Half, decltype(kF32)> halves;
-  const auto narrow = [halves](Floats x) HWY_ATTR {
-    return hn::DemoteTo(halves, hn::Clamp(x, All(-kLargest), All(kLargest)));
+HWY_FLATTEN inline void SoftCap(std::span<float> x, float cap) {
+  const auto capped = [cap](Floats a) HWY_ATTR {
+    return hn::Mul(hn::Tanh(kF32, hn::Div(a, All(cap))), All(cap));
   };
-  size_t i = 0;
-  for (; i + kLanes <= in.size(); i += kLanes)
-    hn::StoreU(narrow(hn::LoadU(kF32, &in[i])), halves, out + i);
-  if (const size_t rest = in.size() - i; rest > 0) {
-    hn::StoreN(narrow(hn::LoadN(kF32, &in[i], rest)), halves, out + i, rest);
-  }
+  Map(x, capped, x.data());
 }
 
 // Lets a softmax's maximum cover `largest`, and rescales what it has summed. Returns that maximum.
 HWY_INLINE Floats RaiseMax(Floats largest, RunningSoftmax& state, std::span<float> mix) {
   const Floats earlier = All(state.max);
-  const Floats max = hn::Max(earlier, hn::MaxOfLanes(kF32, largest));
-  if (!hn::AllFalse(kF32, hn::Gt(largest, earlier))) {
-    const float shrink = hn::GetLane(Exp(hn::Sub(earlier, max)));
-    Scale(mix.data(), shrink, mix);
-    state = {hn::GetLane(max), state.sum * shrink};
-  }
+  if (hn::AllFalse(kF32, hn::Gt(largest, earlier))) [[likely]]
+    return earlier;
+  const Floats max = hn::MaxOfLanes(kF32, largest);
+  const float shrink = hn::GetLane(Exp(hn::Sub(earlier, max)));
+  Scale(mix.data(), shrink, mix);
+  Scale(state.sums.data(), shrink, std::span(state.sums).first(kLanes));
+  state.max = hn::GetLane(max);
   return max;
-}
-
-inline void SoftmaxBlock(float* scores, size_t visible, RunningSoftmax& state,
-                         std::span<float> mix) {
-  if (visible < kBlockTokens) {
-    std::fill(scores + visible, scores + kBlockTokens, -std::numeric_limits<float>::infinity());
-  }
-  Floats largest = hn::LoadU(kF32, scores);
-  JOUST_UNROLL for (size_t i = kLanes; i < kBlockTokens; i += kLanes) {
-    largest = hn::Max(largest, hn::LoadU(kF32, scores + i));
-  }
-  const Floats max = RaiseMax(largest, state, mix);
-  Floats sum = hn::Zero(kF32);
-  JOUST_UNROLL for (size_t i = 0; i < kBlockTokens; i += kLanes) {
-    const Floats weights = Exp(hn::Sub(hn::LoadU(kF32, scores + i), max));
-    hn::StoreU(weights, kF32, scores + i);
-    sum = hn::Add(sum, weights);
-  }
-  state.sum += hn::ReduceSum(kF32, sum);
 }
 
 }  // namespace joust::runtime::cpu::HWY_NAMESPACE

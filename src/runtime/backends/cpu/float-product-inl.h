@@ -11,13 +11,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace joust::runtime::cpu::HWY_NAMESPACE {
 
-template <size_t kRows, bool kAdd, typename T>
+template <size_t kRows, typename T>
 HWY_INLINE void FloatTile(Rows<const float> in, std::span<const FloatBlock<T>> panel, size_t output,
                           const void* upcoming, Rows<float> sums) {
   Tile<Floats, kRows> tile;
   JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
-    tile[i / kWidth][i % kWidth] =
-        kAdd ? LoadFloats(sums[i / kWidth] + output + i % kWidth * kLanes) : hn::Zero(kF32);
+    tile[i / kWidth][i % kWidth] = LoadFloats(sums[i / kWidth] + output + i % kWidth * kLanes);
   }
   for (size_t k = 0; k < panel.size(); ++k) {
     Fetch(upcoming, k * sizeof(FloatBlock<T>) + output * sizeof(T));
@@ -38,17 +37,17 @@ HWY_INLINE void FloatTile(Rows<const float> in, std::span<const FloatBlock<T>> p
 }
 
 // Takes tiles of kRows while they fit, and leaves the rest to smaller ones.
-template <typename T, bool kAdd, size_t kRows = HWY_REGISTERS == 32 ? 12 : 6>
+template <typename T, size_t kRows = HWY_REGISTERS == 32 ? 12 : 6>
 void MultiplyFloats(Rows<const float> in, size_t count, std::span<const FloatBlock<T>> panel,
                     const void* upcoming, Rows<float> sums) {
   for (; count >= kRows; count -= kRows, in.data = in[kRows], sums.data = sums[kRows]) {
     for (size_t output = 0; output < kPanel; output += kTileOutputs) {
-      FloatTile<kRows, kAdd>(in, panel, output, upcoming, sums);
+      FloatTile<kRows>(in, panel, output, upcoming, sums);
     }
   }
   if constexpr (kRows > 1) {
     constexpr size_t kFewer = kRows > 4 ? 2 * kRows / 3 : kRows - 1;
-    if (count > 0) MultiplyFloats<T, kAdd, kFewer>(in, count, panel, upcoming, sums);
+    if (count > 0) MultiplyFloats<T, kFewer>(in, count, panel, upcoming, sums);
   }
 }
 

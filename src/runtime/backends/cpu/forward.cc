@@ -16,23 +16,63 @@ const Batch& ForwardPass::Run(std::span<const Input> inputs) {
 
 void ForwardPass::RunLayer(size_t index, const Layer& layer, std::span<const Input> inputs) {
   matmul_.UseAdapters(adapters_, index);
-  Project(index, layer);
+  const size_t in_cache = index % model_.attention.layers;
+  Project(in_cache, layer);
   // Past the last keys and values, nothing reads the other rows.
-  if (index + 1 == model_.attention.layers && !model_.pools_mean) KeepOnlyWanted(inputs);
+  if (index + 1 == model_.config.layers && !model_.pools_mean) KeepOnlyWanted(inputs);
   if (slots_.empty()) return;
   attended_.Reshape(queries_.rows(), queries_.width());
+  Batch& sum = StartHalf(layer.attention_output_norm);
   for (const RowRange& rows : ranges_) {
-    Attention(index, layer, rows);
-    matmul_.Add(attended_, rows, layer.attention_out, residual_);
+    Attention(in_cache, layer, rows);
+    matmul_.Add(attended_, rows, layer.attention_out, sum);
   }
+  Show(LayerInput::kAttentionOut, attended_);
+  EndHalf(layer.attention_output_norm);
   PostNorm(layer.attention_norm);
   CallPauseHook();
-  const Batch& in = PreNorm(layer.feed_forward_norm);
-  for (const RowRange& rows : ranges_) {
-    matmul_.Add(in, rows, layer.feed_forward, model_.activation, residual_);
-  }
+  RunFeedForward(layer);
   PostNorm(layer.feed_forward_norm);
   CallPauseHook();
+}
+
+void ForwardPass::RunFeedForward(const Layer& layer) {
+  const Batch& in = PreNorm(layer.feed_forward_norm);
+  Show(LayerInput::kFeedForward, in);
+  Batch& sum = StartHalf(layer.feed_forward_output_norm);
+  for (const RowRange& rows : ranges_) {
+    if (layer.experts.blocks.empty()) {
+      matmul_.Add(in, rows, layer.feed_forward, model_.activation, sum);
+      Show(LayerInput::kDown, matmul_.inner());
+    } else {
+      mixer_.Add(in, rows, layer.experts, model_.activation, sum);
+    }
+  }
+  EndHalf(layer.feed_forward_output_norm);
+}
+
+// Where half a layer adds its output: to the residual stream itself, unless a norm comes between.
+Batch& ForwardPass::StartHalf(const Norm& output_norm) {
+  if (output_norm.weight.empty()) return residual_;
+  half_output_.Reshape(residual_.rows(), residual_.width());
+  ForEachRow(pool_, half_output_, [&](size_t row) { std::ranges::fill(half_output_[row], 0.0F); });
+  return half_output_;
+}
+
+void ForwardPass::EndHalf(const Norm& output_norm) {
+  if (output_norm.weight.empty()) return;
+  Normalize(output_norm, half_output_, half_output_);
+  ForEachRow(pool_, residual_,
+             [&](size_t row) { kernels_.add(residual_[row], half_output_[row].data()); });
+}
+
+void ForwardPass::Observe(InputObserver observer) {
+  observer_ = std::move(observer);
+  matmul_.KeepInner();
+}
+
+void ForwardPass::Show(LayerInput kind, const Batch& batch) const {
+  if (observer_) observer_(kind, batch);
 }
 
 Batch& ForwardPass::Finish(std::span<const Input> inputs) {
@@ -49,18 +89,23 @@ void ForwardPass::CallPauseHook() {
 }
 
 void ForwardPass::Embed(std::span<const Input> inputs) {
-  const std::vector<float>& frequencies = model_.rope.frequencies;
   ranges_.clear();
   for (size_t row = 0; row < inputs.size(); ++row) {
-    const Role role = inputs[row].role;
+    // Only AMX has kernels of its own for each role. Elsewhere all rows share one reading of the
+    // weights.
+    const Role role = kernels_.amx != nullptr ? inputs[row].role : Role::kReply;
     if (ranges_.empty() || ranges_.back().role != role) ranges_.push_back({row, 0, role});
     ++ranges_.back().count;
   }
   slots_.resize(inputs.size());
   adapters_.resize(inputs.size());
   residual_.Reshape(inputs.size(), model_.config.hidden);
-  cosines_.Reshape(inputs.size(), 2 * frequencies.size());
-  sines_.Reshape(inputs.size(), 2 * frequencies.size());
+  const std::array ropes{std::pair(&model_.rope, &angles_),
+                         std::pair(&model_.window_rope, &window_angles_)};
+  for (const auto& [rope, angles] : ropes) {
+    angles->cosines.Reshape(inputs.size(), 2 * rope->frequencies.size());
+    angles->sines.Reshape(inputs.size(), 2 * rope->frequencies.size());
+  }
   ForEachRow(pool_, residual_, [&](size_t row) {
     const auto& [token, segment, slot, wants_output, role, adapter] = inputs[row];
     slots_[row] = slot;
@@ -71,11 +116,10 @@ void ForwardPass::Embed(std::span<const Input> inputs) {
     if (model_.segments) {
       model_.segments->AddRowTo(std::min(segment, model_.segments->outputs() - 1), residual_[row]);
     }
-    for (size_t i = 0; i < frequencies.size(); ++i) {
-      const float angle = static_cast<float>(slot.position) * frequencies[i];
-      cosines_[row][2 * i] = cosines_[row][2 * i + 1] = model_.rope.gain * std::cos(angle);
-      sines_[row][2 * i + 1] = model_.rope.gain * std::sin(angle);
-      sines_[row][2 * i] = -sines_[row][2 * i + 1];
+    kernels_.scale(residual_[row].data(), model_.embedding_gain, residual_[row]);
+    for (const auto& [rope, angles] : ropes) {
+      if (rope->frequencies.empty()) continue;
+      rope->WriteAngles(slot.position, angles->cosines[row], angles->sines[row]);
     }
   });
   if (!model_.traits.causal) Normalize(model_.outer_norm, residual_, residual_);
@@ -108,30 +152,37 @@ void ForwardPass::PostNorm(const Norm& norm) {
 // Computes the queries, and puts the keys and values in the cache.
 void ForwardPass::Project(size_t layer, const Layer& weights) {
   const Batch& in = PreNorm(weights.attention_norm);
+  Show(LayerInput::kAttention, in);
   for (const RowRange& rows : ranges_) {
     matmul_.Run(in, rows,
                 {{weights.query, queries_}, {weights.key, keys_}, {weights.value, values_}});
   }
+  const bool own_rope = weights.window != kNoWindow && !model_.window_rope.frequencies.empty();
+  const Angles& angles = own_rope ? window_angles_ : angles_;
   ForEachRow(pool_, queries_, [&](size_t row) {
-    if (!model_.rope.frequencies.empty()) {
-      Rotate(weights.query_norm, row, queries_[row]);
-      Rotate(weights.key_norm, row, keys_[row]);
-    }
     const auto& [sequence, position, visible] = slots_[row];
+    if (!model_.rope.frequencies.empty()) {
+      Rotate(weights.query_norm, angles, row, queries_[row]);
+      Rotate(weights.key_norm, angles, row, keys_[row]);
+    }
+    if (model_.rope.query_growth != 0) {
+      kernels_.scale(queries_[row].data(), model_.rope.QueryGain(position), queries_[row]);
+    }
     sequence->blocks[position / kBlockTokens]->Write(kernels_, layer, position % kBlockTokens,
                                                      keys_[row], values_[row]);
   });
 }
 
 // Turns each head by its row's position, after its norm if there is one.
-void ForwardPass::Rotate(const Norm& norm, size_t row, std::span<float> heads) {
+void ForwardPass::Rotate(const Norm& norm, const Angles& angles, size_t row,
+                         std::span<float> heads) {
   const size_t size = model_.attention.head_size;
   for (size_t at = 0; at < heads.size(); at += size) {
     const std::span<float> head = heads.subspan(at, size);
     if (!norm.weight.empty()) {
       kernels_.rms_norm(head.data(), norm.weight.data(), model_.config.NormEpsilon(), head);
     }
-    kernels_.rotate(head, cosines_[row].data(), sines_[row].data());
+    kernels_.rotate(head, angles.cosines[row].data(), angles.sines[row].data());
   }
 }
 
@@ -187,6 +238,9 @@ void ForwardPass::Head() {
     }
   }
   matmul_.Run(normed_, ranges_.front(), {{model_.head, outputs_}});
+  if (const float cap = model_.config.final_logit_softcap; cap > 0 && model_.traits.labels == 0) {
+    ForEachRow(pool_, outputs_, [&](size_t row) { kernels_.soft_cap(outputs_[row], cap); });
+  }
 }
 
 }  // namespace joust::runtime::cpu

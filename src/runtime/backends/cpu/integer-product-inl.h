@@ -1,4 +1,4 @@
-// Products with quantized weights. Highway includes this once for each target.
+// Products of digits and bytes. Highway includes this once for each target.
 #if defined(JOUST_ENGINE_CPU_INTEGER_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef JOUST_ENGINE_CPU_INTEGER_PRODUCT_INL_H
 #undef JOUST_ENGINE_CPU_INTEGER_PRODUCT_INL_H
@@ -18,8 +18,7 @@ HWY_INLINE Dot::Sum StartOf(const ByteGroup& in, size_t part) {
   return Spread(d, kZero == ZeroPoint::kAt8 ? &in.less_8 : &in.less_32[part]);
 }
 
-// Each IntegerTile() adds one group's products to kRows rows of `sums`, which are a panel wide.
-
+// Adds one group's products to kRows rows of `sums`, which are a panel wide.
 template <size_t kRows, ZeroPoint kZero, size_t kParts>
 HWY_INLINE void IntegerTile(const UnpackedDigits<kZero, kParts>& weights, const ByteGroup* in,
                             float* HWY_RESTRICT sums) {
@@ -43,8 +42,7 @@ HWY_INLINE void IntegerTile(const UnpackedDigits<kZero, kParts>& weights, const 
       KeepInRegister(scale);
       JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
         float* at = sums + r * kPanel + v * kLanes;
-        Floats sum =
-            hn::MulAdd(Dot::Times(tile[r][v], weights.scales[part][v]), scale, hn::Load(kF32, at));
+        Floats sum = Dot::AddScaled(hn::Load(kF32, at), tile[r][v], weights.scales[part][v], scale);
         if (kZero == ZeroPoint::kOffset && part == 0) {
           sum = hn::MulAdd(weights.offsets[v], hn::Set(kF32, in[r].total), sum);
         }
@@ -54,36 +52,13 @@ HWY_INLINE void IntegerTile(const UnpackedDigits<kZero, kParts>& weights, const 
   }
 }
 
-template <size_t kRows>
-HWY_INLINE void IntegerTile(const UnpackedShorts& weights, const ShortGroup* in,
-                            float* HWY_RESTRICT sums) {
-  Tile<Ints, kRows> tile;
-  JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
-    JOUST_UNROLL for (size_t r = 0; r < kRows; ++r) {
-      const Shorts x = Spread(kI16, &in[r].shorts[2 * p]);
-      JOUST_UNROLL for (size_t v = 0; v < kWidth; ++v) {
-        tile[r][v] = p == 0 ? hn::WidenMulPairwiseAdd(kI32, weights.pairs[p][v], x)
-                            : AddPairs(tile[r][v], weights.pairs[p][v], x);
-        KeepInRegister(tile[r][v]);
-      }
-    }
-  }
-  JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) {
-    const size_t r = i / kWidth;
-    const size_t v = i % kWidth;
-    float* at = sums + r * kPanel + v * kLanes;
-    const Floats scale = hn::Mul(weights.scales[v], hn::Set(kF32, in[r].scale));
-    hn::Store(hn::MulAdd(hn::ConvertTo(kF32, tile[r][v]), scale, hn::Load(kF32, at)), kF32, at);
-  }
-}
-
 // Whether a group's vectors fit in registers beside a tile.
 template <typename Unpacked>
 inline constexpr bool kFitsInRegisters =
     HWY_REGISTERS == 32 && sizeof(Unpacked) <= size_t{22} * HWY_MAX_BYTES;
 
-template <size_t kRows, typename Unpacked, typename Group>
-HWY_INLINE void IntegerRows(const Unpacked& weights, const Group* in, size_t count,
+template <size_t kRows, typename Unpacked>
+HWY_INLINE void IntegerRows(const Unpacked& weights, const ByteGroup* in, size_t count,
                             float* HWY_RESTRICT sums) {
   for (; count >= kRows; count -= kRows, in += kRows, sums += kRows * kPanel) {
     // Else the compiler would try to keep them there, and spill them badly.
@@ -94,8 +69,8 @@ HWY_INLINE void IntegerRows(const Unpacked& weights, const Group* in, size_t cou
 }
 
 // Each group is unpacked once, and meets all rows. `sums` is count by kPanel, and aligned.
-template <typename Block, typename Group>
-HWY_NOINLINE void MultiplyBlocks(std::span<const Block> panel, const Group* in, size_t count,
+template <typename Block>
+HWY_NOINLINE void MultiplyBlocks(std::span<const Block> panel, const ByteGroup* in, size_t count,
                                  float* HWY_RESTRICT sums) {
   using Unpacked = decltype(UnpackedFormOf(panel[0]));
   constexpr size_t kGroupBytes = sizeof(Block) / Block::kGroups;

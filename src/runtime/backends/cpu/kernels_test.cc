@@ -1,7 +1,5 @@
 #include "support/kernel_test.h"
 
-#include <ggml.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -102,41 +100,31 @@ TEST_P(Elementwise, GeluErf) {
         });
 }
 
-TEST_P(Elementwise, ToHalvesRoundsAndSaturates) {
-  for (const size_t size : kSizes) {
-    std::vector<float> x = Random(size, 100);
-    x[0] = -1e9;
-    std::vector<Half> halves(size + 1, hwy::F16FromF32(7));
-    kernels().to_halves(x, halves.data());
-    x[0] = -65504;
-    for (size_t i = 0; i < size; ++i) {
-      EXPECT_EQ(hwy::F32FromF16(halves[i]), ggml_fp16_to_fp32(ggml_fp32_to_fp16(x[i])));
-    }
-    EXPECT_EQ(hwy::F32FromF16(halves.back()), 7);
-  }
+TEST_P(Elementwise, AddScaled) {
+  Check([](auto x, auto other) { kernels().add_scaled(x, other, 0.25F); },
+        [](auto x, auto other, size_t i) { return x[i] + other[i] / 4; });
 }
 
-TEST_P(Elementwise, SoftmaxBlockCarriesOnFromEarlierBlocks) {
-  for (const size_t visible : {1, 5, 33, 63, 64}) {
-    for (const float earlier_max : {-3.0F, 50.0F}) {
-      const std::vector<float> scores = Random(kBlockTokens, 5);
-      std::vector<float> weights = scores;
-      std::ranges::fill(std::span(weights).subspan(visible), std::nanf(""));
-      std::vector<float> mix(3, 1);
-      RunningSoftmax state{earlier_max, 2};
-      kernels().softmax_block(weights.data(), visible, state, mix);
+TEST_P(Elementwise, SoftCap) {
+  Check([](auto x, auto) { kernels().soft_cap(x, 3); },
+        [](auto x, auto, size_t i) { return 3 * std::tanh(x[i] / 3.0); });
+}
 
-      const double max = std::max(earlier_max, std::ranges::max(std::span(scores).first(visible)));
-      double sum = 2 * std::exp(earlier_max - max);
-      for (size_t i = 0; i < kBlockTokens; ++i) {
-        const double expected = i < visible ? std::exp(scores[i] - max) : 0;
-        EXPECT_NEAR(weights[i], expected, 1e-5 * expected);
-        sum += expected;
-      }
-      EXPECT_EQ(state.max, max);
-      EXPECT_NEAR(state.sum, sum, 1e-5 * sum);
-      EXPECT_NEAR(mix[2], std::exp(earlier_max - max), 1e-6);
+TEST_P(Elementwise, AHeadIsWithinHalfAStepAndUsesTheRangeOfItsShorts) {
+  for (const size_t size : kSizes) {
+    const std::vector<float> head = Random(size, 100);
+    std::vector<int16_t> shorts(size + 1, 7);
+    const float scale = kernels().round_head(head, shorts.data());
+    double squares = 0;
+    int largest = 0;
+    for (size_t i = 0; i < size; ++i) {
+      EXPECT_NEAR(scale * shorts[i], head[i], scale * 0.51);
+      squares += std::pow(shorts[i], 2);
+      largest = std::max(largest, std::abs(shorts[i]));
     }
+    EXPECT_LT(squares, INT32_MAX);
+    EXPECT_TRUE(squares > 0.99 * INT32_MAX || largest == kLargestShortActivation) << size;
+    EXPECT_EQ(shorts.back(), 7);
   }
 }
 
@@ -161,15 +149,11 @@ TEST_P(Elementwise, ToBytesIsWithinHalfAStepAndSumsItsValues) {
 
 TEST_P(Elementwise, ToShortsIsWithinHalfAStep) {
   const std::vector<float> row = Random(2 * kGroup);
-  std::vector<ShortGroup> groups(4);
-  kernels().to_shorts(row, groups.data(), 3);
+  std::vector<int16_t> shorts(row.size());
+  const float scale = kernels().to_shorts(row, shorts.data()).scale;
+  EXPECT_LT(scale, 2e-4);  // The row's length is about 8.
   for (size_t i = 0; i < row.size(); ++i) {
-    const ShortGroup& group = groups[i / kGroup * 3];
-    constexpr std::array<size_t, kQuad> kEvensFirst{0, 2, 1, 3};
-    const size_t place = i % kGroup / kQuad * kQuad + kEvensFirst[i % kQuad];
-    EXPECT_NEAR(group.scale * group.shorts[place], row[i], group.scale * 0.51);
-    EXPECT_EQ(std::abs(std::ranges::max(group.shorts, {}, [](int v) { return std::abs(v); })),
-              32767);
+    EXPECT_NEAR(scale * shorts[EvensFirst(i)], row[i], scale * 0.51);
   }
 }
 

@@ -1,21 +1,37 @@
 #include "runtime/backends/cpu/kv_cache.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace joust::runtime::cpu {
+
+CachedHead KvBlock::Head(size_t layer, size_t head) const {
+  const size_t index = layer * shape_.kv_heads + head;
+  const auto [keys, values] = KeysAndValues(quads_.data(), index);
+  return {keys, values, shape_.padded_head() / kPanel, &scales_[index]};
+}
 
 void KvBlock::Write(const Kernels& kernels, size_t layer, size_t slot, std::span<const float> keys,
                     std::span<const float> values) {
   const size_t size = shape_.head_size;
+  std::array<int16_t, kLargestHead + 1> shorts;
+  shorts[size] = 0;
   for (size_t head = 0; head < shape_.kv_heads; ++head) {
-    FloatBlock<Half>* key_panel = &lines_[KeysAt(layer, head, slot / kPanel)];
+    const size_t index = layer * shape_.kv_heads + head;
+    const auto [key_panels, value_panels] = KeysAndValues(quads_.data(), index);
+
+    scales_[index].keys[slot] = kernels.round_head(keys.subspan(head * size, size), shorts.data());
+    ShortQuad* quads = key_panels[slot / kPanel];
+    for (size_t i = 0; i < size; i += 2) {
+      std::memcpy(&quads[i / kQuad].pairs[i / 2 % 2][slot % kPanel * 2], &shorts[i],
+                  2 * sizeof(int16_t));
+    }
+
+    scales_[index].values[slot] =
+        kernels.round_head(values.subspan(head * size, size), shorts.data());
     for (size_t first = 0; first < size; first += kPanel) {
-      const size_t count = std::min(kPanel, size - first);
-      kernels.to_halves(values.subspan(head * size + first, count),
-                        lines_[ValuesAt(layer, head, first / kPanel) + slot].weights.data());
-      PerOutput<Half> key;
-      kernels.to_halves(keys.subspan(head * size + first, count), key.data());
-      for (size_t i = 0; i < count; ++i) key_panel[first + i].weights[slot % kPanel] = key[i];
+      int16_t* line = &value_panels[first / kPanel][slot / kQuad].pairs[slot / 2 % 2][slot % 2];
+      for (size_t i = 0; i < std::min(kPanel, size - first); ++i) line[2 * i] = shorts[first + i];
     }
   }
 }

@@ -5,9 +5,12 @@
 #include <span>
 #include <vector>
 
+#include <utility>
 #include "runtime/backends/cpu/kernels.h"
 
 namespace joust::runtime::cpu {
+
+inline constexpr size_t kLargestHead = 1024;
 
 struct AttentionShape {
   size_t layers = 0;
@@ -16,39 +19,39 @@ struct AttentionShape {
   size_t head_size = 0;
 
   size_t padded_head() const { return hwy::RoundUpTo(head_size, kPanel); }
-  size_t head_halves() const { return kBlockTokens * (head_size + padded_head()); }
-  size_t block_halves() const { return layers * kv_heads * head_halves(); }
+  size_t key_quads() const { return hwy::DivCeil(head_size, kQuad); }  // In a panel.
+  size_t head_quads() const {
+    return kBlockTokens / kPanel * key_quads() + padded_head() / kPanel * (kBlockTokens / kQuad);
+  }
+  size_t block_bytes() const {
+    return layers * kv_heads * (head_quads() * sizeof(ShortQuad) + sizeof(TokenScales));
+  }
 };
 
-// All layers' keys and values for kBlockTokens positions. Both lie as panels, so that attention is
-// the same kernel as a matrix product: a panel of keys spans tokens, and one of values dimensions.
+// All layers' keys and values for kBlockTokens positions.
 class KvBlock {
  public:
   explicit KvBlock(const AttentionShape& shape)
-      : shape_(shape), lines_(shape.block_halves() / kPanel) {}
+      : shape_(shape),
+        scales_(shape.layers * shape.kv_heads),
+        quads_(scales_.size() * shape.head_quads()) {}
 
-  HalfPanel KeyPanel(size_t layer, size_t head, size_t panel) const {
-    return {&lines_[KeysAt(layer, head, panel)], shape_.head_size};
-  }
-  HalfPanel ValuePanel(size_t layer, size_t head, size_t panel) const {
-    return {&lines_[ValuesAt(layer, head, panel)], kBlockTokens};
-  }
+  CachedHead Head(size_t layer, size_t head) const;
 
   // Takes one token's keys and values for all heads of a layer.
   void Write(const Kernels& kernels, size_t layer, size_t slot, std::span<const float> keys,
              std::span<const float> values);
 
  private:
-  size_t KeysAt(size_t layer, size_t head, size_t panel) const {
-    return (layer * shape_.kv_heads + head) * shape_.head_halves() / kPanel +
-           panel * shape_.head_size;
-  }
-  size_t ValuesAt(size_t layer, size_t head, size_t panel) const {
-    return KeysAt(layer, head, kBlockTokens / kPanel) + panel * kBlockTokens;
+  template <typename Quad>
+  std::pair<Rows<Quad>, Rows<Quad>> KeysAndValues(Quad* all, size_t index) const {
+    const Rows<Quad> keys{all + index * shape_.head_quads(), shape_.key_quads()};
+    return {keys, {keys[kBlockTokens / kPanel], kBlockTokens / kQuad}};
   }
 
   AttentionShape shape_;
-  std::vector<FloatBlock<Half>> lines_;
+  std::vector<TokenScales> scales_;  // Of each head of each layer.
+  std::vector<ShortQuad> quads_;
 };
 
 // A copy shares every block. Block i always holds the positions from i * kBlockTokens, however the

@@ -5,6 +5,20 @@
 
 namespace joust::runtime::cpu {
 
+namespace {
+
+void AppendInputs(const Model& model, const Tokens& text, const KvSequence& sequence,
+                  std::vector<ForwardPass::Input>& inputs) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    inputs.push_back({.token = text[at],
+                      .slot = {&sequence, at, model.traits.causal ? at + 1 : text.size()},
+                      .wants_output = true,
+                      .role = Role::kReply});
+  }
+}
+
+}  // namespace
+
 Result<Batch> RunLayerByLayer(const GgufFile& file, std::span<const Tokens> texts, size_t threads,
                               const std::function<void(size_t done, size_t total)>& progress) {
   const Model model = JOUST_TRY(LoadWithoutLayers(file));
@@ -13,21 +27,41 @@ Result<Batch> RunLayerByLayer(const GgufFile& file, std::span<const Tokens> text
   std::vector<ForwardPass::Input> inputs;
   for (size_t i = 0; i < texts.size(); ++i) {
     blocks.Extend(sequences[i], texts[i].size());
-    for (size_t at = 0; at < texts[i].size(); ++at) {
-      inputs.push_back({.token = texts[i][at],
-                        .slot = {&sequences[i], at, at + 1},
-                        .wants_output = true,
-                        .role = Role::kReply});
-    }
+    AppendInputs(model, texts[i], sequences[i], inputs);
   }
   ThreadPool pool(threads);
   ForwardPass pass(model, ChosenKernels(), pool, {});
   pass.Embed(inputs);
-  for (size_t i = 0; i < model.attention.layers; ++i) {
-    progress(i, model.attention.layers);
+  for (size_t i = 0; i < model.config.layers; ++i) {
+    progress(i, model.config.layers);
     pass.RunLayer(i, JOUST_TRY(LoadLayer(file, i)), inputs);
   }
   return std::move(pass.Finish(inputs));
+}
+
+Result<> ObserveLayerByLayer(const GgufFile& file, std::span<const Tokens> texts, ThreadPool& pool,
+                             const InputObserver& observer,
+                             const std::function<Result<>(size_t layer)>& layer_done) {
+  const Model model = JOUST_TRY(LoadWithoutLayers(file));
+  KvPool blocks(model.attention);
+  ForwardPass pass(model, ChosenKernels(), pool, {});
+  pass.Observe(observer);
+  std::vector<Batch> residuals(texts.size());
+  for (size_t index = 0; index < model.config.layers; ++index) {
+    const Layer layer = JOUST_TRY(LoadLayer(file, index));
+    for (size_t i = 0; i < texts.size(); ++i) {
+      KvSequence sequence;
+      blocks.Extend(sequence, texts[i].size());
+      std::vector<ForwardPass::Input> inputs;
+      AppendInputs(model, texts[i], sequence, inputs);
+      pass.Embed(inputs);
+      if (index > 0) pass.residual().Assign(residuals[i]);
+      pass.RunLayer(index, layer, inputs);
+      residuals[i].Assign(pass.residual());
+    }
+    JOUST_TRY(layer_done(index));
+  }
+  return {};
 }
 
 }  // namespace joust::runtime::cpu

@@ -8,7 +8,10 @@
 
 #include <hwy/base.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -86,7 +89,32 @@ struct alignas(kCacheLine) Q8Block {
   PerOutput<Half> scales;
 };
 
-// F32 and F16: the weights of one input.
+// The values that the digits of IQ4_NL and IQ4_XS stand for.
+alignas(16) inline constexpr std::array<int8_t, 16> kIq4Values{
+    -127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
+
+// IQ4_NL: weight = scale * the digit's value
+struct Iq4Block {
+  static constexpr size_t kGroups = 1;
+  std::array<Digits<4>, kGroups> digits;
+  PerOutput<Half> scales;
+};
+
+// IQ4_XS: weight = scale * its group's multiplier * the digit's value
+struct Iq4KBlock {
+  static constexpr size_t kGroups = 8;
+  PerOutput<Half> scales;
+  std::array<PerOutput<int8_t>, kGroups> multipliers;
+  std::array<Digits<4>, kGroups> digits;
+};
+
+// Its weights take the whole range of a byte. Activations of 8 bits would add twice Q8_0's own
+// error, and overflow AVX2's products of bytes. So both sides are rounded to shorts.
+template <typename Block>
+concept ByteBlock =
+    std::same_as<Block, Q8Block> || std::same_as<Block, Iq4Block> || std::same_as<Block, Iq4KBlock>;
+
+// F32, F16 and BF16: the weights of one input.
 template <typename T>
 struct alignas(kCacheLine) FloatBlock {
   PerOutput<T> weights;
@@ -104,15 +132,35 @@ struct ByteGroup {
   std::array<int32_t, 2> less_32;  // Over each half.
 };
 
-// 32 activations for Q8Block: value = scale * short. Rounding them to 8 bits would add twice the
-// error that the weights have. Each quad's even inputs come before its odd ones.
-struct ShortGroup {
-  std::array<int16_t, kGroup> shorts;
-  float scale;
+// A product of shorts has one scale for a whole row of either side, so its sums are exact integers
+// from the first input to the last. The scales keep each row's Euclidean length below the root of
+// 2^31. By the Cauchy-Schwarz inequality no result can then overflow, however long the rows are.
+inline constexpr float kLongestShorts = 46'340;
+// A weight plus an activation is still a short.
+inline constexpr float kLargestShortWeight = 8'191;
+inline constexpr float kLargestShortActivation = 24'575;
+
+// The finest scale for a row of `size` values. Rounding may move each of them by up to 1.
+inline float ShortScale(float sum_of_squares, float largest, float largest_short, size_t size) {
+  constexpr float kSummingError = 1.001F;
+  const float longest = kLongestShorts / kSummingError - std::sqrt(static_cast<float>(size));
+  return std::max({std::sqrt(sum_of_squares) / longest, largest / largest_short, 1e-30F});
+}
+
+// Four inputs of a panel, as two pairs. Short 2 * output + i is the pair's input i. Weights take
+// this form only while they are multiplied. The attention cache always has it.
+struct alignas(kCacheLine) ShortQuad {
+  std::array<std::array<int16_t, 2 * kPanel>, 2> pairs;
 };
 
-// The same for AMX, which multiplies bytes but no shorts: value = scale * (256 * high + low). The
-// two halves of the struct are two rows of a tile.
+// Of one row of activations in shorts: value = scale * short.
+struct ShortRow {
+  float scale;
+  int32_t own_products;  // What Winograd's sums hold of the activations times each other.
+};
+
+// 32 activations for Q8Block on AMX, which multiplies bytes but no shorts: value = scale * (256 *
+// high + low). The two halves of the struct are two rows of a tile.
 struct SplitGroup {
   static constexpr int kLargest = 127 * 256;
   std::array<int8_t, kGroup> high;
@@ -140,5 +188,10 @@ struct alignas(kCacheLine) Bf16Block {
 
 // Tokens in one block of the attention cache.
 inline constexpr size_t kBlockTokens = 64;
+
+// One head's keys and values in a block are shorts, with a scale for each token.
+struct alignas(kCacheLine) TokenScales {
+  std::array<float, kBlockTokens> keys, values;
+};
 
 }  // namespace joust::runtime::cpu

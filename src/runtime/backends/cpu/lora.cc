@@ -90,8 +90,8 @@ void LoraUpdate::AddToPanel(const Kernels& kernels, size_t first_row, size_t pan
     const size_t to = std::min(first + count, end_row);
     if (from >= to) continue;
     const HalfPanel b = std::span(factors->b).subspan(panel * factors->rank, factors->rank);
-    kernels.add_product(shrunk_.From(from), to - from, b, b.data() + b.size(),
-                        {&sums[(from - first_row) * kPanel], kPanel});
+    kernels.add_half_product(shrunk_.From(from), to - from, b, b.data() + b.size(),
+                             {&sums[(from - first_row) * kPanel], kPanel});
   }
 }
 

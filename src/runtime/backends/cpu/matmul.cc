@@ -12,8 +12,6 @@ static_assert(kPanel == kGroup, "A panel of one product is a group of the next."
 
 // Some neighbouring panels of a product, for one block of rows.
 struct Patch {
-  static constexpr size_t kMostPanels = 8;
-
   size_t first_row;
   size_t first_panel;
   size_t panels;
@@ -30,7 +28,7 @@ void ForEachPatch(ThreadPool& pool, const Operand& in, size_t panels, const Task
       const size_t left = (blocks - block) * panels - first;
       const size_t share = hwy::DivCeil(left, 2 * pool.threads());
       patches.push_back(
-          {block * in.block_rows(), first, std::min({share, Patch::kMostPanels, panels - first})});
+          {block * in.block_rows(), first, std::min({share, kMostPanels, panels - first})});
     }
   }
   pool.Run(patches.size(), [&](size_t i) { task(patches[i]); });
@@ -45,32 +43,17 @@ class PatchSums {
     const Activations in = operand.BlockAt(patch.first_row);
     const Matrix& weights = *layer.weights;
     rows_ = in.count;
+    Multiply(weights, operand.TypeFor(weights), in);
     for (size_t i = 0; i < patch.panels; ++i) {
-      PerOutput<float> bias{};
       if (!layer.bias.empty()) {
-        std::copy_n(&layer.bias[ColumnOf(i)], WidthOf(i, layer.bias.size()), bias.begin());
+        kernels.add_rows({&layer.bias[ColumnOf(i)], 0}, rows_, WidthOf(i, layer.bias.size()),
+                         {Panel(i).data(), kPanel});
       }
-      kernels.copy_rows({bias.data(), 0}, rows_, kPanel, {Panel(i).data(), kPanel});
-    }
-    const PanelRange panels{patch.first_panel, patch.panels};
-    switch (operand.TypeFor(weights)) {
-      case InputType::kBf16:
-        kernels.amx->multiply_prompt(weights, panels, in, sums_.data());
-        break;
-      case InputType::kSplit:
-        kernels.amx->multiply_replies(weights, panels, in, sums_.data());
-        break;
-      default:
-        MultiplyOnVectors(weights, in);
-    }
-    for (size_t i = 0; i < patch.panels && !update.empty(); ++i) {
       update.AddToPanel(kernels, patch.first_row, patch.first_panel + i, Panel(i));
     }
   }
 
-  std::span<float> Panel(size_t i) {
-    return {&sums_[i * hwy::RoundUpTo(rows_, kStrip) * kPanel], rows_ * kPanel};
-  }
+  std::span<float> Panel(size_t i) { return {&sums_[i * panel_stride()], rows_ * kPanel}; }
 
   void CopyTo(Rows<float> out) { Deliver(kernels_.copy_rows, out); }
   void AddTo(Rows<float> out) { Deliver(kernels_.add_rows, out); }
@@ -79,7 +62,27 @@ class PatchSums {
   size_t ColumnOf(size_t i) const { return (patch_.first_panel + i) * kPanel; }
   size_t WidthOf(size_t i, size_t outputs) const { return std::min(kPanel, outputs - ColumnOf(i)); }
 
-  void MultiplyOnVectors(const Matrix& weights, const Activations& in) {
+  size_t panel_stride() const { return hwy::RoundUpTo(rows_, kStrip) * kPanel; }
+
+  void Multiply(const Matrix& weights, InputType type, const Activations& in) {
+    const PanelRange panels{patch_.first_panel, patch_.panels};
+    if (type == InputType::kShorts) {
+      const auto multiply = kernels_.has_spare_adders ? kernels_.multiply_shorts_as_winograd
+                                                      : kernels_.multiply_shorts;
+      multiply(weights, panels, in, {sums_.data(), panel_stride()});
+      return;
+    }
+    for (size_t i = 0; i < patch_.panels; ++i) std::ranges::fill(Panel(i), 0.0F);
+    if (type == InputType::kBf16) {
+      kernels_.amx->multiply_prompt(weights, panels, in, sums_.data());
+    } else if (type == InputType::kSplit) {
+      kernels_.amx->multiply_replies(weights, panels, in, sums_.data());
+    } else {
+      MultiplyEachPanel(weights, in);
+    }
+  }
+
+  void MultiplyEachPanel(const Matrix& weights, const Activations& in) {
     // So many activations at a time stay in the second-level cache while the panels pass.
     constexpr size_t kCachedActivations = size_t{128} * 1024;
     const size_t depth = hwy::RoundUpTo(kCachedActivations / rows_, kLongestBlock);
@@ -101,7 +104,7 @@ class PatchSums {
   const Kernels& kernels_;
   Patch patch_;
   size_t rows_;
-  alignas(kCacheLine) std::array<float, Patch::kMostPanels * kBf16RowBlock * kPanel> sums_;
+  alignas(kCacheLine) std::array<float, kMostPanels * kBf16RowBlock * kPanel> sums_;
 };
 
 }  // namespace
@@ -161,27 +164,30 @@ void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Acti
   PlanUpdate(of_down, down, rows);
   LoraUpdate::Shrink(kernels_, pool_, in.From(rows.first), std::span(updates_).first(2));
 
-  const bool keeps_floats = down.weights->input_type() == InputType::kFloats || !of_down.empty();
-  inner_floats_.Reshape(keeps_floats ? rows.count : 0, up.weights->outputs());
+  const size_t width = up.weights->outputs();
+  const bool keeps_floats =
+      down.weights->input_type() != InputType::kBytes || !of_down.empty() || keeps_inner_;
+  inner_floats_.Reshape(keeps_floats ? rows.count : 0, width);
   inner_.Reset(inner_floats_.From(0), rows);
   inner_.Need(*down.weights);
   ForEachPatch(pool_, in_, up.weights->panels(), [&](const Patch& patch) {
     PatchSums inner(kernels_, in_, up, of_up, patch);
-    if (activation == Activation::kGatedSilu) {
+    if (gate.weights) {
       PatchSums gates(kernels_, in_, gate, of_gate, patch);
-      for (size_t i = 0; i < patch.panels; ++i) {
-        kernels_.times_silu(inner.Panel(i), gates.Panel(i).data());
-      }
+      const auto times =
+          activation == Activation::kSilu ? kernels_.times_silu : kernels_.times_gelu_tanh;
+      for (size_t i = 0; i < patch.panels; ++i) times(inner.Panel(i), gates.Panel(i).data());
     } else {
       const auto gelu =
           activation == Activation::kGeluTanh ? kernels_.gelu_tanh : kernels_.gelu_erf;
       for (size_t i = 0; i < patch.panels; ++i) gelu(inner.Panel(i));
     }
     if (keeps_floats) inner.CopyTo(inner_floats_.From(0));
-    for (size_t i = 0; i < patch.panels; ++i) {
+    for (size_t i = 0; i < patch.panels && !keeps_floats; ++i) {
       inner_.RoundGroup(patch.first_row, patch.first_panel + i, inner.Panel(i));
     }
   });
+  if (keeps_floats) inner_.Round(pool_);
   LoraUpdate::Shrink(kernels_, pool_, inner_floats_.From(0), {&of_down, 1});
   AddProduct(inner_, down, of_down, sum.From(rows.first));
 }

@@ -22,10 +22,11 @@ struct Linear {
   std::optional<LoraTarget> target;       // Set if an adapter may change it.
 };
 
-enum class Activation : uint8_t { kGatedSilu, kGeluTanh, kGeluErf };
+// SiLU needs a gate, and the exact GELU must have none.
+enum class Activation : uint8_t { kSilu, kGeluTanh, kGeluErf };
 
 struct FeedForward {
-  Linear gate, up, down;  // The gate is empty, unless the activation is gated.
+  Linear gate, up, down;  // The gate may be empty.
 };
 
 // Applies linear layers to some rows of a batch, on all threads of a pool, which must outlive it.
@@ -53,9 +54,13 @@ class MatMul {
 
   // These add their result to `sum`. That may be `in` only for a feed-forward block.
   void Add(const Batch& in, RowRange rows, const Linear& layer, Batch& sum);
-  // The inner values are activated and rounded as each panel ends, while they are in the cache.
+  // The inner values are activated as each panel ends, while they are in the cache.
   void Add(const Batch& in, RowRange rows, const FeedForward& layers, Activation activation,
            Batch& sum);
+
+  // After KeepInner(), inner() has the input of the last feed-forward block's down projection.
+  void KeepInner() { keeps_inner_ = true; }
+  const Batch& inner() const { return inner_floats_; }
 
  private:
   void PlanUpdate(LoraUpdate& update, const Linear& layer, RowRange rows) const;
@@ -66,6 +71,7 @@ class MatMul {
   ThreadPool& pool_;
   Operand in_, inner_;
   Batch inner_floats_;
+  bool keeps_inner_ = false;
   std::span<const PackedLora* const> adapters_;
   size_t layer_ = 0;
   std::array<LoraUpdate, 3> updates_;  // Of the products under way.

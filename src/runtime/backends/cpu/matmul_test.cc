@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include <numeric>
 #include "runtime/backends/cpu/matmul.h"
 
 namespace joust::runtime::cpu {
 namespace {
 
-constexpr std::array kTypes{GGML_TYPE_F32,  GGML_TYPE_F16,  GGML_TYPE_Q4_0, GGML_TYPE_Q4_1,
-                            GGML_TYPE_Q5_0, GGML_TYPE_Q5_1, GGML_TYPE_Q4_K, GGML_TYPE_Q5_K,
-                            GGML_TYPE_Q6_K, GGML_TYPE_Q8_0};
+constexpr std::array kTypes{GGML_TYPE_F32,   GGML_TYPE_F16,  GGML_TYPE_Q4_0, GGML_TYPE_Q4_1,
+                            GGML_TYPE_Q5_0,  GGML_TYPE_Q5_1, GGML_TYPE_Q4_K, GGML_TYPE_Q5_K,
+                            GGML_TYPE_Q6_K,  GGML_TYPE_Q8_0, GGML_TYPE_BF16, GGML_TYPE_IQ4_NL,
+                            GGML_TYPE_IQ4_XS};
 
 // A layer, and its weights as ggml itself reads them back.
 struct Weights {
@@ -52,10 +54,9 @@ double NearestBf16(float value) {
 
 class MatMulTest : public KernelTest {
  protected:
-  // Values that the activations of `type` hold exactly, so the plain product is the answer.
+  // Values that the groups of activations for `type` hold exactly.
   Batch Activations(ggml_type type, size_t rows, size_t width) {
-    const float short_top = kernels().amx != nullptr ? 127 * 256 : 32767;
-    const float top = type == GGML_TYPE_Q8_0 ? short_top : 127;
+    const float top = type == GGML_TYPE_Q8_0 ? SplitGroup::kLargest : 127;
     Batch batch;
     batch.Reshape(rows, width);
     for (size_t row = 0; row < rows; ++row) {
@@ -68,18 +69,49 @@ class MatMulTest : public KernelTest {
     return batch;
   }
 
-  static void ExpectProduct(const Batch& in, Role role, const Weights& weights, const Batch& out) {
+  static std::vector<double> ActivationsAsShorts(const Batch& in) {
+    std::vector<double> taken;
+    std::vector<int16_t> shorts(in.width());
+    for (size_t row = 0; row < in.rows(); ++row) {
+      const double scale = kernels().to_shorts(in[row], shorts.data()).scale;
+      for (size_t i = 0; i < in.width(); ++i) taken.push_back(scale * shorts[EvensFirst(i)]);
+    }
+    return taken;
+  }
+
+  // A row with a single 1 reads them out. Each must be within one step of the weight itself.
+  std::vector<double> WeightsAsShorts(const Weights& weights) {
+    const Matrix& matrix = *weights.layer.weights;
+    const size_t inputs = matrix.inputs();
+    Batch units;
+    units.Reshape(inputs, inputs);
+    for (size_t i = 0; i < inputs; ++i) units[i][i] = 1;
+    Batch out;
+    matmul.Run(units, AllOf(units, Role::kReply), {{{weights.layer.weights}, out}});
+    std::vector<double> taken;
+    for (size_t i = 0; i < weights.values.size(); ++i) {
+      taken.push_back(out[i % inputs][i / inputs]);
+      EXPECT_NEAR(taken.back(), weights.values[i], 1.01 * matrix.short_scales()[i / inputs]);
+    }
+    return taken;
+  }
+
+  void ExpectProduct(const Batch& in, Role role, const Weights& weights, const Batch& out) {
     ASSERT_EQ(out.rows(), in.rows());
     ASSERT_EQ(out.width(), weights.layer.weights->outputs());
-    const bool in_bf16 = kernels().amx != nullptr && role == Role::kPrompt &&
-                         weights.layer.weights->input_type() != InputType::kFloats;
-    const auto as_multiplied = [in_bf16](std::span<const float> values) {
+    Operand operand(kernels());
+    operand.Reset(in.From(0), AllOf(in, role));
+    const InputType type = operand.TypeFor(*weights.layer.weights);
+    const auto as_multiplied = [type](std::span<const float> values) {
       std::vector<double> taken;
-      for (const float value : values) taken.push_back(in_bf16 ? NearestBf16(value) : value);
+      for (const float value : values)
+        taken.push_back(type == InputType::kBf16 ? NearestBf16(value) : value);
       return taken;
     };
-    const std::vector<double> all_x = as_multiplied(in.all());
-    const std::vector<double> all_w = as_multiplied(weights.values);
+    const bool in_shorts = type == InputType::kShorts;
+    const std::vector<double> all_x = in_shorts ? ActivationsAsShorts(in) : as_multiplied(in.all());
+    const std::vector<double> all_w =
+        in_shorts ? WeightsAsShorts(weights) : as_multiplied(weights.values);
     for (size_t row = 0; row < in.rows(); ++row) {
       const double* x = &all_x[row * in.width()];
       for (size_t output = 0; output < out.width(); ++output) {
@@ -123,7 +155,8 @@ TEST_P(MatMulTest, MatchesThePlainProductAtOddSizes) {
 
 TEST_P(MatMulTest, TakesALongRowInStretches) {
   constexpr size_t kInputs = 9 * kLongestBlock;
-  for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q4_K, GGML_TYPE_Q8_0}) {
+  for (const ggml_type type :
+       {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q4_K, GGML_TYPE_Q8_0, GGML_TYPE_IQ4_XS}) {
     const Weights weights = FromFloats(type, 3, Random(3 * kInputs));
     CheckProduct(Activations(type, kRowBlock + 1, kInputs), weights);
   }
@@ -148,6 +181,50 @@ TEST_P(MatMulTest, ARowGetsTheSameBitsAloneAsAmongSeveralBlocksOfOthers) {
   }
 }
 
+TEST_P(MatMulTest, WinogradsWayGivesTheSameBits) {
+  for (const ggml_type type : {GGML_TYPE_Q8_0, GGML_TYPE_IQ4_NL, GGML_TYPE_IQ4_XS}) {
+    std::vector<float> floats = Random(size_t{70} * 768);
+    floats[3] = 1000;  // The largest weight meets the largest activation in one sum.
+    const Weights weights = FromFloats(type, 70, floats);
+    Batch in = Activations(type, 47, 768);
+    in[0][2] = 1e9;
+    std::array<Batch, 2> out;
+    for (const bool spare : {false, true}) {
+      Kernels chosen = kernels();
+      chosen.has_spare_adders = spare;
+      MatMul(chosen, pool).Run(in, AllOf(in, Role::kReply), {{weights.layer, out[spare ? 1 : 0]}});
+    }
+    EXPECT_TRUE(std::ranges::equal(out[0].all(), out[1].all())) << ggml_type_name(type);
+  }
+}
+
+// Mistral 24B's longest rows. An input that equals the weights gives the largest sum there can be.
+TEST_P(MatMulTest, ShortsAddLittleToTheErrorOfQ8AndNeverOverflow) {
+  constexpr size_t kInputs = 32'768;
+  constexpr size_t kOutputs = 32;
+  const std::vector<float> original = Random(kOutputs * kInputs);
+  const Weights weights = FromFloats(GGML_TYPE_Q8_0, kOutputs, original);
+  Batch in;
+  in.Reshape(9, kInputs);
+  std::copy_n(weights.values.begin(), kInputs, in[0].begin());
+  for (size_t row = 1; row < in.rows(); ++row) std::ranges::copy(Random(kInputs), in[row].begin());
+  Batch out;
+  matmul.Run(in, AllOf(in, Role::kReply), {{weights.layer, out}});
+
+  const auto dot = [&](size_t row, const std::vector<float>& matrix, size_t output) {
+    return std::inner_product(in[row].begin(), in[row].end(), &matrix[output * kInputs], 0.0);
+  };
+  EXPECT_NEAR(out[0][0] / dot(0, weights.values, 0), 1, 1e-4);
+  double added = 0;
+  double own = 0;
+  for (size_t i = kOutputs; i < out.all().size(); ++i) {
+    const double exact = dot(i / kOutputs, weights.values, i % kOutputs);
+    added += std::pow(out.all()[i] - exact, 2);
+    own += std::pow(exact - dot(i / kOutputs, original, i % kOutputs), 2);
+  }
+  EXPECT_LT(added, 0.2 * own);
+}
+
 TEST_P(MatMulTest, AFeedForwardBlockEqualsItsStepsOneByOne) {
   for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q8_0}) {
     const size_t inner = type == GGML_TYPE_F16 ? 45 : 11 * kGroup;
@@ -168,8 +245,8 @@ TEST_P(MatMulTest, AFeedForwardBlockEqualsItsStepsOneByOne) {
       for (size_t row = 0; row < in.rows(); ++row) kernels().add(expected[row], in[row].data());
 
       Batch sum = in;
-      matmul.Add(sum, {0, 2, role}, layers, Activation::kGatedSilu, sum);
-      matmul.Add(sum, {2, in.rows() - 2, role}, layers, Activation::kGatedSilu, sum);
+      matmul.Add(sum, {0, 2, role}, layers, Activation::kSilu, sum);
+      matmul.Add(sum, {2, in.rows() - 2, role}, layers, Activation::kSilu, sum);
       EXPECT_TRUE(std::ranges::equal(sum.all(), expected.all())) << ggml_type_name(type);
     }
   }
@@ -198,7 +275,8 @@ TEST_P(MatMulTest, IntegerSumsHoldTheLargestDigitsAndActivations) {
     in[2][i] = i / 2 % 2 == 0 ? 127 : -127;
     in[3][i] = i / 16 % 2 == 0 ? -127 : 127;
   }
-  for (const ggml_type type : std::span(kTypes).subspan(2)) {
+  for (const ggml_type type : kTypes) {
+    if (!ggml_is_quantized(type)) continue;
     for (const int fill : {0x00, 0x7F, 0x80, 0xFF}) {
       SCOPED_TRACE(testing::Message() << ggml_type_name(type) << " " << fill);
       std::vector<std::byte> bytes(ggml_row_size(type, 256), static_cast<std::byte>(fill));

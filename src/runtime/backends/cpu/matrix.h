@@ -23,9 +23,9 @@ class Matrix {
   using VectorOfOne = std::variant<std::vector<Blocks>...>;
 
   // One panel after another.
-  using Storage =
-      VectorOfOne<FloatBlock<float>, FloatBlock<Half>, CentredBlock<4>, CentredBlock<5>,
-                  OffsetBlock<4>, OffsetBlock<5>, KBlock<4>, KBlock<5>, Q6Block, Q8Block>;
+  using Storage = VectorOfOne<FloatBlock<float>, FloatBlock<Half>, FloatBlock<hwy::bfloat16_t>,
+                              CentredBlock<4>, CentredBlock<5>, OffsetBlock<4>, OffsetBlock<5>,
+                              KBlock<4>, KBlock<5>, Q6Block, Q8Block, Iq4Block, Iq4KBlock>;
 
   static bool Supports(ggml_type type);
 
@@ -38,12 +38,15 @@ class Matrix {
   // One output's weights, as a lookup in an embedding needs them.
   void AddRowTo(size_t row, std::span<float> sum) const;
 
+  ggml_type type() const { return type_; }
   size_t outputs() const { return outputs_; }
   size_t inputs() const { return inputs_; }
   size_t panels() const { return hwy::DivCeil(outputs_, kPanel); }
   size_t blocks_per_panel() const { return blocks_per_panel_; }
   InputType input_type() const;  // Without AMX.
   const Storage& storage() const { return storage_; }
+  // With InputType::kShorts: for each output of each panel, the scale of its weights as shorts.
+  std::span<const float> short_scales() const { return short_scales_; }
 
  private:
   ggml_type type_;
@@ -51,6 +54,7 @@ class Matrix {
   size_t inputs_;
   size_t blocks_per_panel_;
   Storage storage_;
+  std::vector<float> short_scales_;
 };
 
 }  // namespace joust::runtime::cpu

@@ -1,5 +1,6 @@
 #include "runtime/backends/cpu/model.h"
 
+#include <cmath>
 #include "base/text.h"
 #include "runtime/arch/gguf_keys.h"
 #include "runtime/backends/cpu/tensor_loader.h"
@@ -9,10 +10,10 @@ namespace {
 
 void CheckConfig(TensorLoader& loader) {
   const ModelConfig& config = loader.file().config();
-  if (!config.traits().cpu_kernels) {
+  if (!config.traits().is_known()) {
     loader.Refuse(fmt::format("the architecture '{}'", Excerpt(config.family)));
   }
-  if (config.experts.count > 0) loader.Refuse("experts");
+  if (config.KeySize() > kLargestHead) loader.Refuse("heads of over 1,024 dimensions");
   for (const uint32_t* size :
        {&config.hidden, &config.context_length, &config.layers, &config.heads}) {
     loader.CheckSize(size, *size);
@@ -33,9 +34,42 @@ Norm LoadNorm(TensorLoader& loader, const TensorInfo& info) {
   return norm;
 }
 
-Layer LoadLayerWith(TensorLoader& loader, size_t index) {
+// A tensor holds the matrices of all experts, one below the other.
+Experts LoadExperts(TensorLoader& loader, const LayerTensors& tensors) {
+  const ModelConfig& config = loader.file().config();
+  const size_t count = config.experts.count;
+  loader.CheckSize(&config.experts.used, config.experts.used <= count ? config.experts.used : 0);
+  Experts experts{.router = loader.LoadLinear(tensors.router), .used = config.experts.used};
+  for (size_t i = 0; i < count && loader.ok(); ++i) {
+    const auto part_of = [&](const TensorInfo& one) {
+      return loader.LoadLinear({one.name, count * one.rows, one.columns}, i, count);
+    };
+    experts.blocks.emplace_back(part_of(tensors.expert_gate), part_of(tensors.expert_up),
+                                part_of(tensors.expert_down));
+  }
+  return experts;
+}
+
+FeedForward LoadFeedForward(TensorLoader& loader, const LayerTensors& tensors) {
   const ModelConfig& config = loader.file().config();
   loader.CheckSize(&config.feed_forward, config.feed_forward);
+  return {.gate = config.traits().llama_like ? loader.LoadLinear(tensors.gate) : Linear(),
+          .up = loader.LoadLinear(tensors.up),
+          .down = loader.LoadLinear(tensors.down)};
+}
+
+void LoadGemmaParts(TensorLoader& loader, const LayerTensors& tensors, Layer& layer) {
+  const ModelConfig& config = loader.file().config();
+  layer.attention_output_norm = LoadNorm(loader, tensors.post_attention_norm);
+  layer.feed_forward_output_norm = LoadNorm(loader, tensors.post_feed_forward_norm);
+  // Our attention always divides by the root of the head's size.
+  const float correction = std::sqrt(static_cast<float>(config.KeySize()) /
+                                     static_cast<float>(config.AssumedScoreDivisor()));
+  for (float& weight : layer.query_norm.weight) weight *= correction;
+}
+
+Layer LoadLayerWith(TensorLoader& loader, size_t index) {
+  const ModelConfig& config = loader.file().config();
   const FamilyTraits family = config.traits();
   const LayerTensors tensors = TensorsOfLayer(config, index);
   const size_t head = config.KeySize();
@@ -60,10 +94,13 @@ Layer LoadLayerWith(TensorLoader& loader, size_t index) {
       .query_norm = head_norm(tensors.query_norm),
       .key_norm = head_norm(tensors.key_norm),
       .feed_forward_norm = LoadNorm(loader, tensors.feed_forward_norm),
-      .feed_forward = {.gate = family.llama_like ? loader.LoadLinear(tensors.gate) : Linear(),
-                       .up = loader.LoadLinear(tensors.up),
-                       .down = loader.LoadLinear(tensors.down)},
       .window = !family.encoder && config.HasWindow(index) ? config.window.size : kNoWindow};
+  if (config.experts.count > 0) {
+    layer.experts = LoadExperts(loader, tensors);
+  } else {
+    layer.feed_forward = LoadFeedForward(loader, tensors);
+  }
+  if (family.gemma_like) LoadGemmaParts(loader, tensors, layer);
   auto& [gate, up, down] = layer.feed_forward;
   const std::array targets{&layer.query, &layer.key, &layer.value, &layer.attention_out,
                            &gate,        &up,        &down};
@@ -122,6 +159,11 @@ Result<Model> LoadOuterParts(TensorLoader& loader) {
     model.positions =
         loader.LoadMatrix({tensor_names::kPositions, config.context_length, config.hidden});
   }
+  if (family.gemma_like) {
+    model.activation = Activation::kGeluTanh;
+    model.window_rope = WindowRope(config);
+    model.embedding_gain = std::sqrt(static_cast<float>(config.hidden));
+  }
   (family.encoder ? LoadEncoderParts : LoadCausalParts)(loader, model);
   JOUST_TRY(loader.status());
   return model;
@@ -144,7 +186,9 @@ Result<Model> LoadModel(const GgufFile& file) {
 
 Result<Model> LoadWithoutLayers(const GgufFile& file) {
   TensorLoader loader(file);
-  return LoadOuterParts(loader);
+  Model model = JOUST_TRY(LoadOuterParts(loader));
+  model.attention.layers = 1;
+  return model;
 }
 
 Result<Layer> LoadLayer(const GgufFile& file, size_t index) {

@@ -1,5 +1,5 @@
-// The weights of a transformer. One shape covers Llama, Qwen, GPT-2 and BERT, with the parts that
-// a family lacks left empty.
+// The weights of a transformer. One shape covers all families, with the parts that a family lacks
+// left empty.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "runtime/arch/gguf_file.h"
 #include "runtime/backends/backend.h"
 #include "runtime/backends/cpu/attention.h"
+#include "runtime/backends/cpu/experts.h"
 #include "runtime/backends/cpu/matmul.h"
 #include "runtime/backends/cpu/rope.h"
 
@@ -26,6 +27,9 @@ struct Layer {
   Norm query_norm, key_norm;  // Of each head, before it is rotated.
   Norm feed_forward_norm;
   FeedForward feed_forward;
+  Experts experts;  // In place of that.
+  // Of each half's output, before it is added to the residual stream.
+  Norm attention_output_norm, feed_forward_output_norm;
   size_t window = kNoWindow;  // The positions that a token sees, its own included.
 };
 
@@ -34,8 +38,10 @@ struct Model {
   ModelConfig config;
   ModelTraits traits;
   AttentionShape attention;
-  Activation activation = Activation::kGatedSilu;
-  Rope rope;  // Without frequencies if the model has `positions`.
+  Activation activation = Activation::kSilu;
+  Rope rope;         // Without frequencies if the model has `positions`.
+  Rope window_rope;  // If it has frequencies, the layers with a window use it instead.
+  float embedding_gain = 1;
 
   std::shared_ptr<const Matrix> tokens, positions, segments;
   Norm outer_norm;  // After the last layer of a causal model, or before the first of an encoder.
@@ -52,8 +58,9 @@ struct Model {
 //                 remedy to the caller.
 Result<Model> LoadModel(const GgufFile& file);
 
-// For a model that is never held whole. LoadWithoutLayers() must succeed before LoadLayer() is
-// called. Both fail as LoadModel() does, except that they cannot notice unused tensors.
+// For a model that is never held whole, so its cache has one layer. LoadWithoutLayers() must
+// succeed before LoadLayer() is called. Both fail as LoadModel() does, except that they cannot
+// notice unused tensors.
 Result<Model> LoadWithoutLayers(const GgufFile& file);
 Result<Layer> LoadLayer(const GgufFile& file, size_t index);
 

@@ -15,7 +15,7 @@ InputType Operand::TypeFor(const Matrix& matrix) const {
   const InputType on_vectors = matrix.input_type();
   if (kernels_.amx == nullptr || on_vectors == InputType::kFloats) return on_vectors;
   if (role_ == Role::kPrompt) return InputType::kBf16;
-  return on_vectors == InputType::kShorts ? InputType::kSplit : on_vectors;
+  return matrix.type() == GGML_TYPE_Q8_0 ? InputType::kSplit : on_vectors;
 }
 
 void Operand::Need(const Matrix& matrix) {
@@ -26,15 +26,23 @@ void Operand::Need(const Matrix& matrix) {
   const InputType type = TypeFor(matrix);
   if (type == InputType::kFloats) floats_needed_ = true;
   if (type == InputType::kBytes) need(bytes_);
-  if (type == InputType::kShorts) need(shorts_);
   if (type == InputType::kSplit) need(split_);
   if (type == InputType::kBf16) need(bf16_);
+  if (type == InputType::kShorts) {
+    shorts_.needed = true;
+    shorts_.groups.resize(std::max(shorts_.groups.size(), rows_ * short_stride()));
+    short_rows_.resize(rows_);
+  }
 }
 
 void Operand::Round(ThreadPool& pool) {
   if (!bytes_.needed && !shorts_.needed && !split_.needed && !bf16_.needed) return;
   ForEachRow(pool, rows_, floats_.stride, [&](size_t row) {
-    Write({floats_[row], floats_.stride}, IndexOf(row, 0), RowsAround(row));
+    const std::span values(floats_[row], floats_.stride);
+    Write(values, IndexOf(row, 0), RowsAround(row));
+    if (shorts_.needed) {
+      short_rows_[row] = kernels_.to_shorts(values, &shorts_.groups[row * short_stride()]);
+    }
   });
 }
 
@@ -42,12 +50,18 @@ void Operand::RoundGroup(size_t first_row, size_t group, std::span<const float> 
   Write(values, IndexOf(first_row, group), 1);
 }
 
+size_t Operand::block_rows() const {
+  if (bf16_.needed) return kBf16RowBlock;
+  return shorts_.needed ? kShortRowBlock : kRowBlock;
+}
+
 Activations Operand::BlockAt(size_t first_row) const {
   const size_t index = IndexOf(first_row, 0);
   return {.count = RowsAround(first_row),
           .floats = floats_needed_ ? floats_.From(first_row) : Rows<const float>(),
           .bytes = bytes_.At(index),
-          .shorts = shorts_.At(index),
+          .shorts = {shorts_.At(first_row * short_stride()), short_stride()},
+          .short_rows = shorts_.needed ? &short_rows_[first_row] : nullptr,
           .split = split_.At(index),
           .bf16 = bf16_.At(index)};
 }
@@ -63,7 +77,6 @@ size_t Operand::IndexOf(size_t row, size_t group) const {
 
 void Operand::Write(std::span<const float> values, size_t index, size_t stride) {
   if (bytes_.needed) kernels_.to_bytes(values, &bytes_.groups[index], stride);
-  if (shorts_.needed) kernels_.to_shorts(values, &shorts_.groups[index], stride);
   if (split_.needed) kernels_.amx->to_split(values, &split_.groups[index], stride);
   if (bf16_.needed) kernels_.amx->to_bf16(values, &bf16_.groups[index], stride);
 }

@@ -9,6 +9,8 @@ namespace joust::runtime::cpu {
 
 // Rows that share one unpacking of a group of weights. Their sums stay in the first-level cache.
 inline constexpr size_t kRowBlock = 64;
+// Rows that share one widening of the weights to shorts.
+inline constexpr size_t kShortRowBlock = 128;
 // Rows that share one expansion of the weights to bfloat16, which costs much more.
 inline constexpr size_t kBf16RowBlock = 256;
 
@@ -18,18 +20,18 @@ class Operand {
   explicit Operand(const Kernels& kernels) : kernels_(kernels) {}
 
   // Takes the shape of `rows.count` rows of `floats`, and no values yet. Those must outlive the
-  // products, unless no matrix takes floats and all groups come through RoundGroup().
+  // products, unless all groups come through RoundGroup().
   void Reset(Rows<const float> floats, RowRange rows);
   InputType TypeFor(const Matrix& matrix) const;
   void Need(const Matrix& matrix);
 
   // Rounds all of the floats.
   void Round(ThreadPool& pool);
-  // Or rounds `values`, which are one group of each of some rows of a block.
+  // Or, for matrices that take bytes, rounds `values`: one group of each of some rows of a block.
   void RoundGroup(size_t first_row, size_t group, std::span<const float> values);
 
   size_t rows() const { return rows_; }
-  size_t block_rows() const { return bf16_.needed ? kBf16RowBlock : kRowBlock; }
+  size_t block_rows() const;
   Activations BlockAt(size_t first_row) const;
 
  private:
@@ -42,6 +44,8 @@ class Operand {
   };
 
   size_t groups() const { return floats_.stride / kGroup; }
+  // The padding spreads the rows over the cache's sets.
+  size_t short_stride() const { return floats_.stride + kGroup; }
   size_t RowsAround(size_t row) const;  // In its block.
   size_t IndexOf(size_t row, size_t group) const;
   void Write(std::span<const float> values, size_t index, size_t stride);
@@ -52,7 +56,8 @@ class Operand {
   Role role_ = Role::kPrompt;
   bool floats_needed_ = false;
   Rounded<ByteGroup> bytes_;
-  Rounded<ShortGroup> shorts_;
+  Rounded<int16_t> shorts_;
+  std::vector<ShortRow> short_rows_;
   Rounded<SplitGroup> split_;
   Rounded<Bf16Group> bf16_;
 };

@@ -1,7 +1,7 @@
 // Moves weights from ggml's blocks, as they lie in a GGUF file, into ours, and reads them back.
 //
 // Pack() copies one of ggml's blocks to one output of ours, which must be zero there. WeightOf()
-// gives one weight of that output.
+// gives one weight of that output, and ScaleOf() the scale of a ByteBlock's group.
 #pragma once
 
 #include <cstring>
@@ -71,9 +71,10 @@ float DigitOf(const Digits<kBits>& digits, size_t output, size_t input) {
   return static_cast<float>(nibble);
 }
 
-// The digits of Q4_0, Q4_1, Q5_0 and Q5_1: a word of fifth bits if they have any, then nibbles.
+// The digits of Q4_0, Q4_1, Q5_0, Q5_1 and IQ4: a word of fifth bits if they have any, then
+// nibbles.
 template <size_t kBits>
-void PackGroup(BlockReader from, size_t output, Digits<kBits>& digits) {
+void PackGroup(BlockReader& from, size_t output, Digits<kBits>& digits) {
   const uint32_t fifths = kBits == 5 ? from.Take<uint32_t>() : 0;
   const auto nibbles = from.TakeBytes<kGroup / 2>();
   constexpr uint32_t kBitsToBytes = 1 | 1 << 7 | 1 << 14 | 1 << 21;
@@ -83,7 +84,7 @@ void PackGroup(BlockReader from, size_t output, Digits<kBits>& digits) {
   }
 }
 
-// ---- F32 and F16
+// ---- F32, F16 and BF16
 
 template <typename T>
 void Pack(const std::byte* bytes, size_t output, FloatBlock<T>& block) {
@@ -196,9 +197,49 @@ inline void Pack(const std::byte* bytes, size_t output, Q8Block& block) {
   }
 }
 
+inline float ScaleOf(const Q8Block& block, size_t output, size_t /*group*/) {
+  return hwy::F32FromF16(block.scales[output]);
+}
+
 inline float WeightOf(const Q8Block& block, size_t output, size_t input) {
-  return hwy::F32FromF16(block.scales[output]) *
+  return ScaleOf(block, output, 0) *
          static_cast<float>(block.quads[input / kQuad][output * kQuad + input % kQuad]);
+}
+
+// ---- IQ4_NL and IQ4_XS
+
+inline void Pack(const std::byte* bytes, size_t output, Iq4Block& block) {
+  BlockReader from(bytes);
+  block.scales[output] = from.Take<Half>();
+  PackGroup(from, output, block.digits[0]);
+}
+
+inline void Pack(const std::byte* bytes, size_t output, Iq4KBlock& block) {
+  BlockReader from(bytes);
+  block.scales[output] = from.Take<Half>();
+  const auto tops = from.Take<uint16_t>();
+  const auto nibbles = from.Take<uint32_t>();
+  for (size_t group = 0; group < Iq4KBlock::kGroups; ++group) {
+    const unsigned multiplier = (tops >> (2 * group) & 3U) << 4 | (nibbles >> (4 * group) & 15U);
+    block.multipliers[group][output] = static_cast<int8_t>(multiplier - 32);
+    PackGroup(from, output, block.digits[group]);
+  }
+}
+
+inline float ScaleOf(const Iq4Block& block, size_t output, size_t /*group*/) {
+  return hwy::F32FromF16(block.scales[output]);
+}
+
+inline float ScaleOf(const Iq4KBlock& block, size_t output, size_t group) {
+  return hwy::F32FromF16(block.scales[output]) *
+         static_cast<float>(block.multipliers[group][output]);
+}
+
+template <ByteBlock Block>
+float WeightOf(const Block& block, size_t output, size_t input) {
+  const size_t group = input / kGroup;
+  const auto digit = static_cast<size_t>(DigitOf(block.digits[group], output, input));
+  return ScaleOf(block, output, group) * static_cast<float>(kIq4Values[digit]);
 }
 
 }  // namespace joust::runtime::cpu

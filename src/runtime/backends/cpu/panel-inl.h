@@ -20,8 +20,8 @@ HWY_INLINE void Multiply(std::span<const FloatBlock<T>> panel, InputRange inputs
   const size_t end = inputs.first + inputs.count;
   for (size_t first = inputs.first; first < end; first += kStretch) {
     const auto stretch = panel.subspan(first, std::min(kStretch, end - first));
-    MultiplyFloats<T, true>({in.floats.data + first, in.floats.stride}, in.count, stretch,
-                            std::to_address(stretch.end()), {sums, kPanel});
+    MultiplyFloats<T>({in.floats.data + first, in.floats.stride}, in.count, stretch,
+                      std::to_address(stretch.end()), {sums, kPanel});
   }
 }
 
@@ -31,11 +31,7 @@ HWY_INLINE void Multiply(std::span<const Block> panel, InputRange inputs, const 
   constexpr size_t kInputs = Block::kGroups * kGroup;
   const auto blocks = panel.subspan(inputs.first / kInputs, inputs.count / kInputs);
   const size_t skipped = inputs.first / kGroup * in.count;
-  if constexpr (std::is_same_v<Block, Q8Block>) {
-    MultiplyBlocks(blocks, in.shorts + skipped, in.count, sums);
-  } else {
-    MultiplyBlocks(blocks, in.bytes + skipped, in.count, sums);
-  }
+  if constexpr (!ByteBlock<Block>) MultiplyBlocks(blocks, in.bytes + skipped, in.count, sums);
 }
 
 inline void MultiplyPanel(const Matrix& matrix, size_t panel, InputRange inputs,

@@ -27,7 +27,30 @@ void ApplyYarn(double base, double factor, size_t trained, std::span<float> divi
   }
 }
 
+std::vector<float> Frequencies(double base, std::span<const float> divisors) {
+  std::vector<float> frequencies(divisors.size());
+  for (size_t i = 0; i < divisors.size(); ++i) {
+    const double exponent = -static_cast<double>(i) / static_cast<double>(divisors.size());
+    frequencies[i] = static_cast<float>(std::pow(base, exponent) / divisors[i]);
+  }
+  return frequencies;
+}
+
 }  // namespace
+
+float Rope::QueryGain(size_t position) const {
+  const size_t stretches = position / stretch;
+  return 1 + query_growth * std::log1p(static_cast<float>(stretches));
+}
+
+void Rope::WriteAngles(size_t position, std::span<float> cosines, std::span<float> sines) const {
+  for (size_t i = 0; i < frequencies.size(); ++i) {
+    const float angle = static_cast<float>(position) * frequencies[i];
+    cosines[2 * i] = cosines[2 * i + 1] = gain * std::cos(angle);
+    sines[2 * i + 1] = gain * std::sin(angle);
+    sines[2 * i] = -sines[2 * i + 1];
+  }
+}
 
 Rope LoadRope(TensorLoader& loader) {
   const ModelConfig& config = loader.file().config();
@@ -38,7 +61,10 @@ Rope LoadRope(TensorLoader& loader) {
   if (config.rope.attention_factor.value_or(1) != 1)
     loader.Refuse("a rope with an attention factor");
 
-  Rope rope;
+  const uint32_t trained = config.rope.original_context.value_or(config.context_length);
+  loader.CheckSize(&config.rope.original_context, trained);
+
+  Rope rope{.query_growth = config.query_growth, .stretch = trained};
   const double base = config.rope.theta.value_or(10'000);
   const float factor = config.rope.factor.value_or(1);
   std::vector<float> divisors = loader.file().FindTensor(tensor_names::kRopeDivisors)
@@ -48,18 +74,23 @@ Rope LoadRope(TensorLoader& loader) {
   if (scaling == "linear") {
     for (float& divisor : divisors) divisor *= factor;
   } else if (scaling == "yarn") {
-    const uint32_t trained = config.rope.original_context.value_or(config.context_length);
-    loader.CheckSize(&config.rope.original_context, trained);
+    if (config.rope.yarn_fast_turns.value_or(32) != 32 ||
+        config.rope.yarn_slow_turns.value_or(1) != 1) {
+      loader.Refuse("YaRN with settings of its own");
+    }
     ApplyYarn(base, factor, trained, divisors);
-    rope.gain = 1 + 0.1F * std::log(factor);
+    const float growth = 0.1F * std::log(factor);
+    rope.gain = (1 + growth) / (1 + config.rope.yarn_gain_divisor * growth);
   } else if (scaling != "none") {
     loader.Refuse("the rope type " + Excerpt(scaling));
   }
-  for (size_t i = 0; i < divisors.size(); ++i) {
-    const double exponent = -2 * static_cast<double>(i) / static_cast<double>(head);
-    rope.frequencies.push_back(static_cast<float>(std::pow(base, exponent) / divisors[i]));
-  }
+  rope.frequencies = Frequencies(base, divisors);
   return rope;
+}
+
+Rope WindowRope(const ModelConfig& config) {
+  const double base = config.window.rope_theta > 0 ? config.window.rope_theta : 10'000;
+  return {Frequencies(base, std::vector<float>(config.KeySize() / 2, 1))};
 }
 
 }  // namespace joust::runtime::cpu

@@ -6,7 +6,7 @@
 #define JOUST_ENGINE_CPU_ROUNDING_INL_H
 #endif
 
-#include "runtime/backends/cpu/dot-inl.h"
+#include "runtime/backends/cpu/short-tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace joust::runtime::cpu::HWY_NAMESPACE {
@@ -43,13 +43,44 @@ HWY_INLINE void Round(std::span<const float> row, Group* groups, size_t stride, 
   }
 }
 
-inline void ToShorts(std::span<const float> row, ShortGroup* groups, size_t stride) {
+// Calls visit(values, index, count) for each vector of a row of any length.
+template <typename Visit>
+HWY_INLINE void ForEachVector(std::span<const float> row, const Visit& visit) {
+  size_t i = 0;
+  for (; i + kLanes <= row.size(); i += kLanes) visit(LoadFloats(&row[i]), i, kLanes);
+  if (i < row.size()) visit(hn::LoadN(kF32, &row[i], row.size() - i), i, row.size() - i);
+}
+
+template <bool kEvensFirst>
+HWY_INLINE float RoundToShorts(std::span<const float> row, int16_t* shorts) {
+  Floats squares = hn::Zero(kF32);
+  Floats largest = hn::Zero(kF32);
+  ForEachVector(row, [&](Floats x, size_t, size_t) HWY_ATTR {
+    squares = hn::Add(squares, hn::Mul(x, x));
+    largest = hn::Max(largest, hn::Abs(x));
+  });
+  const float scale = ShortScale(hn::ReduceSum(kF32, squares), hn::ReduceMax(kF32, largest),
+                                 kLargestShortActivation, row.size());
   const hn::Rebind<int16_t, decltype(kF32)> narrow;
-  const auto store = [narrow](ShortGroup& group, size_t i, Ints rounded) HWY_ATTR {
-    const Ints evens_first = hn::Per4LaneBlockShuffle<3, 1, 2, 0>(rounded);
-    hn::StoreU(hn::DemoteTo(narrow, evens_first), narrow, &group.shorts[i]);
-  };
-  Round(row, groups, stride, INT16_MAX, store);
+  ForEachVector(row, [&, factor = 1 / scale](Floats x, size_t i, size_t count) HWY_ATTR {
+    Ints rounded = hn::NearestInt(hn::Mul(x, hn::Set(kF32, factor)));
+    if constexpr (kEvensFirst) rounded = hn::Per4LaneBlockShuffle<3, 1, 2, 0>(rounded);
+    if (count == kLanes) {
+      hn::StoreU(hn::DemoteTo(narrow, rounded), narrow, shorts + i);
+    } else {
+      hn::StoreN(hn::DemoteTo(narrow, rounded), narrow, shorts + i, count);
+    }
+  });
+  return scale;
+}
+
+HWY_FLATTEN inline float RoundHead(std::span<const float> head, int16_t* shorts) {
+  return RoundToShorts<false>(head, shorts);
+}
+
+HWY_FLATTEN inline ShortRow ToShorts(std::span<const float> row, int16_t* shorts) {
+  const float scale = RoundToShorts<true>(row, shorts);
+  return {scale, OwnProducts({shorts, row.size()})};
 }
 
 inline void ToBytes(std::span<const float> row, ByteGroup* groups, size_t stride) {

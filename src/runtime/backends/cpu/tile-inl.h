@@ -51,13 +51,19 @@ using TileRow = VectorArray<Vector, kWidth>;
 template <typename Vector, size_t kRows>
 using Tile = VectorArray<TileRow<Vector>, kRows>;
 
+// Calls visit(row, vector) for each vector of a tile.
+template <size_t kRows, typename Visit>
+HWY_INLINE void ForEachSum(const Visit& visit) {
+  JOUST_UNROLL for (size_t i = 0; i < kRows * kWidth; ++i) visit(i / kWidth, i % kWidth);
+}
+
 // Numbers of any type that a block holds.
 template <typename T>
 HWY_INLINE Floats LoadFloats(const T* from) {
   const auto stored = hn::LoadU(hn::Rebind<T, decltype(kF32)>(), from);
   if constexpr (std::is_same_v<T, float>) {
     return stored;
-  } else if constexpr (std::is_same_v<T, Half>) {
+  } else if constexpr (hwy::IsSpecialFloat<T>()) {
     return hn::PromoteTo(kF32, stored);
   } else {
     return hn::ConvertTo(kF32, hn::PromoteTo(kI32, stored));
@@ -86,7 +92,28 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
 HWY_INLINE void Fetch(const void* base, size_t offset) {
   __builtin_prefetch(static_cast<const char*>(base) + offset, 0, 2);
 }
-inline constexpr size_t kFetchAhead = 4096;  // Bytes.
+inline constexpr size_t kFetchAhead = 8192;  // Bytes.
+
+// Fetches what is needed next, a little at each step of the work on what has arrived. Reading then
+// overlaps with arithmetic, and neither waits for the other.
+class Prefetcher {
+ public:
+  Prefetcher(const void* from, size_t bytes, size_t steps)
+      : next_(static_cast<const char*>(from)),
+        end_(next_ + bytes),
+        share_(hwy::DivCeil(bytes, steps * kCacheLine) * kCacheLine) {}
+
+  HWY_INLINE void Step() {
+    for (const char* stop = std::min(next_ + share_, end_); next_ < stop; next_ += kCacheLine) {
+      Fetch(next_, 0);
+    }
+  }
+
+ private:
+  const char* next_;
+  const char* end_;
+  size_t share_;
+};
 
 }  // namespace joust::runtime::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -29,11 +29,6 @@ template <size_t kBits>
 using UnpackedWithOffset =
     UnpackedDigits<ZeroPoint::kOffset, kBits == 4 ? 1 : kQuads / Dot::kMostQuads>;
 
-struct UnpackedShorts {
-  Tile<Shorts, kPairs> pairs;
-  TileRow<Floats> scales;
-};
-
 // Shifts of whole shorts are cheaper, and a mask then removes what has crossed between bytes.
 HWY_INLINE Bytes Shifted(Bytes bytes, int left) {
   const auto shorts = hn::BitCast(hn::ScalableTag<uint16_t>(), bytes);
@@ -98,14 +93,26 @@ HWY_INLINE void Unpack(const Q6Block& block, size_t group, size_t output, size_t
   }
 }
 
-HWY_INLINE void Unpack(const Q8Block& block, size_t /*group*/, size_t output, size_t v,
-                       UnpackedShorts& to) {
-  JOUST_UNROLL for (size_t quad = 0; quad < kQuads; ++quad) {
-    const auto bytes = hn::Load(kI8, &block.quads[quad][output * kQuad]);
-    to.pairs[2 * quad][v] = hn::PromoteEvenTo(kI16, bytes);
-    to.pairs[2 * quad + 1][v] = hn::PromoteOddTo(kI16, bytes);
+// A ByteBlock's weights for one quad, without their scales.
+template <ByteBlock Block>
+HWY_INLINE Bytes SignedBytesOf(const Block& block, size_t group, size_t quad, size_t output) {
+  if constexpr (std::is_same_v<Block, Q8Block>) {
+    return hn::BitCast(kU8, hn::Load(kI8, &block.quads[quad][output * kQuad]));
+  } else {
+    const Bytes both = hn::Load(kU8, &block.digits[group].planes[quad % 4][output * kQuad]);
+    return hn::TableLookupBytes(hn::BitCast(kU8, hn::LoadDup128(kI8, kIq4Values.data())),
+                                hn::And(Shifted(both, quad < 4 ? 0 : -4), hn::Set(kU8, 15)));
   }
-  to.scales[v] = LoadFloats(&block.scales[output]);
+}
+
+template <ByteBlock Block>
+HWY_INLINE Floats ScalesOf(const Block& block, size_t group, size_t output) {
+  const Floats scales = LoadFloats(&block.scales[output]);
+  if constexpr (Block::kGroups == 1) {
+    return scales;
+  } else {
+    return hn::Mul(scales, LoadFloats(&block.multipliers[group][output]));
+  }
 }
 
 // What each kind of block is unpacked into. These are never called.
@@ -116,7 +123,7 @@ UnpackedWithOffset<kBits> UnpackedFormOf(const OffsetBlock<kBits>&);
 template <size_t kBits>
 UnpackedWithOffset<kBits> UnpackedFormOf(const KBlock<kBits>&);
 UnpackedDigits<ZeroPoint::kAt32, 2> UnpackedFormOf(const Q6Block&);
-UnpackedShorts UnpackedFormOf(const Q8Block&);
+UnpackedWithOffset<4> UnpackedFormOf(const ByteBlock auto&);  // Only for AMX.
 
 }  // namespace joust::runtime::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

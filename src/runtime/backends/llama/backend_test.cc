@@ -59,9 +59,10 @@ TEST(LlamaBackend, AClonePausesAndGivesTheSameOutput) {
   EXPECT_EQ(pauses, GpusUnderTest().empty() ? 2 : 1);  // After each layer, or each batch.
 }
 
-TEST(LlamaBackend, TheCacheTakesWhatTheConverterForetold) {
+TEST(LlamaBackend, TheCacheTakesTwoBytesForEachValue) {
   for (const char* model : {"tiny/gemma3", "tiny/qwen3-moe"}) {
-    const size_t bytes = 640 * Must(convert::Inspect(*FilesOf(model))).cache_bytes_per_token;
+    // Two layers, with two heads of 16 for the keys and as many for the values.
+    const size_t bytes = size_t{640} * 2 * 2 * 16 * 2 * 2;
     EXPECT_EQ(LibllamaBackendOf(Converted(model), bytes)->capacity(), 640) << model;
   }
 }

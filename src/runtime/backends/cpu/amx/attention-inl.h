@@ -23,19 +23,36 @@ inline void SplitQuery(std::span<const float> query, Bf16Group* groups, size_t s
   }
 }
 
-template <bool kRemainder>
-void ExpandHalves(HalfPanel inputs, Bf16Block* to) {
-  const auto load = [inputs](size_t input, size_t output) HWY_ATTR {
-    return input < inputs.size() ? LoadFloats(&inputs[input].weights[output]) : hn::Zero(kF32);
+// One input of some cached quads, without its scale.
+HWY_INLINE Floats LoadCached(const ShortQuad* quads, size_t input, size_t output) {
+  const Shorts pairs = hn::Load(kI16, &quads[input / kQuad].pairs[input / 2 % 2][2 * output]);
+  return hn::ConvertTo(
+      kF32, input % 2 == 0 ? hn::PromoteEvenTo(kI32, pairs) : hn::PromoteOddTo(kI32, pairs));
+}
+
+inline void SplitKeys(std::span<const ShortQuad> keys, const float* scales, Bf16Block* to) {
+  const auto load = [=](size_t input, size_t token) HWY_ATTR {
+    if (input >= keys.size() * kQuad) return hn::Zero(kF32);
+    return hn::Mul(LoadCached(keys.data(), input, token), LoadFloats(scales + token));
   };
-  for (size_t p = 0; p < kPairs; ++p) {
-    JOUST_UNROLL for (size_t output = 0; output < kPanel; output += kLanes) {
-      const Floats front = load(p, output);
-      const Floats back = load(p + kPairs, output);
-      StorePairs(front, back, &to[0].pairs[p][output]);
-      if constexpr (kRemainder) {
-        StorePairs(Bf16Remainder(front), Bf16Remainder(back), &to[1].pairs[p][output]);
-      }
+  JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
+    for (size_t token = 0; token < kPanel; token += kLanes) {
+      const Floats front = load(p, token);
+      const Floats back = load(p + kPairs, token);
+      StorePairs(front, back, &to[0].pairs[p][token]);
+      StorePairs(Bf16Remainder(front), Bf16Remainder(back), &to[1].pairs[p][token]);
+    }
+  }
+}
+
+inline void RoundValues(const ShortQuad* values, std::span<const float> scales, Bf16Block* to) {
+  const auto load = [=](size_t token, size_t dimension) HWY_ATTR {
+    if (token >= scales.size()) return hn::Zero(kF32);
+    return hn::Mul(LoadCached(values, token, dimension), All(scales[token]));
+  };
+  JOUST_UNROLL for (size_t p = 0; p < kPairs; ++p) {
+    for (size_t dimension = 0; dimension < kPanel; dimension += kLanes) {
+      StorePairs(load(p, dimension), load(p + kPairs, dimension), &to->pairs[p][dimension]);
     }
   }
 }
@@ -75,7 +92,7 @@ HWY_FLATTEN inline void SoftmaxToBf16(std::span<const float> scores, RunningSoft
     largest = hn::Max(largest, LoadFloats(&scores[i]));
   }
   const Floats max = RaiseMax(largest, state, mix);
-  Floats sum = hn::Zero(kF32);
+  Floats sum = LoadFloats(state.sums.data());
   for (size_t g = 0; g < scores.size() / kGroup; ++g) {
     JOUST_UNROLL for (size_t i = 0; i < kPairs; i += kLanes) {
       const Floats front = Exp(hn::Sub(LoadFloats(&scores[g * kGroup + i]), max));
@@ -84,7 +101,7 @@ HWY_FLATTEN inline void SoftmaxToBf16(std::span<const float> scores, RunningSoft
       sum = hn::Add(sum, hn::Add(front, back));
     }
   }
-  state.sum += hn::ReduceSum(kF32, sum);
+  hn::StoreU(sum, kF32, state.sums.data());
 }
 
 }  // namespace joust::runtime::cpu::HWY_NAMESPACE

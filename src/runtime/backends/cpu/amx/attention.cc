@@ -28,14 +28,16 @@ class Page {
 
   void Read(const KvSequence& sequence, size_t start, size_t tokens) {
     for (size_t g = 0; g * kGroup < tokens; ++g) {
-      const KvBlock& block = *sequence.blocks[(start + g * kGroup) / kBlockTokens];
+      const CachedHead block =
+          sequence.blocks[(start + g * kGroup) / kBlockTokens]->Head(layer_.index, head_);
       const size_t within = g * kGroup % kBlockTokens;
-      const HalfPanel keys = block.KeyPanel(layer_.index, head_, within / kPanel);
+      const std::span keys(block.keys[within / kPanel], block.keys.stride);
+      const std::span value_scales(&block.scales->values[within],
+                                   std::min(kGroup, tokens - g * kGroup));
       for (size_t i = 0; i < head_groups_; ++i) {
-        kernels_.split_keys(keys.subspan(i * kGroup), keys_[g] + 2 * i);
-        kernels_.round_values(block.ValuePanel(layer_.index, head_, i)
-                                  .subspan(within, std::min(kGroup, tokens - g * kGroup)),
-                              values_[i] + g);
+        kernels_.split_keys(keys.subspan(i * kQuads), &block.scales->keys[within],
+                            keys_[g] + 2 * i);
+        kernels_.round_values(block.values[i] + within / kQuad, value_scales, values_[i] + g);
       }
     }
   }
@@ -110,7 +112,8 @@ class PromptTask {
       for (size_t q = 0; q < softmax_.size(); q += kStrip) Visit(start, q);
     }
     for (size_t q = 0; q < softmax_.size(); ++q) {
-      kernels_.scale(&mixes_[q * width_], 1 / softmax_[q].sum, {out[q / group_] + column(q), size});
+      kernels_.scale(&mixes_[q * width_], 1 / softmax_[q].Sum(),
+                     {out[q / group_] + column(q), size});
     }
   }
 

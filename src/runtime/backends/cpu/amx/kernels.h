@@ -5,11 +5,6 @@
 
 namespace joust::runtime::cpu {
 
-struct PanelRange {
-  size_t first = 0;
-  size_t count = 0;
-};
-
 // One strip times some panels.
 struct StripProduct {
   Rows<const Bf16Group> left;   // For each group, the strip's rows.
@@ -34,14 +29,14 @@ struct AmxKernels {
   // a query or of keys becomes two: its nearest bfloat16 values, and then what those leave out.
   // Keys and values come one group at a time, and the inputs that a group lacks are zero.
   void (*split_query)(std::span<const float> query, Bf16Group* groups, size_t stride);
-  void (*split_keys)(HalfPanel keys, Bf16Block* two_blocks);
-  void (*round_values)(HalfPanel values, Bf16Block* block);
+  void (*split_keys)(std::span<const ShortQuad> keys, const float* scales, Bf16Block* two_blocks);
+  void (*round_values)(const ShortQuad* values, std::span<const float> scales, Bf16Block* block);
 
   void (*score)(const StripProduct& split_queries_and_keys, Rows<float> scores);  // Replaces them.
   void (*mix)(const StripProduct& weights_and_values, Rows<float> mixes);         // Adds to them.
 
-  // As Kernels::softmax_block, for whole groups of scores. Hidden ones must be minus infinity, and
-  // at least one must not be hidden.
+  // Turns whole groups of scores into weights, and rescales `mix`, the weighted sum of earlier
+  // values, to match. Hidden scores must be minus infinity, and at least one must not be hidden.
   void (*softmax)(std::span<const float> scores, RunningSoftmax& state, std::span<float> mix,
                   Rows<Bf16Group> weights);
 };

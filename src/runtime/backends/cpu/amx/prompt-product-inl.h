@@ -13,13 +13,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace joust::runtime::cpu::HWY_NAMESPACE {
 
-// Q8_0 in the form of the other types, with signed digits.
-HWY_INLINE void Unpack(const Q8Block& block, size_t /*group*/, size_t output, size_t v,
+// A ByteBlock in the form of the other types, with signed digits.
+template <ByteBlock Block>
+HWY_INLINE void Unpack(const Block& block, size_t group, size_t output, size_t v,
                        UnpackedWithOffset<4>& to) {
   JOUST_UNROLL for (size_t quad = 0; quad < kQuads; ++quad) {
-    to.digits[quad][v] = hn::BitCast(kU8, hn::Load(kI8, &block.quads[quad][output * kQuad]));
+    to.digits[quad][v] = SignedBytesOf(block, group, quad, output);
   }
-  SetScale(to, v, LoadFloats(&block.scales[output]), hn::Zero(kF32));
+  SetScale(to, v, ScalesOf(block, group, output), hn::Zero(kF32));
 }
 
 // Input `i` of each lane's quad, times 2^24: one shuffle moves it to the top byte.
@@ -34,8 +35,7 @@ HWY_INLINE Floats RaisedDigit(Bytes quads, size_t i) {
 // One group of a block, dequantized.
 template <typename Block>
 HWY_INLINE void Expand(const Block& block, size_t group, Bf16Block& to) {
-  using Unpacked = std::conditional_t<std::is_same_v<Block, Q8Block>, UnpackedWithOffset<4>,
-                                      decltype(UnpackedFormOf(block))>;
+  using Unpacked = decltype(UnpackedFormOf(block));
   for (size_t output = 0; output < kPanel; output += kLanes) {
     Unpacked from;
     Unpack(block, group, output, 0, from);
