@@ -153,8 +153,7 @@ int main(int count, char** arguments) {
     fmt::println(stderr, "{}", chosen.error().message);
     return 2;
   }
-  const cpu::Kernels& kernels =
-      asked != nullptr ? cpu::ChosenKernels() : cpu::UsableKernels().front();
+  const cpu::Kernels& kernels = cpu::ChosenKernels();
 #define JOUST_REPORT(target, space)                         \
   if ((hwy::SupportedTargets() & (target)) != 0 &&          \
       cpu::space::Report(kernels.instruction_set, threads)) \

@@ -174,5 +174,4 @@ def test_a_variable_holds_workers_to_one_instruction_set():
     assert refusal.returncode == 2
     usable = refusal.stderr.partition("choose one of ")[2].strip(".\n").split(", ")
     assert json.loads(machine(usable[-1].lower()).stdout)["instruction_set"] == usable[-1]
-    widest = next(name for name in usable if name != "AMX")
-    assert json.loads(machine("").stdout)["instruction_set"] == widest
+    assert json.loads(machine("").stdout)["instruction_set"] == usable[0]

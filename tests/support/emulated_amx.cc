@@ -50,28 +50,19 @@ class EmulatedAmx {
 
   template <int kSums, int kLeft, int kRight>
   void AddBf16Products() {
-    Multiply(kSums, kLeft, kRight, [](uint32_t sum, uint32_t a, uint32_t b) {
-      const auto real = [](uint32_t bits) { return std::bit_cast<float>(bits); };
-      return std::bit_cast<uint32_t>(real(sum) + real(a << 16) * real(b << 16) +
-                                     real(a >> 16 << 16) * real(b >> 16 << 16));
-    });
-  }
-
-  template <int kSums, int kLeft, int kRight>
-  void AddByteProducts() {
-    Multiply(kSums, kLeft, kRight, [](uint32_t sum, uint32_t a, uint32_t b) {
-      for (const int shift : {0, 8, 16, 24}) {
-        sum += static_cast<int8_t>(a >> shift) * static_cast<int8_t>(b >> shift);
-      }
-      return sum;
-    });
+    Multiply(kSums, kLeft, kRight);
   }
 
  private:
   using Row = std::array<uint32_t, kTileColumns>;
 
-  template <typename Add>
-  [[gnu::noinline]] void Multiply(int sums, int left, int right, Add add) {
+  static uint32_t AddPairs(uint32_t sum, uint32_t a, uint32_t b) {
+    const auto real = [](uint32_t bits) { return std::bit_cast<float>(bits); };
+    return std::bit_cast<uint32_t>(real(sum) + real(a << 16) * real(b << 16) +
+                                   real(a >> 16 << 16) * real(b >> 16 << 16));
+  }
+
+  [[gnu::noinline]] void Multiply(int sums, int left, int right) {
     ASSERT_EQ(shapes_.rows[sums], shapes_.rows[left]);
     ASSERT_EQ(shapes_.row_bytes[sums], shapes_.row_bytes[right]);
     ASSERT_EQ(shapes_.row_bytes[left], shapes_.rows[right] * sizeof(uint32_t));
@@ -79,7 +70,7 @@ class EmulatedAmx {
       Row sum = tiles_[sums][row];
       for (size_t k = 0; k < shapes_.rows[right]; ++k) {
         for (size_t column = 0; column < kTileColumns; ++column) {
-          sum[column] = add(sum[column], tiles_[left][row][k], tiles_[right][k][column]);
+          sum[column] = AddPairs(sum[column], tiles_[left][row][k], tiles_[right][k][column]);
         }
       }
       tiles_[sums][row] = sum;

@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <ranges>
 
 #include "base/text.h"
@@ -10,13 +9,8 @@
 namespace joust::runtime::cpu {
 namespace {
 
-// The AMX kernels have been checked only on an emulation, so they must be asked for.
-const Kernels* DefaultKernels() {
-  return &*std::ranges::find(UsableKernels(), nullptr, &Kernels::amx);
-}
-
 const Kernels*& Choice() {
-  static const Kernels* kernels = DefaultKernels();
+  static const Kernels* kernels = &UsableKernels().front();
   return kernels;
 }
 

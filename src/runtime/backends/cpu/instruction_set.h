@@ -8,7 +8,7 @@
 
 namespace joust::runtime::cpu {
 
-// Those of the widest vectors that this process can use, unless another set was chosen.
+// The best that this process can use, unless another set was chosen.
 const Kernels& ChosenKernels();
 
 // Must come before any model is loaded. An empty name changes nothing. kInvalid, with the names

@@ -33,7 +33,6 @@ struct Activations {
   const ByteGroup* bytes = nullptr;
   Rows<const int16_t> shorts;  // Each quad's even inputs come before its odd ones.
   const ShortRow* short_rows = nullptr;
-  const SplitGroup* split = nullptr;
   const Bf16Group* bf16 = nullptr;
 };
 

@@ -159,19 +159,8 @@ struct ShortRow {
   int32_t own_products;  // What Winograd's sums hold of the activations times each other.
 };
 
-// 32 activations for Q8Block on AMX, which multiplies bytes but no shorts: value = scale * (256 *
-// high + low). The two halves of the struct are two rows of a tile.
-struct SplitGroup {
-  static constexpr int kLargest = 127 * 256;
-  std::array<int8_t, kGroup> high;
-  float scale;
-  std::array<int8_t, kGroup> low;
-  float padding;
-};
-
-// AMX takes so many rows at a time: a strip of them in bfloat16, and fewer of SplitGroup.
+// AMX takes so many rows at a time.
 inline constexpr size_t kStrip = 32;
-inline constexpr size_t kSplitRows = 8;
 
 // Pair p of a group is its inputs p and p + 16 in bfloat16, with the first in the low bits.
 using Bf16Pair = int32_t;

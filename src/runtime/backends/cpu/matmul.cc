@@ -75,8 +75,6 @@ class PatchSums {
     for (size_t i = 0; i < patch_.panels; ++i) std::ranges::fill(Panel(i), 0.0F);
     if (type == InputType::kBf16) {
       kernels_.amx->multiply_prompt(weights, panels, in, sums_.data());
-    } else if (type == InputType::kSplit) {
-      kernels_.amx->multiply_replies(weights, panels, in, sums_.data());
     } else {
       MultiplyEachPanel(weights, in);
     }

@@ -54,9 +54,9 @@ double NearestBf16(float value) {
 
 class MatMulTest : public KernelTest {
  protected:
-  // Values that the groups of activations for `type` hold exactly.
+  // Values that groups of bytes hold exactly, or finer ones for Q8_0.
   Batch Activations(ggml_type type, size_t rows, size_t width) {
-    const float top = type == GGML_TYPE_Q8_0 ? SplitGroup::kLargest : 127;
+    const float top = type == GGML_TYPE_Q8_0 ? 32767 : 127;
     Batch batch;
     batch.Reshape(rows, width);
     for (size_t row = 0; row < rows; ++row) {

@@ -13,7 +13,7 @@
 namespace joust::runtime::cpu {
 
 // The type in which a matrix takes its activations.
-enum class InputType : uint8_t { kFloats, kBytes, kShorts, kSplit, kBf16 };
+enum class InputType : uint8_t { kFloats, kBytes, kShorts, kBf16 };
 
 // Weights in the layout of layout.h. This is their only copy. Once its rows are set, threads may
 // share it.
@@ -38,7 +38,6 @@ class Matrix {
   // One output's weights, as a lookup in an embedding needs them.
   void AddRowTo(size_t row, std::span<float> sum) const;
 
-  ggml_type type() const { return type_; }
   size_t outputs() const { return outputs_; }
   size_t inputs() const { return inputs_; }
   size_t panels() const { return hwy::DivCeil(outputs_, kPanel); }

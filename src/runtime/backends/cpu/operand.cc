@@ -8,14 +8,14 @@ void Operand::Reset(Rows<const float> floats, RowRange rows) {
   floats_ = floats;
   rows_ = rows.count;
   role_ = rows.role;
-  floats_needed_ = bytes_.needed = shorts_.needed = split_.needed = bf16_.needed = false;
+  floats_needed_ = bytes_.needed = shorts_.needed = bf16_.needed = false;
 }
 
 InputType Operand::TypeFor(const Matrix& matrix) const {
   const InputType on_vectors = matrix.input_type();
-  if (kernels_.amx == nullptr || on_vectors == InputType::kFloats) return on_vectors;
-  if (role_ == Role::kPrompt) return InputType::kBf16;
-  return matrix.type() == GGML_TYPE_Q8_0 ? InputType::kSplit : on_vectors;
+  const bool on_amx =
+      kernels_.amx != nullptr && role_ == Role::kPrompt && on_vectors != InputType::kFloats;
+  return on_amx ? InputType::kBf16 : on_vectors;
 }
 
 void Operand::Need(const Matrix& matrix) {
@@ -26,7 +26,6 @@ void Operand::Need(const Matrix& matrix) {
   const InputType type = TypeFor(matrix);
   if (type == InputType::kFloats) floats_needed_ = true;
   if (type == InputType::kBytes) need(bytes_);
-  if (type == InputType::kSplit) need(split_);
   if (type == InputType::kBf16) need(bf16_);
   if (type == InputType::kShorts) {
     shorts_.needed = true;
@@ -36,7 +35,7 @@ void Operand::Need(const Matrix& matrix) {
 }
 
 void Operand::Round(ThreadPool& pool) {
-  if (!bytes_.needed && !shorts_.needed && !split_.needed && !bf16_.needed) return;
+  if (!bytes_.needed && !shorts_.needed && !bf16_.needed) return;
   ForEachRow(pool, rows_, floats_.stride, [&](size_t row) {
     const std::span values(floats_[row], floats_.stride);
     Write(values, IndexOf(row, 0), RowsAround(row));
@@ -62,7 +61,7 @@ Activations Operand::BlockAt(size_t first_row) const {
           .bytes = bytes_.At(index),
           .shorts = {shorts_.At(first_row * short_stride()), short_stride()},
           .short_rows = shorts_.needed ? &short_rows_[first_row] : nullptr,
-          .split = split_.At(index),
+
           .bf16 = bf16_.At(index)};
 }
 
@@ -77,7 +76,6 @@ size_t Operand::IndexOf(size_t row, size_t group) const {
 
 void Operand::Write(std::span<const float> values, size_t index, size_t stride) {
   if (bytes_.needed) kernels_.to_bytes(values, &bytes_.groups[index], stride);
-  if (split_.needed) kernels_.amx->to_split(values, &split_.groups[index], stride);
   if (bf16_.needed) kernels_.amx->to_bf16(values, &bf16_.groups[index], stride);
 }
 

@@ -58,7 +58,6 @@ class Operand {
   Rounded<ByteGroup> bytes_;
   Rounded<int16_t> shorts_;
   std::vector<ShortRow> short_rows_;
-  Rounded<SplitGroup> split_;
   Rounded<Bf16Group> bf16_;
 };
 

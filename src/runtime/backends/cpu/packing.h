@@ -4,6 +4,8 @@
 // gives one weight of that output, and ScaleOf() the scale of a ByteBlock's group.
 #pragma once
 
+#include <ggml.h>
+
 #include <cstring>
 #include <span>
 #include <utility>
@@ -11,6 +13,9 @@
 #include "runtime/backends/cpu/layout.h"
 
 namespace joust::runtime::cpu {
+
+// Outside the kernels, the compiler's own conversion is a slow call into libgcc.
+inline float FloatOf(Half half) { return ggml_fp16_to_fp32(hwy::BitCastScalar<ggml_fp16_t>(half)); }
 
 // Reads the fields of one of ggml's blocks in order.
 class BlockReader {
@@ -107,8 +112,7 @@ void Pack(const std::byte* bytes, size_t output, CentredBlock<kBits>& block) {
 
 template <size_t kBits>
 float WeightOf(const CentredBlock<kBits>& block, size_t output, size_t input) {
-  return hwy::F32FromF16(block.scales[output]) *
-         (DigitOf(block.digits[0], output, input) - block.kZero);
+  return FloatOf(block.scales[output]) * (DigitOf(block.digits[0], output, input) - block.kZero);
 }
 
 // ---- Q4_1 and Q5_1
@@ -123,8 +127,8 @@ void Pack(const std::byte* bytes, size_t output, OffsetBlock<kBits>& block) {
 
 template <size_t kBits>
 float WeightOf(const OffsetBlock<kBits>& block, size_t output, size_t input) {
-  return hwy::F32FromF16(block.scales[output]) * DigitOf(block.digits[0], output, input) +
-         hwy::F32FromF16(block.offsets[output]);
+  return FloatOf(block.scales[output]) * DigitOf(block.digits[0], output, input) +
+         FloatOf(block.offsets[output]);
 }
 
 // ---- Q4_K and Q5_K
@@ -156,9 +160,9 @@ void Pack(const std::byte* bytes, size_t output, KBlock<kBits>& block) {
 template <size_t kBits>
 float WeightOf(const KBlock<kBits>& block, size_t output, size_t input) {
   const size_t group = input / kGroup;
-  return hwy::F32FromF16(block.scales[output]) * block.multipliers[group][output] *
+  return FloatOf(block.scales[output]) * block.multipliers[group][output] *
              DigitOf(block.digits[group], output, input) -
-         hwy::F32FromF16(block.steps[output]) * block.minima[group][output];
+         FloatOf(block.steps[output]) * block.minima[group][output];
 }
 
 // ---- Q6_K
@@ -182,8 +186,7 @@ inline void Pack(const std::byte* bytes, size_t output, Q6Block& block) {
 }
 
 inline float WeightOf(const Q6Block& block, size_t output, size_t input) {
-  return hwy::F32FromF16(block.scales[output]) *
-         static_cast<float>(block.multipliers[input / 16][output]) *
+  return FloatOf(block.scales[output]) * static_cast<float>(block.multipliers[input / 16][output]) *
          (DigitOf(block.digits[input / kGroup], output, input) - Q6Block::kZero);
 }
 
@@ -198,7 +201,7 @@ inline void Pack(const std::byte* bytes, size_t output, Q8Block& block) {
 }
 
 inline float ScaleOf(const Q8Block& block, size_t output, size_t /*group*/) {
-  return hwy::F32FromF16(block.scales[output]);
+  return FloatOf(block.scales[output]);
 }
 
 inline float WeightOf(const Q8Block& block, size_t output, size_t input) {
@@ -227,12 +230,11 @@ inline void Pack(const std::byte* bytes, size_t output, Iq4KBlock& block) {
 }
 
 inline float ScaleOf(const Iq4Block& block, size_t output, size_t /*group*/) {
-  return hwy::F32FromF16(block.scales[output]);
+  return FloatOf(block.scales[output]);
 }
 
 inline float ScaleOf(const Iq4KBlock& block, size_t output, size_t group) {
-  return hwy::F32FromF16(block.scales[output]) *
-         static_cast<float>(block.multipliers[group][output]);
+  return FloatOf(block.scales[output]) * static_cast<float>(block.multipliers[group][output]);
 }
 
 template <ByteBlock Block>

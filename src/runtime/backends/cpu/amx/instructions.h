@@ -67,7 +67,7 @@ class Amx {
     asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(kSums), "i"(kLeft), "i"(kRight));
   }
 
-  // Likewise for signed bytes, four inputs at a time, with sums of 32 bits.
+  // Likewise for signed bytes, with sums of 32 bits. Only the measure of the peak rate uses it.
   template <int kSums, int kLeft, int kRight>
   void AddByteProducts() {
     asm volatile("tdpbssd %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(kSums), "i"(kLeft), "i"(kRight));

@@ -8,16 +8,15 @@
 
 #include "runtime/backends/cpu/amx/attention-inl.h"
 #include "runtime/backends/cpu/amx/prompt-product-inl.h"
-#include "runtime/backends/cpu/amx/reply-product-inl.h"
 
 namespace joust::runtime::cpu::HWY_NAMESPACE {
 
 // `Tiles` is Amx, or an emulation of it.
 template <typename Tiles>
 inline constexpr AmxKernels kAmxKernels{.to_bf16 = ToBf16,
-                                        .to_split = ToSplit,
+
                                         .multiply_prompt = MultiplyPrompt<Tiles>,
-                                        .multiply_replies = MultiplyReplies<Tiles>,
+
                                         .split_query = SplitQuery,
                                         .split_keys = SplitKeys,
                                         .round_values = RoundValues,

@@ -14,16 +14,13 @@ struct StripProduct {
 };
 
 struct AmxKernels {
-  // These write a group for each 32 values, `stride` groups apart.
+  // Writes a group for each 32 values, `stride` groups apart.
   void (*to_bf16)(std::span<const float> row, Bf16Group* groups, size_t stride);
-  void (*to_split)(std::span<const float> row, SplitGroup* groups, size_t stride);
 
-  // These add the products with some panels to `sums`, which has whole strips by kPanel for each.
-  // They read up to a strip's worth of groups past the end of the activations.
-  using PanelsKernel = void (*)(const Matrix& matrix, PanelRange panels, const Activations& in,
-                                float* sums);
-  PanelsKernel multiply_prompt;   // Quantized weights, and in.bf16.
-  PanelsKernel multiply_replies;  // Q8_0, and in.split.
+  // Adds the products of in.bf16 with some quantized panels to `sums`, which has whole strips by
+  // kPanel for each. It reads up to a strip's worth of groups past the end of the activations.
+  void (*multiply_prompt)(const Matrix& matrix, PanelRange panels, const Activations& in,
+                          float* sums);
 
   // Softmax magnifies errors in scores, and some models have keys in the hundreds. So each group of
   // a query or of keys becomes two: its nearest bfloat16 values, and then what those leave out.
