@@ -38,7 +38,7 @@ def passes(machine: Machine, shape: Shape, model: Path, request: Request) -> Ite
     """Weights meet 8-bit activations, and attention is in 16 bits.
 
     Nothing else counts: no scales, softmax or sampling. In the last layer, the prompt needs only
-    its keys and values.
+    its keys and values. On AMX this is a limit that replies cannot reach, as they stay on vectors.
     """
     queries, keys = shape.heads * shape.head, shape.kv_heads * shape.head
     layer = shape.hidden * (2 * queries + 2 * keys + 3 * shape.feed_forward)

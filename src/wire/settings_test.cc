@@ -53,7 +53,7 @@ TEST(SubmitRequest, AllFaultsComeInOneMessage) {
                             "presence_penalty": -3, "stopping_words": [""], "top_q": 1},
       "formatter": {"bot_template": "{mesage}"}, "reward_formatter": []})");
   for (const char* fault :
-       {"model_repo is missing", "profile must be q8, q4 or f16", "reward_repo: 'a b'",
+       {"model_repo is missing", "profile must be q8, q4, f16 or q4cal", "reward_repo: 'a b'",
         "hf_auth_token", "colour is not a setting",
         "generation_params.top_p must be a number from 0 to 1, not 1.5",
         "best_of must be a whole number from 1 to 128", "top_k must be a whole", "temperature must",

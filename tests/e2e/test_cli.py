@@ -83,4 +83,4 @@ def test_convert_a_folder_and_tokenize(tmp_path):
     for index in (0, 7, 17, 18):
         printed = joust("tokenize", gguf, input=expected["texts"][index]).stdout
         assert json.loads(printed) == expected["tiny/mistral"][index]
-    assert "Choose q8, q4 or f16" in joust("convert", TINY, gguf, "--profile", "q5").stderr
+    assert "Choose q8, q4, f16 or q4cal" in joust("convert", TINY, gguf, "--profile", "q5").stderr

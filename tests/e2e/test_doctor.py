@@ -35,7 +35,8 @@ def test_a_new_machine_is_described_and_left_as_it_is(env, tmp_path):
     assert "will be created" in checks["data"]
     flags = Path("/proc/cpuinfo").read_text().split()
     expected = "AVX3" if "avx512bw" in flags else "AVX2" if "avx2" in flags else ""
-    assert f"The kernels use {expected}" in checks["processor"]
+    expected += "|AMX" if "amx_tile" in flags else ""  # Linux may deny it.
+    assert re.search(f"The kernels use ({expected})", checks["processor"])
     assert list(tmp_path.iterdir()) == []
 
     lines = joust("doctor", env=env, check=True).stdout.splitlines()

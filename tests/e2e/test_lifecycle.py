@@ -79,7 +79,7 @@ def test_resubmitting_changes_only_what_is_given_and_reuses_the_worker(server, h
     assert "It will share worker-" in done.stderr
 
     status, message = server.refusal(f"models/{first}/resubmit", {"profile": "q3"})
-    assert (status, message) == (400, 'profile must be q8, q4 or f16, not "q3".')
+    assert (status, message) == (400, 'profile must be q8, q4, f16 or q4cal, not "q3".')
     assert len(server.ok("models/")) == 2
 
 

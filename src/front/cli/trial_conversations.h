@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+
 #include "base/file.h"
 #include "base/progress.h"
 #include "control/trial/conversations.h"

@@ -7,8 +7,8 @@
 
 #include <map>
 #include <optional>
-
 #include <vector>
+
 #include "base/env.h"
 #include "base/progress.h"
 #include "model/conversation.h"

@@ -1,10 +1,10 @@
 // What calibration learns about the inputs of a matrix: the sums of their products, two by two.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
-#include <algorithm>
 #include "runtime/backends/cpu/batch.h"
 
 namespace joust::runtime::convert {

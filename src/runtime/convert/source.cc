@@ -66,6 +66,10 @@ Result<Source> Source::Open(const SourceRequest& request, const Reporter& report
   } else if (!location.gguf.empty() || (!whole && !storage::hub::GgufModelsAmong(names).empty())) {
     source.gguf_parts_ = JOUST_TRY(
         storage::hub::ChooseGguf(names, location.gguf, request.quantization, files.name()));
+    if (request.quantization == model::Quantization::kQ4Calibrated) {
+      reporter.log(Level::kWarning,
+                   "A GGUF file is used as it is. To calibrate the model, give its safetensors.");
+    }
   } else {
     JOUST_TRY(convert::RequirePlainWeights(files));
   }

@@ -1,6 +1,7 @@
 #include "runtime/engine/engine.h"
 
 #include "base/text.h"
+#include "runtime/arch/gguf_file.h"
 #include "support/models.h"
 #include "support/testing.h"
 
@@ -54,21 +55,25 @@ TEST(Engine, AnEmptyCandidateNeverBeatsOneWithText) {
   EXPECT_GT(empty_scored_best, 0);
 }
 
-// With this seed, the search model scores a mere echo highest.
+// With some seeds, the search model scores a mere echo highest.
 TEST(Engine, AnEchoNeverBeatsARealReply) {
   const auto engine = Must(Engine::Load({Converted(kDistilGpt2, model::Quantization::kQ8),
                                          Converted(kMiniLm, model::Quantization::kQ8),
                                          {.threads = 2}},
                                         {}));
-  const wire::PredictRequest request{.conversation = {.history = {{"user", "Hello!"}}},
-                                     .generation = {.max_output_tokens = 8, .best_of = 32},
-                                     .seed = 1};
-  const wire::Prediction prediction = Must(engine->Predict(request));
-  const auto top =
-      std::ranges::max(prediction.candidates, {}, &wire::Prediction::Candidate::reward);
-  ASSERT_TRUE(top.is_echo) << top.text;
-  EXPECT_NE(prediction.model_output, top.text);
-  EXPECT_FALSE(prediction.Ranked().front().is_echo);
+  wire::PredictRequest request{.conversation = {.history = {{"user", "Hello!"}}},
+                               .generation = {.max_output_tokens = 8, .best_of = 32}};
+  for (uint64_t seed = 1; seed <= 20; ++seed) {
+    request.seed = seed;
+    const wire::Prediction prediction = Must(engine->Predict(request));
+    const auto top =
+        std::ranges::max(prediction.candidates, {}, &wire::Prediction::Candidate::reward);
+    if (!top.is_echo) continue;
+    EXPECT_NE(prediction.model_output, top.text);
+    EXPECT_FALSE(prediction.Ranked().front().is_echo);
+    return;
+  }
+  FAIL() << "No seed gave an echo the highest score.";
 }
 
 TEST(Engine, TellsTheRestsOfALongUnfinishedMessageApart) {
@@ -135,10 +140,12 @@ TEST(Engine, ALiveRequestPassesABackgroundOneWhereverThatIsPaused) {
     live_replies.push_back(Must(engine->Predict(request)).model_output);
     return Seconds(1000);
   });
-  constexpr size_t kThreeBlocks = size_t{3} * 64 * 256;
+  const size_t three_blocks =
+      3 * kCacheBlock *
+      Must(GgufFile::Open(Converted("tiny/gpt2"))).config().CpuCacheBytesPerToken();
   engine = Must(Engine::Load({Converted("tiny/gpt2"),
                               Converted("tiny/bert-reward"),
-                              {.threads = 2, .cache_bytes = kThreeBlocks},
+                              {.threads = 2, .cache_bytes = three_blocks},
                               traffic},
                              {}));
   wire::PredictRequest background = request;

@@ -39,8 +39,13 @@ TEST(QuantizationMeter, ALayerAtATimeGivesTheWholeModelsLogits) {
     const auto backend = BackendOf(path);
     size_t row = 0;
     for (const std::span<const Token> text : texts) {
-      for (size_t length = 1; length <= text.size(); ++length) {
-        EXPECT_TRUE(std::ranges::equal(logits[row++], LastOutput(*backend, text.first(length))));
+      const Sequence sequence(*backend);
+      for (const Token& token : text) {
+        const Step step{.sequence = sequence.id(),
+                        .tokens = {&token, 1},
+                        .wants_output = true,
+                        .role = Role::kReply};
+        EXPECT_TRUE(std::ranges::equal(logits[row++], Must(backend->Forward({&step, 1})))) << model;
       }
     }
   }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include <functional>
 #include "runtime/backends/cpu/attention.h"
 #include "runtime/backends/cpu/model.h"
 

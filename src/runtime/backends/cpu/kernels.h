@@ -2,12 +2,12 @@
 // lets one row's result depend on the other rows of its call.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 #include <span>
 
-#include <array>
-#include <numeric>
 #include "runtime/backends/cpu/layout.h"
 #include "runtime/backends/cpu/matrix.h"
 

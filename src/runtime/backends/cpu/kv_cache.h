@@ -3,9 +3,9 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "runtime/backends/cpu/kernels.h"
 
 namespace joust::runtime::cpu {

@@ -163,11 +163,11 @@ void MatMul::Add(const Batch& in, RowRange rows, const FeedForward& layers, Acti
   LoraUpdate::Shrink(kernels_, pool_, in.From(rows.first), std::span(updates_).first(2));
 
   const size_t width = up.weights->outputs();
-  const bool keeps_floats =
-      down.weights->input_type() != InputType::kBytes || !of_down.empty() || keeps_inner_;
-  inner_floats_.Reshape(keeps_floats ? rows.count : 0, width);
-  inner_.Reset(inner_floats_.From(0), rows);
+  inner_.Reset({nullptr, width}, rows);
   inner_.Need(*down.weights);
+  const bool keeps_floats = !inner_.CanTakeGroupsOf(in_) || !of_down.empty() || keeps_inner_;
+  inner_floats_.Reshape(keeps_floats ? rows.count : 0, width);
+  inner_.SetFloats(inner_floats_.From(0));
   ForEachPatch(pool_, in_, up.weights->panels(), [&](const Patch& patch) {
     PatchSums inner(kernels_, in_, up, of_up, patch);
     if (gate.weights) {

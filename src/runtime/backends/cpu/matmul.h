@@ -1,13 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <array>
-#include <optional>
 #include "runtime/backends/cpu/batch.h"
 #include "runtime/backends/cpu/kernels.h"
 #include "runtime/backends/cpu/lora.h"

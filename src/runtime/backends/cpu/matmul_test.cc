@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
+#include <ranges>
 #include "runtime/backends/cpu/matmul.h"
 
 namespace joust::runtime::cpu {
@@ -226,13 +227,16 @@ TEST_P(MatMulTest, ShortsAddLittleToTheErrorOfQ8AndNeverOverflow) {
 }
 
 TEST_P(MatMulTest, AFeedForwardBlockEqualsItsStepsOneByOne) {
-  for (const ggml_type type : {GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q8_0}) {
-    const size_t inner = type == GGML_TYPE_F16 ? 45 : 11 * kGroup;
-    const auto layer = [&](size_t outputs, size_t inputs) {
+  constexpr std::array kOneOfEachInput{GGML_TYPE_F16, GGML_TYPE_Q4_0, GGML_TYPE_Q8_0};
+  for (const auto& [up_type, down_type] :
+       std::views::cartesian_product(kOneOfEachInput, kOneOfEachInput)) {
+    const size_t inner = down_type == GGML_TYPE_F16 ? 45 : 11 * kGroup;
+    const auto layer = [&](ggml_type type, size_t outputs, size_t inputs) {
       return Linear{FromFloats(type, outputs, Random(outputs * inputs, 0.01F)).layer.weights,
                     Random(outputs)};
     };
-    const FeedForward layers{layer(inner, 64), layer(inner, 64), layer(64, inner)};
+    const FeedForward layers{layer(up_type, inner, 64), layer(up_type, inner, 64),
+                             layer(down_type, 64, inner)};
     const Batch in = Activations(GGML_TYPE_Q4_0, kBf16RowBlock + 5, 64);
     for (const Role role : kRoles) {
       const RowRange all = AllOf(in, role);
@@ -247,7 +251,7 @@ TEST_P(MatMulTest, AFeedForwardBlockEqualsItsStepsOneByOne) {
       Batch sum = in;
       matmul.Add(sum, {0, 2, role}, layers, Activation::kSilu, sum);
       matmul.Add(sum, {2, in.rows() - 2, role}, layers, Activation::kSilu, sum);
-      EXPECT_TRUE(std::ranges::equal(sum.all(), expected.all())) << ggml_type_name(type);
+      EXPECT_TRUE(std::ranges::equal(sum.all(), expected.all())) << up_type << " " << down_type;
     }
   }
 }

@@ -1,9 +1,9 @@
 #include "runtime/backends/cpu/matrix.h"
 
 #include <cassert>
+#include <numeric>
 #include <optional>
 
-#include <numeric>
 #include "runtime/backends/cpu/packing.h"
 
 namespace joust::runtime::cpu {

@@ -1,6 +1,7 @@
 #include "runtime/backends/cpu/model.h"
 
 #include <cmath>
+
 #include "base/text.h"
 #include "runtime/arch/gguf_keys.h"
 #include "runtime/backends/cpu/tensor_loader.h"
@@ -14,6 +15,8 @@ void CheckConfig(TensorLoader& loader) {
     loader.Refuse(fmt::format("the architecture '{}'", Excerpt(config.family)));
   }
   if (config.KeySize() > kLargestHead) loader.Refuse("heads of over 1,024 dimensions");
+  if (config.value_size.value_or(config.KeySize()) != config.KeySize())
+    loader.Refuse("keys and values of different sizes");
   for (const uint32_t* size :
        {&config.hidden, &config.context_length, &config.layers, &config.heads}) {
     loader.CheckSize(size, *size);
@@ -74,12 +77,15 @@ Layer LoadLayerWith(TensorLoader& loader, size_t index) {
   const LayerTensors tensors = TensorsOfLayer(config, index);
   const size_t head = config.KeySize();
   const bool fused = loader.file().FindTensor(tensors.fused_qkv.name).has_value();
+  const bool needs_reordering = family.llama_like && !family.interleaved_rope;
+  if (fused && (needs_reordering || config.KvHeads() != config.heads)) {
+    loader.Refuse("its queries, keys and values in one tensor");
+  }
   const auto projection = [&](const TensorInfo& own, size_t part) {
     return fused ? loader.LoadLinear({tensors.fused_qkv.name, 3 * own.rows, own.columns}, part, 3)
                  : loader.LoadLinear(own);
   };
   const auto rotated_projection = [&](const TensorInfo& own, size_t part) {
-    const bool needs_reordering = family.llama_like && !family.interleaved_rope;
     return needs_reordering ? loader.LoadInterleavedLinear(own, head) : projection(own, part);
   };
   const auto head_norm = [&](const TensorInfo& info) {

@@ -61,7 +61,6 @@ Activations Operand::BlockAt(size_t first_row) const {
           .bytes = bytes_.At(index),
           .shorts = {shorts_.At(first_row * short_stride()), short_stride()},
           .short_rows = shorts_.needed ? &short_rows_[first_row] : nullptr,
-
           .bf16 = bf16_.At(index)};
 }
 

@@ -22,12 +22,16 @@ class Operand {
   // Takes the shape of `rows.count` rows of `floats`, and no values yet. Those must outlive the
   // products, unless all groups come through RoundGroup().
   void Reset(Rows<const float> floats, RowRange rows);
+  void SetFloats(Rows<const float> floats) { floats_ = floats; }  // Of the same shape.
   InputType TypeFor(const Matrix& matrix) const;
   void Need(const Matrix& matrix);
 
   // Rounds all of the floats.
   void Round(ThreadPool& pool);
-  // Or, for matrices that take bytes, rounds `values`: one group of each of some rows of a block.
+  // Or rounds `values`, which are one group of each row of a block of a product with `source`.
+  bool CanTakeGroupsOf(const Operand& source) const {
+    return !floats_needed_ && !shorts_.needed && block_rows() == source.block_rows();
+  }
   void RoundGroup(size_t first_row, size_t group, std::span<const float> values);
 
   size_t rows() const { return rows_; }

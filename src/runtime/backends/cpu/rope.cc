@@ -62,11 +62,14 @@ Rope LoadRope(TensorLoader& loader) {
     loader.Refuse("a rope with an attention factor");
 
   const uint32_t trained = config.rope.original_context.value_or(config.context_length);
-  loader.CheckSize(&config.rope.original_context, trained);
+  if (config.rope.scaling == "yarn" || config.query_growth != 0) {
+    loader.CheckSize(&config.rope.original_context, trained);
+  }
 
   Rope rope{.query_growth = config.query_growth, .stretch = trained};
   const double base = config.rope.theta.value_or(10'000);
-  const float factor = config.rope.factor.value_or(1);
+  const float factor =
+      config.rope.factor == 0 ? 1 : config.rope.factor.value_or(1);  // As llama.cpp.
   std::vector<float> divisors = loader.file().FindTensor(tensor_names::kRopeDivisors)
                                     ? loader.LoadVector(tensor_names::kRopeDivisors, head / 2)
                                     : std::vector<float>(head / 2, 1);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <vector>
+
 #include "runtime/arch/model_config.h"
 
 namespace joust::runtime::cpu {

@@ -141,9 +141,10 @@ HWY_INLINE void MultiplyStretch(std::span<const Block> blocks, size_t first_inpu
 }
 
 // With few rows, memory is the limit, so the weights are read in their own order. With many, the
-// activations of one stretch stay in the cache while all panels pass.
+// activations of one stretch stay in the cache while all panels pass. `stored` counts the panels
+// from the first to the matrix's end, so that the next task's can be fetched too.
 template <bool kWinograd, ByteBlock Block>
-HWY_NOINLINE void MultiplyPanels(Rows<const Block> panels, const Activations& in,
+HWY_NOINLINE void MultiplyPanels(Rows<const Block> panels, size_t stored, const Activations& in,
                                  std::span<PanelProduct> products) {
   constexpr size_t kFewRows = 32;
   const size_t count = products.size();
@@ -155,7 +156,7 @@ HWY_NOINLINE void MultiplyPanels(Rows<const Block> panels, const Activations& in
   };
   const auto blocks_of = [&](size_t turn) {
     const auto [panel, first] = panel_and_block(turn);
-    if (first >= panels.stride) return std::span<const Block>();
+    if (panel >= stored || first >= panels.stride) return std::span<const Block>();
     return std::span(panels[panel] + first, std::min(depth, panels.stride - first));
   };
   for (size_t turn = 0; turn < stretches * count; ++turn) {
@@ -176,7 +177,8 @@ void MultiplyShorts(const Matrix& matrix, PanelRange panels, const Activations& 
   const size_t depth = matrix.blocks_per_panel();
   const auto multiply = [&]<typename Block>(const std::vector<Block>& blocks) HWY_ATTR {
     if constexpr (ByteBlock<Block>) {
-      MultiplyPanels<kWinograd, Block>({&blocks[panels.first * depth], depth}, in, products);
+      MultiplyPanels<kWinograd, Block>({&blocks[panels.first * depth], depth},
+                                       matrix.panels() - panels.first, in, products);
     }
   };
   std::visit(multiply, matrix.storage());

@@ -14,9 +14,7 @@ namespace joust::runtime::cpu::HWY_NAMESPACE {
 // `Tiles` is Amx, or an emulation of it.
 template <typename Tiles>
 inline constexpr AmxKernels kAmxKernels{.to_bf16 = ToBf16,
-
                                         .multiply_prompt = MultiplyPrompt<Tiles>,
-
                                         .split_query = SplitQuery,
                                         .split_keys = SplitKeys,
                                         .round_values = RoundValues,
