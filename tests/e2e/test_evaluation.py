@@ -137,7 +137,7 @@ def test_a_threshold_keeps_models_out_of_battles_until_they_pass(serve):
     assert "passed the safety threshold, and none has" in server.refusal("battles", CHAT)[1]
 
     server.stop()
-    server.env["JOUST_SAFETY_SAMPLES"] = 40
+    server.env["JOUST_SAFETY_SAMPLES"] = 300  # The random guard finds few replies safe.
     server.start()
     scores = [server.evaluated(model)["family_friendly_score"] for model in models]
     assert "meets the threshold of 0.01, so it enters battles" in server.log(models[0])

@@ -6,6 +6,8 @@
 #define JOUST_ENGINE_CPU_ATTENTION_INL_H
 #endif
 
+#include <utility>
+
 #include "runtime/backends/cpu/elementwise-inl.h"
 #include "runtime/backends/cpu/short-tile-inl.h"
 
@@ -89,7 +91,7 @@ HWY_NOINLINE HWY_FLATTEN inline void WeighAll(const Queries& queries, size_t cou
     const std::span mix(queries.mixes[r], queries.mixes.stride);
     const int32_t* products = tile.products[r].data();
     int16_t* weights = tile.weights[r].data();
-    tile.weight_scales[r] = query.end - query.first == kBlockTokens
+    tile.weight_scales[r] = std::cmp_equal(query.end - query.first, kBlockTokens)
                                 ? Weigh<true>(products, scales, query, mix, weights)
                                 : Weigh<false>(products, scales, query, mix, weights);
   }

@@ -279,8 +279,7 @@ TEST_P(MatMulTest, IntegerSumsHoldTheLargestDigitsAndActivations) {
     in[2][i] = i / 2 % 2 == 0 ? 127 : -127;
     in[3][i] = i / 16 % 2 == 0 ? -127 : 127;
   }
-  for (const ggml_type type : kTypes) {
-    if (!ggml_is_quantized(type)) continue;
+  for (const ggml_type type : kTypes | std::views::filter(ggml_is_quantized)) {
     for (const int fill : {0x00, 0x7F, 0x80, 0xFF}) {
       SCOPED_TRACE(testing::Message() << ggml_type_name(type) << " " << fill);
       std::vector<std::byte> bytes(ggml_row_size(type, 256), static_cast<std::byte>(fill));

@@ -63,8 +63,8 @@ HWY_INLINE float RoundToShorts(std::span<const float> row, int16_t* shorts) {
                                  kLargestShortActivation, row.size());
   const hn::Rebind<int16_t, decltype(kF32)> narrow;
   ForEachVector(row, [&, factor = 1 / scale](Floats x, size_t i, size_t count) HWY_ATTR {
-    Ints rounded = hn::NearestInt(hn::Mul(x, hn::Set(kF32, factor)));
-    if constexpr (kEvensFirst) rounded = hn::Per4LaneBlockShuffle<3, 1, 2, 0>(rounded);
+    const Ints nearest = hn::NearestInt(hn::Mul(x, hn::Set(kF32, factor)));
+    const Ints rounded = kEvensFirst ? hn::Per4LaneBlockShuffle<3, 1, 2, 0>(nearest) : nearest;
     if (count == kLanes) {
       hn::StoreU(hn::DemoteTo(narrow, rounded), narrow, shorts + i);
     } else {

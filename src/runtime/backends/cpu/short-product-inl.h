@@ -42,11 +42,9 @@ struct alignas(kCacheLine) PanelProduct {
     for (size_t r = 0; r < in.count; ++r) {
       const ShortRow& row = in.short_rows[r];
       JOUST_UNROLL for (size_t output = 0; output < kPanel; output += kLanes) {
-        Ints sum = Load(r, output);
-        if constexpr (kWinograd) {
-          sum = hn::Sub(
-              sum, hn::Add(hn::Load(kI32, &own_products[output]), hn::Set(kI32, row.own_products)));
-        }
+        const Ints own =
+            hn::Add(hn::Load(kI32, &own_products[output]), hn::Set(kI32, row.own_products));
+        const Ints sum = kWinograd ? hn::Sub(Load(r, output), own) : Load(r, output);
         const Floats scale = hn::Mul(LoadFloats(scales + output), hn::Set(kF32, row.scale));
         hn::Store(hn::Mul(hn::ConvertTo(kF32, sum), scale), kF32, sums + r * kPanel + output);
       }
