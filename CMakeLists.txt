@@ -25,11 +25,12 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
-# The packages of llama.cpp and cpp-httplib ask for backends and TLS that we do not link.
+# The package of llama.cpp asks for backends that we do not link.
 find_library(GGML_BASE_LIBRARY ggml-base REQUIRED)
 find_library(GGML_LIBRARY ggml REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(LLAMA_LIBRARY llama REQUIRED)
+find_library(TCMALLOC_LIBRARY libtcmalloc_minimal.a REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 include(cmake/targets.cmake)

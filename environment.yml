@@ -8,7 +8,8 @@ dependencies:
   - ccache=4.14
   - llama.cpp=9222=cpu*
   - libhwy=1.4
-  - cpp-httplib=0.43
+  - libboost-headers=1.91
+  - gperftools=2.18
   - libcurl=8.23
   - nlohmann_json=3.12
   - inja=3.5

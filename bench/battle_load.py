@@ -3,6 +3,7 @@
 GENERATION IS STUBBED at the worker, so this measures the server and its database, and no model.
 It fails unless the rate is held, overload is refused in good order, and the database ends up with
 exactly what was acknowledged. With --soak, it fails unless the server's memory stays flat.
+With --baseline, it fails unless a battle takes at most 0.6 times that build's processor time.
 """
 
 import argparse
@@ -20,12 +21,14 @@ from load import usage
 from load.arena import Arena, open_arena
 from load.databases import Database, Sqlite, given_postgres, own_postgres
 from load.generator import Outcome
-from programs import BUILD
+from programs import BUILD, JOUST
 
 SLOWEST_P99 = 1.0  # Seconds. A server that falls behind for long cannot stay under it.
 STALLED_RATE, FLOOD_RATE, OVERLOAD_SECONDS = 1000, 10_000, 4
 SOAK_SAMPLES = 60  # The first fifth is the warm-up.
 MOST_GROWTH = 0.05
+MOST_OF_BASELINE = 0.6
+RAMP_STEP, RAMP_SECONDS = 500, 10
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Report:
     name: str
     figures: dict[str, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    cpu: float = 0  # Of the server, for a battle at the steady rate.
 
     def require(self, condition: object, failure: str) -> None:
         if not condition:
@@ -84,6 +88,7 @@ def hold(arena: Arena, report: Report, rate: float, seconds: float, sync: float)
     spent = {name: total - before[name] for name, total in cpu_so_far(arena).items()}
     spent["the generator"] = outcome.cpu_seconds
 
+    report.cpu = spent["the server"] / max(outcome.completed, 1)
     figures = report.figures
     figures["Battles with votes, offered"] = f"{outcome.offered:,}"
     figures["  acknowledged"] = f"{outcome.completed:,}"
@@ -101,6 +106,14 @@ def hold(arena: Arena, report: Report, rate: float, seconds: float, sync: float)
         f"{bottleneck(outcome, spent, idle, sync)}.",
     )
     return outcome
+
+
+def ramp(arena: Arena, report: Report, rate: float) -> None:
+    """Raises the rate from one that has been held, until it is not."""
+    while is_held(outcome := arena.generator.offer(rate + RAMP_STEP, RAMP_SECONDS)):
+        rate += RAMP_STEP
+    report.require_no_faults("past the highest rate", outcome)
+    report.figures[f"Highest rate held for {RAMP_SECONDS} s"] = f"{rate:,.0f}"
 
 
 def overload(arena: Arena, report: Report, usual_rate: float) -> None:
@@ -150,7 +163,7 @@ def soak(arena: Arena, report: Report, rate: float, seconds: float) -> None:
 
 
 @contextlib.contextmanager
-def arena_on(kind: str, options: argparse.Namespace) -> Iterator[Arena]:
+def arena_on(kind: str, options: argparse.Namespace, program: Path = JOUST) -> Iterator[Arena]:
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=options.folder)))
         database: Database = Sqlite(folder)
@@ -158,7 +171,7 @@ def arena_on(kind: str, options: argparse.Namespace) -> Iterator[Arena]:
             database = given_postgres(options.postgres_url)
         elif kind == "postgres":
             database = stack.enter_context(own_postgres(folder))
-        yield stack.enter_context(open_arena(folder, database, options.models))
+        yield stack.enter_context(open_arena(folder, database, options.models, program))
 
 
 def measure(kind: str, options: argparse.Namespace, sync: float) -> Report:
@@ -176,10 +189,28 @@ def measure(kind: str, options: argparse.Namespace, sync: float) -> Report:
             arena.generator.offer(options.rate / 4, 2)  # Threads and connections are started.
             steady = hold(arena, report, options.rate, options.seconds, sync)
             overload(arena, report, max(steady.completed / steady.seconds / 2, 1))
+            if options.ramp:
+                ramp(arena, report, options.rate if is_held(steady) else 0)
         differences = arena.audit()
         report.figures["Stored as acknowledged, after a kill"] = "no" if differences else "yes"
         report.require(not differences, f"the database has {'; '.join(differences)}.")
-        return report
+    if options.baseline:
+        compare(kind, options, sync, report)
+    return report
+
+
+def compare(kind: str, options: argparse.Namespace, sync: float, report: Report) -> None:
+    """The baseline gets the same steady load, which it need not hold."""
+    with arena_on(kind, options, options.baseline) as arena:
+        print(f"Offering battles to the baseline, on {report.name}.", file=sys.stderr)
+        baseline = Report(report.name)
+        arena.generator.offer(options.rate / 4, 2)
+        outcome = hold(arena, baseline, options.rate, options.seconds, sync)
+    ratio = report.cpu / baseline.cpu
+    report.figures["Baseline: battles a second"] = f"{outcome.completed / outcome.seconds:,.0f}"
+    report.figures["Baseline: CPU per battle (ms)"] = f"{1000 * baseline.cpu:.2f}"
+    report.figures["CPU per battle, over the baseline's"] = f"{ratio:.2f}"
+    report.require(ratio <= MOST_OF_BASELINE, f"a battle takes {ratio:.2f} of the baseline's time.")
 
 
 def above(least: float, kind: type[float]) -> Callable[[str], float]:
@@ -198,12 +229,18 @@ def read_options() -> argparse.Namespace:
     add("--rate", type=above(0, float), help="battles a second [1000; in a soak, 100]")
     add("--seconds", type=above(0, float), help="at that rate [60; in a soak, 600]")
     add("--models", type=above(1, int), default=10, help="deployed, each with a stub [10]")
+    add("--baseline", type=Path, help="the joust program of another build, to compare with")
+    add("--ramp", action="store_true", help="also find the highest rate that is held")
     add("--only", choices=["sqlite", "postgres"])
     add("--postgres-url", help="of an empty database, with any password in PGPASSWORD [our own]")
     add("--folder", type=Path, default=BUILD, help="on the disk to use [build]")
     options = parser.parse_args()
     if not options.folder.is_dir():
         parser.error(f"--folder: there is no folder {options.folder}")
+    if options.baseline and (options.soak or options.postgres_url):
+        parser.error("--baseline goes with neither --soak nor --postgres-url")
+    if options.baseline and not options.baseline.is_file():
+        parser.error(f"--baseline: there is no program {options.baseline}")
     options.folder = options.folder.resolve()
     options.rate = options.rate or (100 if options.soak else 1000)
     options.seconds = options.seconds or (600 if options.soak else 60)

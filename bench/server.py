@@ -43,8 +43,8 @@ class Api:
         return False
 
 
-def create_key(data: Path) -> str:
-    command = [str(JOUST), "keys", "create", "bench", "--role", "admin", "--data", str(data)]
+def create_key(data: Path, role: str = "admin") -> str:
+    command = [str(JOUST), "keys", "create", f"bench-{role}", "--role", role, "--data", str(data)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 

@@ -1,7 +1,8 @@
 # How every folder is compiled. Assertions stay on in all builds.
 
-# Most of the program waits for I/O, so -O1 keeps the first build short. Folders that compute ask
-# for more with FAST. No file of a program may have less: the linker keeps the first copy of each
+# Most of the program waits for I/O, so -O1 keeps the first build short. Folders that compute, or
+# that do much of the work of each battle, ask for more with FAST.
+# No file of a program may have less: the linker keeps the first copy of each
 # template, so one unoptimized file would slow down std::string for all.
 add_compile_options(-O1 -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 include_directories("${PROJECT_SOURCE_DIR}/src")

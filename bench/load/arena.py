@@ -67,12 +67,12 @@ class Arena:
         ]
 
 
-def install_with_stub(folder: Path) -> Path:
+def install_with_stub(folder: Path, joust: Path) -> Path:
     """The server starts the `joust-worker` that lies beside it."""
     stub = folder / "joust-worker"
     stub.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, '-S', stub_worker.__file__])}\n")
     stub.chmod(0o755)
-    return Path(shutil.copy(JOUST, folder))
+    return Path(shutil.copy(joust, folder / "joust"))
 
 
 def allow_connections() -> None:
@@ -94,10 +94,13 @@ def deploy_stubs(api: Api, models: int) -> None:
 
 
 @contextlib.contextmanager
-def open_arena(folder: Path, database: Database, models: int) -> Iterator[Arena]:
+def open_arena(
+    folder: Path, database: Database, models: int, program: Path = JOUST
+) -> Iterator[Arena]:
     """Its data folder is `folder`."""
     allow_connections()
-    joust, address, log = install_with_stub(folder), f"127.0.0.1:{free_port()}", folder / "log"
+    joust = install_with_stub(folder, program)
+    address, log = f"127.0.0.1:{free_port()}", folder / "log"
     # The user's own settings could name a database that is in use.
     env = {name: value for name, value in os.environ.items() if not name.startswith("JOUST_")}
     env |= {f"JOUST_{name.upper()}": value for name, value in SETTINGS.items()}

@@ -27,7 +27,8 @@ requirements:
   host:
     - llama.cpp 9222.* cpu*
     - libhwy 1.4.*
-    - cpp-httplib 0.43.*
+    - libboost-headers 1.91.*
+    - gperftools 2.18.*
     - libcurl 8.23.*
     - nlohmann_json 3.12.*
     - inja 3.5.*
@@ -50,8 +51,8 @@ requirements:
     # Its ABI changes from one version to the next, but is the same in its CPU and CUDA builds.
     - llama.cpp 9222.*
   ignore_run_exports:
-    # Header-only, or only for the tests.
-    from_package: [cli11, cpp-httplib, eigen, gtest, inja, nlohmann_json]
+    # Header-only, linked statically, or only for the tests.
+    from_package: [cli11, eigen, gperftools, gtest, inja, libboost-headers, nlohmann_json]
 
 tests:
   - package_contents:

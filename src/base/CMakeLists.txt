@@ -6,7 +6,8 @@ joust_library(base
         statistics_test.cc subprocess_test.cc text_test.cc time_range_test.cc
   DEPS fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog OpenSSL::Crypto Threads::Threads
        ${ICONV_LIBRARY} ${UTF8PROC_LIBRARY})
-# One reads millions of rows, and the other every request.
-set_source_files_properties(csv.cc json.cc PROPERTIES COMPILE_OPTIONS -O2)
+# The first reads millions of rows, and the others every request.
+set_source_files_properties(csv.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(json.cc text.cc PROPERTIES COMPILE_OPTIONS -O3)
 add_subdirectory(records)
 add_subdirectory(stats)

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 
 namespace joust {
@@ -27,6 +28,12 @@ bool SleepFor(Seconds duration, const std::stop_token& stop) {
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
   return !stop.stop_requested();
+}
+
+Seconds ThreadCpuTime() {
+  timespec spent{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+  return std::chrono::seconds(spent.tv_sec) + std::chrono::nanoseconds(spent.tv_nsec);
 }
 
 }  // namespace joust

@@ -20,6 +20,9 @@ std::string PacificDate(Time time);  // 2025-11-02
 // Returns false if `stop` ended the sleep.
 bool SleepFor(Seconds duration, const std::stop_token& stop = {});
 
+// What the calling thread has computed so far.
+Seconds ThreadCpuTime();
+
 // Runs from its construction, on a clock that never jumps.
 class Stopwatch {
  public:

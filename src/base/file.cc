@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -37,6 +38,10 @@ Result<> SyncFolderOf(const Path& path) {
 }
 
 Path PartName(const Path& path) { return fmt::format("{}.{}.part", path.string(), RandomHex(4)); }
+
+uint64_t ReserveOf(const std::filesystem::space_info& disk) {
+  return std::min<uint64_t>(200'000'000, disk.capacity / 20);
+}
 
 }  // namespace
 
@@ -227,12 +232,21 @@ Result<> Rename(const Path& from, const Path& to) {
 
 Result<> RequireSpace(const Path& path, uint64_t bytes, std::string_view purpose) {
   std::error_code unknown;
-  const uint64_t available = space(NearestExisting(path), unknown).available;
-  if (unknown || available >= bytes) return {};
+  const std::filesystem::space_info disk = space(NearestExisting(path), unknown);
+  const uint64_t reserve = ReserveOf(disk);
+  if (unknown || bytes == 0 || disk.available >= bytes + reserve) return {};
   return Fail(Code::kNoSpace,
-              "The disk is too full for {}: it needs {}, and {} is free. Free some space and try "
+              "The disk is too full for {}: it needs {}, and {} is free, of which {} must stay so. "
+              "Free some space and try "
               "again.",
-              purpose, FormatBytes(bytes), FormatBytes(available));
+              purpose, FormatBytes(bytes), FormatBytes(disk.available),
+              FormatBytes(std::min<uint64_t>(reserve, disk.available)));
+}
+
+bool IsNearlyFull(const Path& path) {
+  std::error_code unknown;
+  const std::filesystem::space_info disk = space(NearestExisting(path), unknown);
+  return !unknown && disk.available < ReserveOf(disk) / 2;
 }
 
 }  // namespace joust

@@ -97,6 +97,9 @@ Result<> RemoveAll(const Path& path);
 Result<> Rename(const Path& from, const Path& to);  // Durably.
 
 // Fails with kNoSpace unless the disk that holds `path`, which need not exist yet, has room.
+// It keeps 200 MB for the database, or a twentieth of a small disk.
 Result<> RequireSpace(const Path& path, uint64_t bytes, std::string_view purpose);
+
+bool IsNearlyFull(const Path& path);  // Under half of that is left.
 
 }  // namespace joust

@@ -27,7 +27,9 @@ std::string Hex(std::span<const unsigned char> bytes) {
 }  // namespace
 
 Hasher::Hasher(Algorithm algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  EVP_DigestInit(context_.get(), algorithm == Algorithm::kSha1 ? EVP_sha1() : EVP_sha256());
+  // To look an algorithm up takes longer than to hash a short text.
+  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  EVP_DigestInit(context_.get(), algorithm == Algorithm::kSha1 ? EVP_sha1() : kSha256);
 }
 
 void Hasher::Add(std::string_view bytes) {

@@ -12,8 +12,14 @@ namespace joust {
 
 using Json = nlohmann::json;
 
-// `what` names the text in the error. Nesting is limited, as copying and printing recurse.
-Result<Json> ParseJson(std::string_view text, std::string_view what);
+// `what` names the text in the error. Nesting is limited, as copying and printing recurse. So
+// are the values, as three bytes of text can take a hundred of memory. The default is twice what
+// the largest tokenizers have.
+Result<Json> ParseJson(std::string_view text, std::string_view what, size_t max_values = 5'000'000);
+
+// The same for a request's body.
+inline constexpr size_t kMaxValuesInBody = 1'000'000;
+Result<Json> ParseJsonBody(std::string_view body);
 
 // Invalid UTF-8 becomes U+FFFD.
 std::string DumpJson(const Json& value);

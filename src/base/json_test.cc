@@ -30,5 +30,25 @@ TEST(Json, CountsAreWholeAndNotNegative) {
     EXPECT_FALSE(AsCount(value));
 }
 
+TEST(Json, ShortTextsReadAsNlohmannReadsThem) {
+  for (const char* text :
+       {R"({"a": 1, "a": 2, "b": [true, null, "\u00e9\ud83d\ude00\u0000"]})",
+        "[0.1, 1e-320, 2.5E3, -0.0, 1.7976931348623157e308]",
+        "[-1, 0, 18446744073709551615, 18446744073709551616, -9223372036854775809]",
+        "\xEF\xBB\xBF{}"}) {
+    EXPECT_EQ(DumpJson(Must(ParseJson(text, "It"))), Json::parse(text).dump()) << text;
+  }
+  EXPECT_TRUE(Must(ParseJson("7", "It")).is_number_unsigned());
+  for (const char* text : {"[1e999]", R"("\ud83d")", "\"\xFF\"", "[1,]", "{} x", ""}) {
+    EXPECT_TRUE(Fails(ParseJson(text, "It"), Code::kInvalid, "not valid JSON")) << text;
+  }
+}
+
+TEST(Json, ValuesAreCountedBeforeAnyIsBuilt) {
+  const std::string seven = R"({"a": [{}, [ ], "x,\"[,\\"], "b": {"c": 1}})";
+  EXPECT_TRUE(ParseJson(seven, "It", 7));
+  EXPECT_TRUE(Fails(ParseJson(seven, "It", 6), Code::kUnsupported, "has 7 JSON values"));
+}
+
 }  // namespace
 }  // namespace joust

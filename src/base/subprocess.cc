@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,6 +92,9 @@ Result<std::unique_ptr<Subprocess>> Subprocess::Start(const Command& command) {
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) return FileError(failure, "start", command.program);
   KillGroupWhenClosed(input.read, pid);
+  constexpr int kBackgroundNiceness = 10;
+  if (command.is_background)
+    setpriority(PRIO_PGRP, pid, getpriority(PRIO_PROCESS, 0) + kBackgroundNiceness);
   return std::unique_ptr<Subprocess>(
       new Subprocess(pid, std::move(input.write), std::move(output.read)));
 }

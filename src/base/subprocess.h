@@ -21,6 +21,7 @@ struct Command {
   std::map<std::string, std::string> variables;         // Set on top of our own.
   std::function<bool(std::string_view name)> inherits;  // Which of our own it gets; else all.
   Path folder;                                          // Its working folder, if that is not ours.
+  bool is_background = false;  // It gets the processors after our other children.
 };
 
 // A child process, killed and reaped on destruction. Not thread-safe.

@@ -78,7 +78,7 @@ std::string_view TrimEnd(std::string_view text, std::string_view characters) {
 
 std::string AsciiLower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 
@@ -107,7 +107,15 @@ bool IsAlphanumericOr(std::string_view text, std::string_view others) {
   });
 }
 
+bool IsAscii(std::string_view text) {
+  // Without an early exit, the compiler reads many bytes at a time.
+  unsigned char any_bits = 0;
+  for (const char c : text) any_bits |= static_cast<unsigned char>(c);
+  return any_bits < 0x80;
+}
+
 std::u32string DecodeUtf8(std::string_view text) {
+  if (IsAscii(text)) return {text.begin(), text.end()};
   std::u32string decoded;
   while (!text.empty()) {
     int32_t point = 0;
@@ -141,6 +149,7 @@ std::string RepairUtf8(std::string_view text) {
 }
 
 std::string ComposeUtf8(std::string_view text) {
+  if (IsAscii(text)) return std::string(text);
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the library's enum holds flags.
   constexpr auto kNfc = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   uint8_t* composed = nullptr;
@@ -175,6 +184,8 @@ std::string NormalizeTextFile(std::string_view bytes) {
 }
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   std::string printable;
   for (const char32_t point : DecodeUtf8(text)) {
     if (point == U'\n') {

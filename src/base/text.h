@@ -42,6 +42,8 @@ std::string RepairUtf8(std::string_view text);
 // Valid UTF-8 in its composed form, NFC, so that names that look alike are alike.
 std::string ComposeUtf8(std::string_view text);
 
+bool IsAscii(std::string_view text);
+
 // At most `bytes` from the start or the end, without cutting a character.
 std::string_view Head(std::string_view text, size_t bytes);
 std::string_view Tail(std::string_view text, size_t bytes);

@@ -59,12 +59,13 @@ control::JobQueue TrialQueue(control::Store& store, control::Backends& backends,
                              control::Converter& converter, control::Reconciler& reconciler,
                              const control::PipelineOptions& options) {
   return {control::JobKind::kTrial, 1,
-          control::TrialJob{
-              store,
-              {store, *backends.artifacts, converter, options.scratch, options.disk_quota},
-              *backends.deployer,
-              {store, options.capacity, [&reconciler] { reconciler.Wake(); }},
-              options}};
+          control::TrialJob{store,
+                            {store, *backends.artifacts, converter, options.scratch,
+                             options.disk_quota, options.developer_disk_quota},
+                            *backends.deployer,
+                            {store, options.capacity, [&reconciler] { reconciler.Wake(); }},
+                            options},
+          "", true};
 }
 
 Result<> WithLocalTrials(control::ServerConfig config, const front::LocalTrials::Command& command) {

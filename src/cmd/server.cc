@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include "cmd/local_trials.h"
+#include "control/pipeline/repair_job.h"
 #include "control/pipeline/stages.h"
 #include "control/pipeline/worker_converter.h"
 #include "control/server/database.h"
 #include "control/service/teardown.h"
 #include "control/service/webhook_job.h"
+#include "front/api/caller_limits.h"
 #include "front/api/handler.h"
 #include "front/api/metrics_route.h"
 #include "front/api/openapi.h"
-#include "front/api/rate_limit.h"
 #include "front/web/routes.h"
 #include "wire/envelope.h"
 #include "wire/openai.h"
@@ -28,14 +29,18 @@ net::Response ErrorForAudience(const net::ErrorRenderer& page, const Error& erro
   return browsing ? page(error, request) : wire::ErrorResponse(error);
 }
 
-// A text outlasts its retention period by at most a tenth of that, or ten minutes.
+// A text or a battle outlasts its retention period by at most a tenth of that, or ten minutes.
 Seconds IntervalOfCleaning(const control::PrivacyOptions& privacy) {
-  return std::clamp(privacy.text_retention.value_or(Seconds(600)) / 10, Seconds(1), Seconds(600));
+  constexpr Seconds kLongest{600};
+  const Seconds retention = std::min(privacy.text_retention.value_or(kLongest),
+                                     privacy.unvoted_retention.value_or(10 * kLongest));
+  return std::clamp(retention / 10, Seconds(1), kLongest);
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& config) {
+  net::PrepareForManyThreads();
   std::unique_ptr<control::Store> store = JOUST_TRY(control::OpenStore(config));
   std::unique_ptr<control::DataFolderLock> folder_lock =
       JOUST_TRY(control::DataFolderLock::Acquire(config, *store));
@@ -52,10 +57,10 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
                                             std::move(backends), std::move(salt)));
   std::vector<net::Route> routes = front::ModelRoutes(server->services_);
   for (const auto more :
-       {front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes, front::RatingRoutes,
-        front::VoteRoutes, front::VoterRoutes, front::ChampionRoutes, front::ExperimentRoutes,
-        front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes, front::BattleRoutes,
-        front::UserRoutes, front::CharacterRoutes, front::WebhookRoutes}) {
+       {front::HealthRoutes, front::ChatRoutes, front::ArenaRoutes, front::LeaderboardRoutes,
+        front::RatingRoutes, front::VoteRoutes, front::VoterRoutes, front::ChampionRoutes,
+        front::ExperimentRoutes, front::TrialRoutes, front::RewardRoutes, front::OpenAiRoutes,
+        front::BattleRoutes, front::UserRoutes, front::CharacterRoutes, front::WebhookRoutes}) {
     routes.append_range(more(server->services_));
   }
   routes.push_back(JOUST_TRY(front::OpenApiRoute()));
@@ -65,14 +70,13 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
   const front::WebConsole console = front::MakeWebConsole(server->services_);
   const net::ErrorRenderer render = std::bind_front(ErrorForAudience, console.error_page);
   routes.append_range(console.routes);
-  if (config.request_rate) {
-    front::LimitRequestRate(routes, server->services_.keys, *config.request_rate,
-                            config.arena.address_header);
-  }
+  front::LimitCallers(routes, server->services_.keys, config.request_rate,
+                      config.arena.address_header);
   // The console's routes stay closed to other sites, as they go by cookies and addresses.
   const net::CorsPolicy cors{.origins = config.cors_origins, .path_prefixes = {"/v1/", "/api/"}};
   server->http_ = JOUST_TRY(
       net::Server::Start(config.listen, std::move(routes), render, &server->http_meter_, {}, cors));
+  LogIfFailed(server->folder_lock_->Announce(server->url()));
   return server;
 }
 
@@ -86,8 +90,12 @@ Server::Server(const control::ServerConfig& config,
       converter_(control::MakeWorkerConverter(options_.worker_program, options_.timeouts.freeze,
                                               *backends_.artifacts, backends_.remote_runner.get())),
       reconciler_(*store_, *backends_.artifacts, *backends_.deployer, options_.capacity),
+      artifact_checker_(*store_, *backends_.artifacts, *backends_.deployer,
+                        [this] { reconciler_.Wake(); }),
       pipeline_(*store_, MakeStages(), options_.evaluation, options_.private_folders),
       jobs_(store_->jobs(), MakeJobQueues(), [this] { reconciler_.Wake(); }),
+      storage_quota_(config.quotas),
+      health_(*store_, *backends_.deployer, artifact_checker_, breaker_, config.data),
       responder_(*store_, *backends_.deployer, reconciler_, options_.capacity, options_.timeouts,
                  config.generation_queue),
       audit_(*store_, config.arena),
@@ -96,22 +104,23 @@ Server::Server(const control::ServerConfig& config,
       services_{
           .keys = control::Keys(*store_),
           .submissions = {*store_, options_.evaluation, [this] { Wake(); },
-                          options_.convert.runtimes},
+                          options_.convert.runtimes, config.quotas.records},
           .experiments = {*store_, *backends_.artifacts, options_.capacity, config.experiment_slots,
                           [this] { Wake(); }},
           .trials = {*store_, options_.evaluation, config.arena.screening, [this] { Wake(); },
-                     options_.convert.runtimes},
+                     options_.convert.runtimes, &storage_quota_, config.quotas.records},
           .trial_votes = {*store_, config.arena.screening},
           .rewards = {*store_, options_.convert.default_rewards},
-          .chats = {*store_, responder_, config.privacy.stores_texts},
+          .chats = {*store_, responder_, storage_quota_, config.privacy.stores_texts},
           .leaderboard = leaderboard_,
-          .arena = {*store_, *backends_.deployer, responder_, leaderboard_, options_.evaluation,
-                    config.arena, config.privacy.stores_texts},
+          .arena = {*store_, *backends_.deployer, responder_, leaderboard_, breaker_,
+                    storage_quota_, options_.evaluation, config.arena, config.privacy.stores_texts},
           .votes = control::Votes(*store_),
           .voter_rules = {*store_, audit_, leaderboard_, config.arena},
           .champion = {*store_, leaderboard_, audit_, options_.evaluation, config.records},
           .retirements = {*store_, audit_, options_.evaluation, config.arena, [this] { Wake(); }},
           .monitor = {*store_, *backends_.deployer, options_.capacity, responder_},
+          .health = health_,
           .battles = {*store_, config.privacy.owners_read},
           .diagnosis = {*store_, leaderboard_},
           .users = {*store_, audit_, compactor_},
@@ -136,14 +145,19 @@ Server::Server(const control::ServerConfig& config,
       // The wait lets most battles get their vote first, so that they are indexed once.
       indexer_(Seconds(30),
                [this](const std::stop_token& stop) { LogIfFailed(services_.battles.Index(stop)); }),
-      cleaner_(IntervalOfCleaning(config.privacy), std::bind_front(&Server::Clean, this)) {}
+      cleaner_(IntervalOfCleaning(config.privacy), std::bind_front(&Server::Clean, this)),
+      health_checker_(Seconds(0.5), [this](const std::stop_token&) { health_.Check(); }) {}
+
+control::ArtifactBuilder::Tools Server::MakeTools() {
+  return {*store_,          *backends_.artifacts, *converter_,
+          options_.scratch, options_.disk_quota,  options_.developer_disk_quota};
+}
 
 control::Stages Server::MakeStages() {
   using enum control::Stage;
   control::Store& store = *store_;
   control::Deployer& deployer = *backends_.deployer;
-  const control::ArtifactBuilder::Tools tools{store, *backends_.artifacts, *converter_,
-                                              options_.scratch, options_.disk_quota};
+  const control::ArtifactBuilder::Tools tools = MakeTools();
   const control::Reservations reservations{store, options_.capacity,
                                            [this] { reconciler_.Wake(); }};
   const control::Timeouts& timeouts = options_.timeouts;
@@ -162,8 +176,15 @@ control::Stages Server::MakeStages() {
 
 std::vector<control::JobQueue> Server::MakeJobQueues() {
   return {
-      {control::JobKind::kDeployment, options_.slots,
-       std::bind_front(&control::Pipeline::Deploy, &pipeline_)},
+      {.kind = control::JobKind::kDeployment,
+       .slots = options_.slots,
+       .handler = std::bind_front(&control::Pipeline::Deploy, &pipeline_),
+       .has_spare_slot = true},
+      {control::JobKind::kRepair, 1,
+       [this, repair = control::RepairJob{MakeTools(), options_.private_folders}](
+           const control::Job& job, const std::stop_token& stop) {
+         return repair(job, stop).transform([this] { artifact_checker_.Wake(); });
+       }},
       {control::JobKind::kEvaluation, options_.evaluation.slots,
        std::bind_front(&control::Pipeline::Evaluate, &pipeline_)},
       TrialQueue(*store_, backends_, *converter_, reconciler_, options_),
@@ -187,9 +208,7 @@ void Server::Audit(const std::stop_token& stop) {
 }
 
 void Server::Clean(const std::stop_token& stop) {
-  if (const std::optional<Seconds> retention = services_.privacy.text_retention) {
-    LogIfFailed(control::RemoveExpiredTexts(*store_, *retention, stop));
-  }
+  LogIfFailed(control::RemoveWhatHasExpired(*store_, services_.privacy, stop));
   LogIfFailed(compactor_.CompactIfDue());
 }
 

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "control/jobs/runner.h"
+#include "control/pipeline/artifact_builder.h"
+#include "control/pipeline/artifact_checker.h"
 #include "control/pipeline/converter.h"
 #include "control/pipeline/pipeline.h"
 #include "control/server/backends.h"
@@ -26,6 +28,7 @@ class Server {
   Server(const control::ServerConfig& config, std::unique_ptr<control::DataFolderLock> folder_lock,
          std::unique_ptr<control::Store> store, control::Backends backends, std::string salt);
 
+  control::ArtifactBuilder::Tools MakeTools();
   control::Stages MakeStages();
   std::vector<control::JobQueue> MakeJobQueues();
   void Wake();
@@ -41,8 +44,12 @@ class Server {
   control::Backends backends_;
   std::unique_ptr<control::Converter> converter_;
   control::Reconciler reconciler_;
+  control::ArtifactChecker artifact_checker_;
   control::Pipeline pipeline_;
   control::JobRunner jobs_;
+  control::StorageQuota storage_quota_;
+  control::CircuitBreaker breaker_;
+  control::Health health_;
   control::Responder responder_;
   control::VoteAudit audit_;
   control::Leaderboard leaderboard_;
@@ -53,7 +60,8 @@ class Server {
   Periodic auditor_;      // It screens the voters, and then crowns and retires.
   Periodic maintenance_;  // It does what falls due with time.
   Periodic indexer_;      // It keeps the index of battles fresh.
-  Periodic cleaner_;      // It removes expired texts, and the last bytes of what has been removed.
+  Periodic cleaner_;  // It removes what has expired, and the last bytes of what has been removed.
+  Periodic health_checker_;
   net::HttpMeter http_meter_;
   std::unique_ptr<net::Server> http_;
 };

@@ -9,12 +9,20 @@
 #include "base/env.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "net/session_pool.h"
+#include "net/idle_pool.h"
+#include "net/loopback_client.h"
 
 namespace joust::net {
 namespace {
 
 constexpr size_t kMaxBody = size_t{256} << 20;
+
+struct EndSession {
+  void operator()(CURLM* multi) const { curl_multi_cleanup(multi); }
+};
+
+// libcurl keeps a connection open in the multi handle that made it.
+using Session = std::unique_ptr<CURLM, EndSession>;
 
 struct Transfer {
   const Call* call;
@@ -76,9 +84,10 @@ CURLcode Perform(const Session& multi, CURL* curl, const Cancelled& cancelled) {
 
 CURLcode Perform(CURL* curl, const Call& call) {
   if (!call.reuses_connection) return Perform(Session(curl_multi_init()), curl, call.cancelled);
-  static SessionPool pool;
+  static IdlePool<Session> pool;
   const std::string origin = call.url.substr(0, call.url.find('/', call.url.find("//") + 2));
-  Session session = pool.Take(origin);
+  Session session = pool.Take(origin).value_or(nullptr);
+  if (!session) session.reset(curl_multi_init());
   const CURLcode outcome = Perform(session, curl, call.cancelled);
   if (outcome == CURLE_OK) pool.Keep(origin, std::move(session));
   return outcome;
@@ -130,6 +139,7 @@ void Sign(CURL* curl, const S3Signer& signer) {
 }  // namespace
 
 Result<Response> Send(const Call& call) {
+  if (call.reuses_connection && call.json && IsOnLoopback(call.url)) return PostOnLoopback(call);
   const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   CURL* curl = handle.get();
   Transfer transfer{.call = &call, .curl = curl};

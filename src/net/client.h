@@ -45,7 +45,7 @@ struct Call {
   Tls tls;
   std::optional<S3Signer> signer;
   // It may use the connection of an earlier such call. If that turns out to be dead the request is
-  // sent again, so it must be safe to repeat.
+  // sent again, so it must be safe to repeat. It is for workers: see also PostOnLoopback().
   bool reuses_connection = false;
 };
 

@@ -1,15 +1,18 @@
 #include "net/event_loop.h"
 
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
-#include <span>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <list>
+#include <map>
+#include <thread>
+
+#include "base/log.h"
+#include "net/connection.h"
 
 namespace joust::net {
 namespace {
@@ -26,266 +29,150 @@ size_t ConnectionsWithinFileLimit(size_t wanted) {
   return std::min<size_t>(wanted, files.rlim_cur / 2);
 }
 
-std::string NumericHost(const sockaddr* address, socklen_t size) {
-  std::array<char, NI_MAXHOST> callbacks{};
-  getnameinfo(address, size, callbacks.data(), callbacks.size(), nullptr, 0, NI_NUMERICHOST);
-  return callbacks.data();
+// A name may stand for several addresses, and the first that is ours serves. It throws.
+Tcp::acceptor ListenOn(asio::io_context& io, const Address& address) {
+  const auto found =
+      Tcp::resolver(io).resolve(address.host, std::to_string(address.port), Tcp::resolver::passive);
+  for (auto entry = found.begin();;) {
+    try {
+      return {io, entry->endpoint()};
+    } catch (const boost::system::system_error& error) {
+      if (error.code() == asio::error::address_in_use || ++entry == found.end()) throw;
+    }
+  }
 }
+
+class AsioEventLoop final : public EventLoop {
+ public:
+  AsioEventLoop(const Address& address, const Limits& limits, Callbacks callbacks)
+      : acceptor_(ListenOn(io_, address)),
+        port_(acceptor_.local_endpoint().port()),
+        shared_{.limits = limits,
+                .callbacks = std::move(callbacks),
+                .evict_for_memory = [this] { EvictForMemory(); },
+                .pool = ThreadPool(limits.threads)} {
+    acceptor_.non_blocking(true);
+    asio::co_spawn(io_, Accept(), asio::detached);
+    asio::co_spawn(io_, Sweep(), asio::detached);
+    thread_ = std::jthread([this] { io_.run(); });
+  }
+
+  AsioEventLoop(const AsioEventLoop&) = delete;
+
+  ~AsioEventLoop() override {
+    asio::post(io_, [this] {
+      shared_.stopping = true;
+      acceptor_.close();
+      sweep_timer_.cancel();
+    });
+  }
+
+  uint16_t port() const override { return port_; }
+
+ private:
+  // If there is no room, newcomers wait in the backlog.
+  asio::awaitable<void> Accept() {
+    asio::steady_timer pause(io_);
+    while (!shared_.stopping) {
+      co_await acceptor_.async_wait(Tcp::acceptor::wait_read, asio::as_tuple);
+      if (shared_.stopping || (connections_.size() < shared_.limits.connections && AcceptOne()))
+        continue;
+      pause.expires_after(EvictForRoom() ? std::chrono::milliseconds(0) : kSweepInterval);
+      co_await pause.async_wait(asio::as_tuple);
+    }
+  }
+
+  // False if the process or the system is out of descriptors or memory.
+  bool AcceptOne() {
+    ErrorCode error;
+    Tcp::endpoint peer;
+    Tcp::socket socket = acceptor_.accept(peer, error);
+    if (error) return error == asio::error::would_block || error == asio::error::connection_aborted;
+    connections_.emplace_front(std::move(socket), peer.address().to_string(), shared_);
+    asio::co_spawn(io_, Serve(connections_.begin()), asio::detached);
+    return true;
+  }
+
+  asio::awaitable<void> Serve(std::list<Connection>::iterator connection) {
+    ++peers_[connection->peer()];
+    shared_.callbacks.opened();
+    try {
+      co_await connection->Serve();
+    } catch (const std::exception& error) {
+      Log(Level::kError, fmt::format("A connection failed: {}", error.what()));
+    }
+    shared_.callbacks.closed(connection->close_reason());
+    if (--peers_[connection->peer()] == 0) peers_.erase(connection->peer());
+    connections_.erase(connection);
+  }
+
+  asio::awaitable<void> Sweep() {
+    while (!shared_.stopping || !connections_.empty()) {
+      sweep_timer_.expires_after(shared_.stopping ? kSweepInterval / 20 : kSweepInterval);
+      co_await sweep_timer_.async_wait(asio::as_tuple);
+      for (Connection& connection : connections_) connection.CloseIfLate();
+    }
+  }
+
+  // Of the waiting connections with any claim: the largest, of the address with the most
+  // connections.
+  Connection* Heaviest(double (*claim)(const Connection&)) {
+    Connection* heaviest = nullptr;
+    std::pair<size_t, double> most;
+    for (Connection& connection : connections_) {
+      if (!connection.waits_for_client()) continue;
+      const std::pair greed(peers_[connection.peer()], claim(connection));
+      if (greed.second <= 0 || greed <= most) continue;
+      heaviest = &connection;
+      most = greed;
+    }
+    return heaviest;
+  }
+
+  bool EvictForRoom() {
+    // In a burst, newcomers would otherwise evict each other before any had sent its request.
+    constexpr Seconds kGrace{0.25};
+    Connection* idlest =
+        Heaviest([](const Connection& each) { return each.transfer_time().count(); });
+    if (idlest == nullptr || idlest->age() < kGrace) return false;
+    idlest->Close(CloseReason::kEvicted);
+    return true;
+  }
+
+  void EvictForMemory() {
+    while (shared_.buffered_bytes > shared_.limits.buffered_bytes) {
+      Connection* largest =
+          Heaviest([](const Connection& each) { return static_cast<double>(each.buffered()); });
+      if (largest == nullptr) return;
+      largest->Close(CloseReason::kEvicted);
+    }
+  }
+
+  asio::io_context io_{1};
+  Tcp::acceptor acceptor_;
+  uint16_t port_;
+  asio::steady_timer sweep_timer_{io_};
+  Connection::Shared shared_;
+  std::list<Connection> connections_;
+  std::map<std::string, size_t> peers_;  // How many connections each address has.
+  std::jthread thread_;
+};
 
 }  // namespace
 
-Result<std::unique_ptr<EventLoop>> EventLoop::Open(Descriptor listener, Limits limits,
+Result<std::unique_ptr<EventLoop>> EventLoop::Open(const Address& address, Limits limits,
                                                    Callbacks callbacks) {
   limits.connections = ConnectionsWithinFileLimit(limits.connections);
-  std::unique_ptr<EventLoop> loop(new EventLoop(std::move(listener), limits, std::move(callbacks)));
-  if (!loop->epoll_ || !loop->wakeup_) {
-    return Fail(Code::kUnavailable, "Too many files are open to serve. Raise `ulimit -n`.");
-  }
-  loop->thread_ = std::jthread(std::bind_front(&EventLoop::Run, loop.get()));
-  return loop;
-}
-
-EventLoop::EventLoop(Descriptor listener, Limits limits, Callbacks callbacks)
-    : limits_(limits),
-      callbacks_(std::move(callbacks)),
-      listener_(std::move(listener)),
-      epoll_(epoll_create1(EPOLL_CLOEXEC)),
-      wakeup_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      pool_(limits.threads) {
-  fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
-}
-
-EventLoop::~EventLoop() {
-  thread_.request_stop();
-  eventfd_write(wakeup_.get(), 1);
-}
-
-void EventLoop::Run(const std::stop_token& stop) {
-  Watch(listener_.get(), kListenerId, EPOLLIN);
-  Watch(wakeup_.get(), kWakeupId, EPOLLIN);
-  std::array<epoll_event, 256> events{};
-  Stopwatch since_sweep;
-  while (!stop.stop_requested()) {
-    const int count =
-        epoll_wait(epoll_.get(), events.data(), events.size(), kSweepInterval.count());
-    for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-      const uint64_t id = event.data.u64;
-      if (id == kListenerId) Accept();
-      if (id == kWakeupId) CollectAnswered();
-      // An earlier event may have had it evicted.
-      if (const auto found = clients_.find(id); found != clients_.end()) Advance(found->second);
-      EvictForMemory();
+  try {
+    return std::make_unique<AsioEventLoop>(address, limits, std::move(callbacks));
+  } catch (const boost::system::system_error& error) {
+    if (error.code() == asio::error::no_descriptors) {
+      return Fail(Code::kUnavailable, "Too many files are open to serve. Raise `ulimit -n`.");
     }
-    if (since_sweep.Elapsed() < kSweepInterval) continue;
-    since_sweep = {};
-    CloseTimedOut();
-  }
-  listener_ = Descriptor();
-}
-
-// If there is no room, newcomers wait in the backlog until the next sweep.
-void EventLoop::Accept() {
-  constexpr int kAtOnce = 64;
-  if (clients_.size() >= limits_.connections && !EvictForRoom()) return;
-  for (int i = 0; i < kAtOnce && clients_.size() < limits_.connections; ++i) {
-    if (AcceptOne()) continue;
-    if (errno == EAGAIN || errno == ECONNABORTED) break;
-    if (!EvictForRoom()) return;  // The process or the system is out of descriptors or memory.
-    break;
-  }
-  Watch(listener_.get(), kListenerId, EPOLLIN);
-}
-
-bool EventLoop::AcceptOne() {
-  sockaddr_storage storage{};
-  auto* address = reinterpret_cast<sockaddr*>(&storage);  // NOLINT(*-reinterpret-cast)
-  socklen_t size = sizeof(storage);
-  Descriptor socket(accept4(listener_.get(), address, &size, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  if (!socket) return false;
-  const int on = 1;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-  const auto peer = peers_.try_emplace(NumericHost(address, size)).first;
-  ++peer->second;
-  const uint64_t id = ++last_id_;
-  ClientState client{id, {std::move(socket), peer->first}, Framer(callbacks_.max_body_bytes), peer};
-  callbacks_.opened();
-  Read(clients_.emplace(id, std::move(client)).first->second);
-  return true;
-}
-
-void EventLoop::CollectAnswered() {
-  eventfd_t rings = 0;
-  eventfd_read(wakeup_.get(), &rings);
-  Watch(wakeup_.get(), kWakeupId, EPOLLIN);
-  std::vector<ClientState*> answered;
-  {
-    const std::scoped_lock lock(mutex_);
-    answered.swap(answered_);
-  }
-  in_pool_ -= answered.size();
-  for (ClientState* client : answered) {
-    Enter(*client, Phase::kWriting);
-    Write(*client);
-  }
-}
-
-void EventLoop::CloseTimedOut() {
-  for (auto next = clients_.begin(); next != clients_.end();) {
-    ClientState& client = (next++)->second;
-    if (client.phase == Phase::kAnswering) continue;
-    const Connection& connection = client.connection;
-    if (client.phase == Phase::kIdle) {
-      if (connection.transfer_time() > limits_.idle) Close(client, CloseReason::kIdle);
-    } else if (connection.Lags(limits_.stall_timeout)) {
-      if (client.phase == Phase::kReading) {
-        client.connection.Send(callbacks_.refuse(
-            {408, "The request came too slowly. Send it again."}, connection.received()));
-      }
-      Close(client, CloseReason::kSlow);
-    }
-  }
-  Watch(listener_.get(), kListenerId, EPOLLIN);
-}
-
-void EventLoop::Advance(ClientState& client) {
-  if (client.phase == Phase::kWriting) {
-    Write(client);
-    return;
-  }
-  if (client.phase != Phase::kLingering) {
-    Read(client);
-    return;
-  }
-  Connection& connection = client.connection;
-  if (!connection.Receive()) {
-    Close(client, CloseReason::kDone);
-    return;
-  }
-  connection.Take(connection.received().size());
-  Await(client, EPOLLIN);
-}
-
-void EventLoop::Read(ClientState& client) {
-  Connection& connection = client.connection;
-  // Requests that came along with the last one are answered before any more is read.
-  auto size = client.framer.Scan(connection.received());
-  if (size && !*size) {
-    if (!connection.Receive()) {
-      Close(client, CloseReason::kDone);
-      return;
-    }
-    size = client.framer.Scan(connection.received());
-  }
-  if (!size) {
-    Refuse(client, size.error());
-    return;
-  }
-  if (const std::optional<size_t> whole = *size) {
-    Dispatch(client, *whole);
-    return;
-  }
-  if (client.phase == Phase::kIdle && !connection.received().empty())
-    Enter(client, Phase::kReading);
-  if (client.framer.TakeExpectation()) connection.Send("HTTP/1.1 100 Continue\r\n\r\n");
-  Await(client, EPOLLIN);
-}
-
-void EventLoop::Write(ClientState& client) {
-  if (!client.connection.Flush()) {
-    Close(client, CloseReason::kDone);
-    return;
-  }
-  if (client.connection.unsent() > 0) {
-    Await(client, EPOLLOUT);
-    return;
-  }
-  if (!client.stays) client.connection.EndSending();
-  Enter(client, client.stays ? Phase::kIdle : Phase::kLingering);
-  // The socket can take bytes, so with a request in hand that event comes at once.
-  Await(client, client.connection.received().empty() ? EPOLLIN : EPOLLIN | EPOLLOUT);
-}
-
-void EventLoop::Dispatch(ClientState& client, size_t bytes) {
-  if (in_pool_ >= limits_.threads + limits_.backlog) {
-    Refuse(client, {503, "The server is handling too many requests. Try again in a moment."});
-    return;
-  }
-  ++in_pool_;
-  client.phase = Phase::kAnswering;
-  client.framer = Framer(callbacks_.max_body_bytes);
-  Count(client, 0);
-  pool_.Run([this, &client, request = client.connection.Take(bytes)] {
-    client.stays = callbacks_.answer(client.connection, request);
-    const std::scoped_lock lock(mutex_);
-    answered_.push_back(&client);
-    eventfd_write(wakeup_.get(), 1);
-  });
-}
-
-void EventLoop::Refuse(ClientState& client, const Refusal& refusal) {
-  client.stays = false;
-  const std::string received = client.connection.Take(client.connection.received().size());
-  Enter(client, Phase::kWriting);
-  client.connection.Send(callbacks_.refuse(refusal, received));
-  Write(client);
-}
-
-void EventLoop::Await(ClientState& client, uint32_t events) {
-  Count(client, client.connection.buffered());
-  Watch(client.connection.socket(), client.id, events);
-}
-
-void EventLoop::Close(ClientState& client, CloseReason reason) {
-  Count(client, 0);
-  if (--client.peer->second == 0) peers_.erase(client.peer);
-  clients_.erase(clients_.find(client.id));
-  callbacks_.closed(reason);
-}
-
-void EventLoop::Enter(ClientState& client, Phase phase) {
-  client.phase = phase;
-  client.connection.BeginTransfer();
-}
-
-void EventLoop::Count(ClientState& client, size_t bytes) {
-  buffered_ += bytes - std::exchange(client.counted, bytes);
-}
-
-void EventLoop::Watch(int descriptor, uint64_t id, uint32_t events) {
-  epoll_event event{.events = events | EPOLLONESHOT, .data = {.u64 = id}};
-  if (epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, descriptor, &event) == 0) return;
-  epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event);
-}
-
-// Of the waiting connections with any claim: the largest, of the address with the most connections.
-EventLoop::ClientState* EventLoop::HeaviestClient(double (*claim)(const ClientState&)) {
-  ClientState* heaviest = nullptr;
-  std::pair<size_t, double> most;
-  for (auto& [id, client] : clients_) {
-    if (client.phase == Phase::kAnswering) continue;
-    const std::pair greed(client.peer->second, claim(client));
-    if (greed.second <= 0 || greed <= most) continue;
-    heaviest = &client;
-    most = greed;
-  }
-  return heaviest;
-}
-
-bool EventLoop::EvictForRoom() {
-  // In a burst, newcomers would otherwise evict each other before any had sent its request.
-  constexpr Seconds kGrace{0.25};
-  ClientState* idlest = HeaviestClient(
-      [](const ClientState& client) { return client.connection.transfer_time().count(); });
-  if (idlest == nullptr || idlest->age.Elapsed() < kGrace) return false;
-  Close(*idlest, CloseReason::kEvicted);
-  return true;
-}
-
-void EventLoop::EvictForMemory() {
-  while (buffered_ > limits_.buffered_bytes) {
-    Close(*HeaviestClient(
-              [](const ClientState& client) { return static_cast<double>(client.counted); }),
-          CloseReason::kEvicted);
+    return Fail(Code::kUnavailable,
+                "Cannot listen on {}:{}: it is in use, or not this machine's. Choose another "
+                "address with --listen.",
+                address.host, address.port);
   }
 }
 

@@ -229,5 +229,79 @@ TEST(EventLoop, TheProxysOwnHeaderNamesTheOrigin) {
   }
 }
 
+std::string AnswerTo(const Server& server, const std::string& request) {
+  Wire wire(server);
+  wire.Say(request);
+  return wire.Hear();
+}
+
+TEST(EventLoop, ReadsARequestHoweverItsBytesAreSplit) {
+  const auto server = ServeWithin({});
+  Wire wire(*server);
+  for (const char byte :
+       std::string_view("POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+                        "A;name=value\r\n0\r\n\r\n12345\r\n1\r\nx\r\n0\r\nTrailer: t\r\n\r\n")) {
+    wire.Say({&byte, 1});
+    wire.HasNews(1);
+  }
+  EXPECT_THAT(wire.Hear(">"), testing::EndsWith("<0\r\n\r\n12345x>"));
+}
+
+TEST(EventLoop, RefusesWhatCouldBeFramedInTwoWays) {
+  const auto server = ServeWithin({});
+  for (const std::string rest : {
+           "Content-Length: 1\r\nContent-Length: 2\r\n\r\n",
+           "Content-Length: -1\r\n\r\n",
+           "Content-Length : 1\r\n\r\n",
+           "Content-Length: 1\n\r\n\r\n",
+           "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+           "Transfer-Encoding: gzip, chunked\r\n\r\n",
+           "Transfer-Encoding: chunked\r\n\r\n0x1\r\n",
+           "Transfer-Encoding: chunked\r\n\r\n1\r\nxy\r\n\r\n",
+       }) {
+    EXPECT_THAT(AnswerTo(*server, "POST /echo HTTP/1.1\r\n" + rest), StartsWith("HTTP/1.1 400"))
+        << rest;
+  }
+  EXPECT_THAT(AnswerTo(*server, "HELO there\r\n\r\n"), StartsWith("HTTP/1.1 400"));
+}
+
+TEST(EventLoop, RefusesWhatIsTooLargeBeforeItHasCome) {
+  const auto server = ServeWithin({});
+  const std::string chunked = "POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n";
+  for (const auto& [request, status] :
+       {std::pair(chunked + "800000\r\n", "413"),
+        std::pair(chunked + "1;" + std::string(70'000, 'x'), "400"),
+        std::pair("GET /" + std::string(70'000, 'x'), "400"),
+        std::pair("GET /" + std::string(9000, 'x') + " HTTP/1.1\r\n\r\n", "414")}) {
+    EXPECT_THAT(AnswerTo(*server, request), StartsWith(std::string("HTTP/1.1 ") + status));
+  }
+}
+
+TEST(EventLoop, LargeBodiesLeaveRoomForSmallOnes) {
+  const auto server = ServeWithin({.handled_bytes = 100'000});
+  EXPECT_EQ(Must(Send({.url = server->url() + "/echo", .json = std::string(100'001, 'x')})).status,
+            503);
+  EXPECT_EQ(EchoOf(*server, std::string(100'000, 'x')).size(), 100'002);
+}
+
+TEST(EventLoop, AHeadersValueCannotStartAnotherHeader) {
+  const auto server =
+      ServeWithin({}, {{"GET", "/go", [](const Request&) {
+                          return Response{.headers = {{"location", "/\r\nset-cookie: a=b"}}};
+                        }}});
+  EXPECT_THAT(AnswerTo(*server, "GET /go HTTP/1.0\r\n\r\n"),
+              testing::AllOf(StartsWith("HTTP/1.1 200"), testing::Not(HasSubstr("cookie"))));
+}
+
+TEST(EventLoop, AClientOfTheOlderProtocolGetsAStreamWithoutChunks) {
+  const auto twice = [](const Request&) {
+    return Response{.stream = [left = 2] mutable {
+      return left-- > 0 ? std::optional<std::string>("ab") : std::nullopt;
+    }};
+  };
+  const auto server = ServeWithin({}, {{"GET", "/twice", twice}});
+  EXPECT_THAT(AnswerTo(*server, "GET /twice HTTP/1.0\r\n\r\n"), testing::EndsWith("\r\n\r\nabab"));
+}
+
 }  // namespace
 }  // namespace joust::net

@@ -12,14 +12,7 @@ namespace {
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
-std::string Unescaped(std::string_view field) {
-  const std::string spaced = ReplaceAll(field, "+", " ");
-  int size = 0;
-  const CurlText text(
-      curl_easy_unescape(nullptr, spaced.c_str(), static_cast<int>(spaced.size()), &size),
-      curl_free);
-  return text ? std::string(text.get(), size) : "";
-}
+std::string Unescaped(std::string_view field) { return UnescapeUrl(ReplaceAll(field, "+", " ")); }
 
 std::string Escaped(const std::string& field) {
   const CurlText text(curl_easy_escape(nullptr, field.c_str(), static_cast<int>(field.size())),
@@ -33,6 +26,15 @@ std::pair<std::string_view, std::string_view> NameAndValue(std::string_view pair
 }
 
 }  // namespace
+
+std::string UnescapeUrl(std::string_view text) {
+  if (!text.contains('%')) return std::string(text);
+  int size = 0;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size follows.
+  const CurlText plain(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  return plain ? std::string(plain.get(), size) : "";
+}
 
 Form ParseForm(std::string_view body) {
   Form form;

@@ -19,4 +19,7 @@ std::string EncodeForm(const Form& form);
 std::string FieldOf(const Form& form, const std::string& name);
 std::string_view CookieOf(const Headers& headers, std::string_view name);
 
+// Decodes the percent signs of a path.
+std::string UnescapeUrl(std::string_view text);
+
 }  // namespace joust::net

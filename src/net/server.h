@@ -23,6 +23,7 @@ struct Request {
   std::string body;
   // The client has hung up, or the server is stopping. A copy is good until the response has ended.
   Cancelled cancelled;
+  std::string method;
 
   std::string_view Bearer() const;
   // The peer, or the address that a proxy gives in this header. Of those in it, only the last is

@@ -106,5 +106,33 @@ TEST(HttpClient, ATokenFollowsARedirectOnlyWithinItsOrigin) {
   EXPECT_EQ(Must(Send({.url = origin->url() + "/far", .bearer = "secret"})).body, "||0");
 }
 
+TEST(HttpClient, OnLoopbackItStreamsTimesOutAndReportsARefusal) {
+  const auto slow = [](const Request& request) {
+    while (!request.cancelled()) SleepFor(Seconds(0.01));
+    return Response();
+  };
+  const auto stream = [](const Request&) {
+    return Response{.stream = [left = 3] mutable {
+      return left-- > 0 ? std::optional(std::string(50'000, 'x')) : std::nullopt;
+    }};
+  };
+  const auto server = Serve({{"POST", "/slow", slow}, {"POST", "/stream", stream}});
+  size_t streamed = 0;
+  Call call{.url = server->url() + "/stream", .json = "{}", .reuses_connection = true};
+  call.sink = [&](int, std::string_view bytes) {
+    streamed += bytes.size();
+    return Result<>();
+  };
+  EXPECT_EQ(Must(Send(call)).body, "");
+  call.json = std::string(Server::kMaxBodyBytes + 1, ' ');
+  EXPECT_THAT(Must(Send(call)).body, testing::HasSubstr("Send less"));
+  EXPECT_EQ(streamed, 150'000);
+  EXPECT_TRUE(Fails(Send({.url = server->url() + "/slow",
+                          .json = "{}",
+                          .timeout = Seconds(0.1),
+                          .reuses_connection = true}),
+                    Code::kTimeout));
+}
+
 }  // namespace
 }  // namespace joust::net

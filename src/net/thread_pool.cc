@@ -1,5 +1,8 @@
 #include "net/thread_pool.h"
 
+#include <pthread.h>
+#include <sys/prctl.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 
@@ -12,7 +15,7 @@ ThreadPool::~ThreadPool() {
   emptied_.wait(lock, [this] { return threads_.empty(); });
 }
 
-void ThreadPool::Run(std::function<void()> task) {
+void ThreadPool::Run(std::move_only_function<void()> task) {
   Threads retired;  // They are joined once the lock is released.
   std::unique_lock lock(mutex_);
   retired.swap(ended_);
@@ -45,7 +48,7 @@ void ThreadPool::Work(Threads::iterator self) {
   std::unique_lock lock(mutex_);
   while (!tasks_.empty() || WaitForTask(idle, lock)) {
     if (tasks_.empty()) continue;  // A thread that came free has taken it.
-    std::function<void()> task = std::move(tasks_.front());
+    std::move_only_function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
     std::exchange(task, nullptr)();
@@ -64,6 +67,21 @@ bool ThreadPool::WaitForTask(const std::shared_ptr<IdleThread>& idle,
   idle->wake.wait_for(lock, kLongestIdle, [&] { return idle->woken || ending_; });
   if (!idle->woken) std::erase(idle_, idle);
   return idle->woken;
+}
+
+void PrepareForManyThreads() {
+  // A stack counts in full against `ulimit -d`, and the usual size is 8 MiB.
+  constexpr size_t kStackBytes = size_t{1} << 20;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  // Newer kernels size a process's table of waiting threads by its processors, so on a small
+  // machine each wake-up would search a long list. Older ones refuse the call, and do not need it.
+  constexpr int kFutexHash = 78;
+  constexpr unsigned long kSetSlots = 1;
+  prctl(kFutexHash, kSetSlots, 2048UL, 0UL, 0UL);
 }
 
 }  // namespace joust::net

@@ -11,8 +11,8 @@
 
 namespace joust::net {
 
-// Threads for tasks that block. No task waits behind another while a thread may still be added,
-// which cpp-httplib's pool does not promise for a burst. A task goes to the thread that went idle
+// Threads for tasks that block. No task waits behind another while a thread may still be added.
+// A task goes to the thread that went idle
 // last, so those of a past burst stay idle, and end. Thread-safe.
 class ThreadPool {
  public:
@@ -21,7 +21,7 @@ class ThreadPool {
   ~ThreadPool();  // Finishes all tasks.
 
   // Returns at once. With every thread busy the task waits its turn. It must not throw.
-  void Run(std::function<void()> task);
+  void Run(std::move_only_function<void()> task);
 
  private:
   using Threads = std::list<std::jthread>;
@@ -38,11 +38,14 @@ class ThreadPool {
   size_t max_threads_;
   std::mutex mutex_;
   std::condition_variable emptied_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<std::move_only_function<void()>> tasks_;
   std::vector<std::shared_ptr<IdleThread>> idle_;  // The latest last.
   bool ending_ = false;
   Threads threads_;
   Threads ended_;  // To be joined.
 };
+
+// Readies the process for a thousand threads. It applies to those that are started later.
+void PrepareForManyThreads();
 
 }  // namespace joust::net

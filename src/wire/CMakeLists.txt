@@ -1,4 +1,4 @@
-joust_library(wire
+joust_library(wire FAST
   SOURCES adapters.cc api_client.cc card_macros.cc character.cc character_file.cc chat.cc
           chat_completion.cc chat_records.cc comparison.cc completion.cc envelope.cc events.cc
           fields.cc infer.cc machine.cc messages.cc moderation.cc openai.cc png_text.cc predict.cc

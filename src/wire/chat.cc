@@ -11,6 +11,8 @@ namespace {
 
 // A name is repeated in every turn, so a long one would multiply the prompt.
 constexpr size_t kMaxSpeakerNameBytes = 256;
+// An id is stored whole. This has room for a signed token.
+constexpr size_t kMaxIdBytes = 4096;
 
 model::Message ReadHistoryMessage(Fields turn) {
   model::Message message;
@@ -103,7 +105,7 @@ void ReadId(Fields& fields, std::string_view key, std::string& id) {
   if (const Json& value = fields.Take(key); value.is_number_integer()) {
     id = DumpJson(value);
   } else {
-    fields.Read(key, id);
+    fields.ReadField({.key = key, .max = kMaxIdBytes, .is_amount = true}, id);
   }
 }
 

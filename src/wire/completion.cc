@@ -63,6 +63,8 @@ Json BodyOf(const CompletionRequest& request) {
     std::visit([&](const auto& prompt) { body["prompt"].push_back(prompt); }, input);
   }
   if (!request.adapter.empty()) body["adapter"] = request.adapter;
+  if (request.caller != model::Caller())
+    body["joust_caller"] = ToJson<model::Caller>(request.caller);
   request.sampling.VisitFields(JsonWriter{body});
   return body;
 }
@@ -88,6 +90,7 @@ Result<CompletionRequest> ParseCompletionRequest(const Json& body) {
   fields.Read("ignore_eos", request.ignore_eos);
   fields.Read("cache_prompt", request.cache_prompt);
   if (fields.Peek("adapter").is_string()) fields.Read("adapter", request.adapter);
+  fields.ReadField({"joust_caller"}, request.caller);
   request.streaming = ReadStreaming(fields);
   if (request.streaming.wanted && request.best_of > request.n) {
     fields.Expected("best_of", "the same as n in a stream");

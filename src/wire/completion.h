@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/caller.h"
 #include "model/generation.h"
 #include "wire/openai.h"
 #include "wire/predict.h"
@@ -30,6 +31,7 @@ struct CompletionRequest {
   std::optional<size_t> logprobs;  // Asks for each token's, and for so many of the likeliest.
   std::string model;               // A worker answers to any.
   std::string adapter;             // One that the worker has loaded. A server sets its own.
+  model::Caller caller;            // Likewise.
   std::vector<std::string> warnings;
 };
 

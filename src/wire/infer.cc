@@ -116,7 +116,7 @@ Result<InferRequest> ParseInferRequest(const net::Headers& headers, std::string_
                 "length of its JSON.",
                 Excerpt(stated), body.size());
   }
-  const Json json = JOUST_TRY(ParseJson(body.substr(0, length), "The body"));
+  const Json json = JOUST_TRY(ParseJsonBody(body.substr(0, length)));
   Fields fields(json);
   InferRequest request{.id = RandomHex(16), .outputs = ReadWanted(fields)};
   fields.Read("id", request.id);

@@ -38,6 +38,7 @@ Result<PredictRequest> ParsePredictRequest(const Json& body) {
   fields.Read("pick_longest", request.pick_longest);
   fields.Read("adapter", request.adapter);
   fields.Read("scored_elsewhere", request.scored_elsewhere);
+  fields.ReadField({"caller"}, request.caller);
   fields.RejectUnread();
   JOUST_TRY(fields.Check());
   return request;
@@ -54,6 +55,7 @@ Json ToJson(const PredictRequest& request) {
   if (request.pick_longest) json["pick_longest"] = true;
   if (!request.adapter.empty()) json["adapter"] = request.adapter;
   if (request.scored_elsewhere) json["scored_elsewhere"] = true;
+  if (request.caller != model::Caller()) json["caller"] = ToJson<model::Caller>(request.caller);
   if (request.seed) json["seed"] = *request.seed;
   return json;
 }

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/field.h"
 #include "base/json.h"
+#include "model/caller.h"
 #include "model/formatter.h"
 #include "model/generation.h"
 #include "net/message.h"
@@ -28,6 +29,7 @@ struct PredictRequest {
   bool pick_longest = false;  // The reward is a reply's length, even if there is a reward model.
   std::string adapter;        // One that the worker has loaded.
   bool scored_elsewhere = false;  // The caller will have another worker score the candidates.
+  model::Caller caller;
 };
 
 // OpenAI's words for a reply that ended by itself, and for one that hit its limit of tokens.

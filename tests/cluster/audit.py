@@ -1,8 +1,12 @@
 """Holds what the servers have stored against what the crowd was told."""
 
+import contextlib
+import json
 from collections import Counter
 
 from crowd import WINNERS
+from harness import fetch, wait_for
+from team import CONTENDERS, CONVERSATIONS
 
 SAFETY_SAMPLES = 4
 
@@ -58,6 +62,69 @@ def flaws_of(record, log):
         yield f"has {record['family_friendly_samples']} replies judged"
 
 
+def audit_ballots(server, team):
+    exported = server.ok(f"trials/{team.voted_trial}/comparisons")["votes"]
+    votes = {vote["note"]: vote["winner"] for vote in exported}
+    if len(votes) != len(exported):
+        yield "a vote on stored replies is exported twice"
+    for battle in team.acknowledged_ballots - set(votes):
+        yield f"the acknowledged vote on the stored replies of {battle} is lost"
+    for battle, winner in votes.items():
+        if winner != WINNERS.get(team.ballots.get(battle)):
+            yield f"nobody cast the vote on the stored replies of {battle}"
+
+
+def audit_trials(team):
+    """They are all the same seeded trial, so whatever cut them short, they must find the same."""
+    for trial in team.started - set(team.finished):
+        yield f"the acknowledged {trial} is lost"
+    findings = set()
+    for trial, found in team.finished.items():
+        log = "\n".join(line["entry"] for line in found["status"]["logs"])
+        if "disk is full" in log:
+            continue
+        replies = [each["replies"] for each in found["replies"]["conversations"]]
+        verdicts = found["comparisons"]["verdicts"]
+        if [*map(len, replies), len(verdicts)] != [len(CONTENDERS)] * CONVERSATIONS + [
+            CONVERSATIONS
+        ]:
+            yield f"{trial} has the replies {replies} and the verdicts {verdicts}:\n{log}"
+        texts = [[reply["messages"] for reply in each] for each in replies]
+        findings.add(json.dumps([texts, verdicts]))
+    if len(findings) > 1:
+        yield f"the trials differ: {findings}"
+
+
+def audit_erasures(server, team):
+    battles = fetch(f"{server.url}/api/exports/battles.jsonl", key=server.key)
+    assert battles.status == 200
+    for user in team.erased:
+        if user in battles.text:
+            yield f"the erased user {user} is still in a battle"
+
+
+def audit_webhooks(crowd):
+    """An event may arrive twice, but only under one id."""
+    team = crowd.team
+    due = {("trial.finished", trial) for trial in (team.voted_trial, *team.finished)}
+    for model, status in crowd.statuses.items():
+        if status != "pending":
+            due.add(("submission.failed" if status == "failed" else "submission.deployed", model))
+    with contextlib.suppress(AssertionError):
+        wait_for(lambda: due <= set(team.events()), 90)
+    events = team.events()
+    for event in due | set(events):
+        if (count := len(events.get(event, ()))) != (event in due):
+            yield f"the event {event} was delivered under {count} ids"
+
+
 def audit(server, crowd):
-    """All that is wrong, once the crowd has stopped and every submission has ended."""
-    return [*audit_votes(server, crowd), *audit_submissions(server, crowd)]
+    """All that is wrong, once the crowd has stopped and every submission and trial has ended."""
+    return [
+        *audit_votes(server, crowd),
+        *audit_submissions(server, crowd),
+        *audit_ballots(server, crowd.team),
+        *audit_trials(crowd.team),
+        *audit_erasures(server, crowd.team),
+        *audit_webhooks(crowd),
+    ]

@@ -8,14 +8,16 @@ import threading
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from fake_hub import Repo
+from fake_hub import Repo, files_in
 from harness import CHAT, call, wait_for
 from history import BRIEF
+from team import Team
+from test_adapters import ADAPTER, config_with
 
 PATIENCE = 300
-SMALL_KINDS = ["public", "private", "rewarded", "shared"]
+SMALL_KINDS = ["public", "private", "rewarded", "shared", "adapter"]
 # What a fault may cost a request.
-REFUSALS = {503, 504, 507}
+REFUSALS = {429, 503, 504, 507}
 WINNERS = {"a": "model_a", "b": "model_b", "tie": "tie", "both_bad": "tie (bothbad)"}
 LIFE = ["pending", "deployed", "inactive", "torndown"]
 
@@ -28,7 +30,7 @@ class Crowd:
         self.numbers = itertools.count(1)
         self.traps = {}
         self.done = threading.Event()
-        self.pool = ThreadPoolExecutor(8)
+        self.pool = ThreadPoolExecutor(12)
         self.tasks = []
 
         self.answers = Counter()  # By act and status, which is None if no answer came.
@@ -36,13 +38,15 @@ class Crowd:
         self.cast = {}  # By battle: the winner that was sent.
         self.acknowledged = {}  # By battle: the answer to its vote.
         self.statuses = {}  # By submission: the furthest that a server has stated.
+        self.team = Team(self)
         self.residents = [self.submit("resident")[0] for _ in range(2)]
         for model in self.residents:
             servers[0].settled(model)
             servers[0].evaluated(model)
 
     def __enter__(self):
-        for task in (self.keep_voting, self.keep_voting, self.keep_tidying):
+        voting = (self.keep_voting, self.keep_voting, self.team.keep_voting)
+        for task in (*voting, self.team.keep_erasing, self.keep_tidying):
             self.begin(task)
         return self
 
@@ -71,21 +75,31 @@ class Crowd:
         self.traps[act] = trap = Future()
         return trap
 
-    def ask(self, act, path, body=None):
-        """The answer of any server, or None for a refusal or a broken connection."""
+    def choose_server(self, act):
+        """Any that listens, with its address. Both are None if none does."""
         if not (listening := [(server, url) for server in self.servers if (url := server.url)]):
-            return None
+            return None, None
         server, url = self.dice.choice(listening)
         if trap := self.traps.pop(act, None):
             trap.set_result(server)
+        return server, url
+
+    def note_answer(self, act, status, answer, success=frozenset({200})):
+        self.answers[act, status] += 1
+        # A battle is void if its models are deactivated under it.
+        expected = status in {*success, None, *REFUSALS} or (act, status) == ("battle", 409)
+        assert expected, f"{act} got {status}: {answer}"
+
+    def ask(self, act, path, body=None):
+        """The answer of any server, or None for a refusal or a broken connection."""
+        server, url = self.choose_server(act)
+        if not server:
+            return None
         try:
             status, answer = call(f"{url}/api/{path}", body, server.key)
         except (OSError, http.client.HTTPException):
             status = answer = None
-        self.answers[act, status] += 1
-        # A battle is void if one of its models is deactivated under it.
-        expected = status in {200, None, *REFUSALS} or (act, status) == ("battle", 409)
-        assert expected, f"{path} got {status}: {answer}"
+        self.note_answer(act, status, answer)
         return answer if status == 200 else None
 
     def submit(self, kind, **repo_options):
@@ -100,6 +114,9 @@ class Crowd:
             repo, settings["profile"] = f"crowd/large@{name}", "f16"
         elif kind == "shared":
             repo = "tiny/gpt2"
+        elif kind == "adapter":
+            config = config_with(base_model_name_or_path="tiny/mistral")
+            self.hub.repos[repo] = Repo(files_in(ADAPTER) | {"adapter_config.json": config})
         elif kind == "private":
             settings["hf_auth_token"] = self.hub.add(repo, token="hf_mine", **repo_options).token
         elif kind != "absent":
@@ -115,17 +132,22 @@ class Crowd:
 
     def keep_voting(self):
         while not self.done.wait(0.05):
-            if not (started := self.ask("battle", "battles", CHAT)):
-                continue
-            battle = started["battle_id"]
-            self.cast[battle] = winner = self.dice.choice(list(WINNERS))
-            # Some give up at the first failure, and some send a vote again after its answer.
-            tries = self.dice.choice([1, 2, 1000])
-            for number in range(tries):
-                if answer := self.ask("vote", f"battles/{battle}/vote", {"winner": winner}):
-                    self.acknowledged[battle] = answer
-                if (answer and number > 0) or self.done.wait(0.02):
-                    break
+            self.battle(CHAT)
+
+    def battle(self, body):
+        """Starts one and votes on it. Returns whether it started."""
+        if not (started := self.ask("battle", "battles", body)):
+            return False
+        battle = started["battle_id"]
+        self.cast[battle] = winner = self.dice.choice(list(WINNERS))
+        # Some give up at the first failure, and some send a vote again after its answer.
+        tries = self.dice.choice([1, 2, 1000])
+        for number in range(tries):
+            if answer := self.ask("vote", f"battles/{battle}/vote", {"winner": winner}):
+                self.acknowledged[battle] = answer
+            if (answer and number > 0) or self.done.wait(0.02):
+                break
+        return True
 
     def keep_tidying(self):
         while not self.done.wait(0.2):
@@ -144,7 +166,7 @@ class Crowd:
             act = "deactivate" if status == "deployed" else "teardown"
             if answer := self.ask(act, f"models/{model}/{act}", {}):
                 self.note(model, answer["status"])
-        return statuses and set(statuses.values()) <= {"failed", "torndown"}
+        return self.team.tidy() and statuses and set(statuses.values()) <= {"failed", "torndown"}
 
     def note(self, model, status):
         before = self.statuses.get(model, "pending")

@@ -24,7 +24,7 @@ MILESTONES = {
     "scoring": "The guard is",
     "scored": "The safety score is",
 }
-REQUESTS = ["submit", "battle", "vote", "deactivate", "teardown"]
+REQUESTS = ["submit", "battle", "vote", "deactivate", "teardown", "ballot", "erase"]
 # Longer than an upload's retries, so that its stage has to run again.
 LONG_OUTAGE = 20
 
@@ -37,7 +37,8 @@ class Storm:
 
     def rage(self, kills):
         """Every other fault comes once for each ten kills, or part of ten."""
-        points = [*MILESTONES, *REQUESTS, "download", "start", *(["upload"] if self.proxy else [])]
+        points = [*MILESTONES, *REQUESTS, "download", "start", "trial", "webhook"]
+        points += ["upload"] if self.proxy else []
         self.dice.shuffle(points)
         plan = [
             (self.kill_server, each) for each in itertools.islice(itertools.cycle(points), kills)
@@ -87,6 +88,12 @@ class Storm:
             self.crowd.begin(self.crowd.submit, self.dice.choice(SMALL_KINDS))
             server = trap.result(PATIENCE)
             self.pause(0.01)
+        elif point == "trial":
+            self.crowd.wait_for(self.crowd.team.start_trial)
+            self.pause(1)
+            server = self.dice.choice(self.site.servers)
+        elif point == "webhook":
+            server = self.hang_in_webhook()
         elif point == "download":
             server, _ = self.hang_in_download()
         elif point == "upload":
@@ -94,7 +101,8 @@ class Storm:
             self.proxy.inject(f"{self.dice.choice(['part', 'complete'])} hang")
             self.enter("large")
             self.crowd.wait_for(self.proxy.hanging.is_set)
-            server = self.uploader()
+            # It may be busy with an earlier submission than the one that was entered for it.
+            server = self.caller_of(self.proxy.server_port, self.proxy.hung_port)
         else:
             model, _ = self.enter(self.dice.choice(SMALL_KINDS))
             server = self.first_to_say(model, MILESTONES[point])
@@ -109,15 +117,23 @@ class Storm:
         self.crowd.wait_for(lambda: not self.site.hub.repos[repo].faults)
         return self.first_to_say(model, MILESTONES["inspected"]), repo
 
-    def uploader(self):
-        """It may be busy with an earlier submission than the one that was entered for it."""
-        (server,) = (
-            server
-            for server in self.site.servers
-            for connection in psutil.Process(server.process.pid).net_connections()
-            if connection.raddr and connection.laddr.port == self.proxy.hung_port
-        )
-        return server
+    def hang_in_webhook(self):
+        """Returns a server whose delivery the receiver has read, and will never answer."""
+        receiver = self.crowd.team.receiver
+        receiver.hang_next()
+        self.enter(self.dice.choice(["absent", *SMALL_KINDS]))
+        return self.caller_of(receiver.server_port, self.crowd.wait_for(lambda: receiver.hung_port))
+
+    def caller_of(self, port, from_port):
+        """Connections to different ports can come from the same one, so it takes both to tell."""
+        for server in self.site.servers:
+            for connection in psutil.Process(server.process.pid).net_connections():
+                if connection.raddr and (connection.raddr.port, connection.laddr.port) == (
+                    port,
+                    from_port,
+                ):
+                    return server
+        raise AssertionError(f"no server has a connection from port {from_port} to {port}")
 
     def kill_server(self, point):
         if point == "start":

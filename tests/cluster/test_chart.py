@@ -60,3 +60,13 @@ def test_values_that_cannot_work_are_refused(kube, value, complaint):
     refused = kube.run("helm", "template", "joust", CHART, values)
     assert refused.returncode != 0
     assert complaint in refused.stderr
+
+
+def test_with_a_role_workers_and_jobs_get_an_account_without_the_servers_rights(kube):
+    values = f"--set=image={IMAGE},s3.url=s3://b,s3.roleArn=arn:aws:iam::123456789012:role/joust"
+    manifests = kube.ok("helm", "template", "joust", CHART, values)
+    assert manifests.count("eks.amazonaws.com/role-arn") == 2
+    assert manifests.count("serviceAccountName: joust-workers") == 3
+    strictly = ["--dry-run=server", "--validate=strict", "-o", "name", "-f", "-"]
+    made = kube.ok("kubectl", "create", *strictly, input=manifests).split()
+    assert "serviceaccount/joust-workers" in made

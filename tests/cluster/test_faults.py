@@ -23,6 +23,7 @@ SETTINGS = EVALUATED | {
     "safety_samples": SAFETY_SAMPLES,
     "quantization_check": "on",
     "retirement": "off",
+    "screening": "off",
     "threads": 1,
     "freeze_timeout": 3,
 }
@@ -51,6 +52,7 @@ def weather(site, large_files, kills, seed, **targets):
     for server in site.servers:
         assert not (wrong := audit(server, crowd)), "\n".join(wrong)
     site.assert_nothing_is_left()
+    crowd.team.close()
 
 
 def report(server, crowd, storm):
@@ -62,6 +64,11 @@ def report(server, crowd, storm):
     print("Broken requests:", unanswered)
     stored = len(server.export("votes.jsonl"))
     print(f"Votes: {len(crowd.cast)} cast, {len(crowd.acknowledged)} acknowledged, {stored} stored")
+    team = crowd.team
+    print(f"Votes on stored replies: {len(team.acknowledged_ballots)} acknowledged")
+    print(
+        f"Trials: {len(team.finished)}. Erasures: {len(team.erased)}. Events: {len(team.events())}"
+    )
 
 
 def test_a_storm_on_sqlite_and_a_folder(install, large_files):
@@ -87,6 +94,8 @@ def test_the_audit_notices_what_is_lost_doubled_or_left(install, large_files):
     (server,) = site.servers
     with Crowd(site.servers, site.hub, large_files, SEED) as crowd:
         crowd.await_votes(2)
+        crowd.wait_for(crowd.team.start_trial)
+        crowd.wait_for(lambda: crowd.team.acknowledged_ballots and crowd.team.erased)
     assert "went through ['deployed.']" in audit(server, crowd)[0]
     assert {left.split()[1] for left in site.leftovers()} == {"process", "file"}
     crowd.wait_for(crowd.tidy)
@@ -97,9 +106,19 @@ def test_the_audit_notices_what_is_lost_doubled_or_left(install, large_files):
         ("UPDATE tallies SET ties = ties + 1, version = version + 1000", "its votes make"),
         (f"UPDATE votes SET verdict = NULL WHERE battle = '{battle}'", "is lost"),
         ("UPDATE submissions SET settings = replace(settings, '-2', '-1')", "is stored as []"),
+        ("UPDATE votes SET verdict = NULL WHERE note != ''", "on the stored replies of"),
+        (f"UPDATE battles SET a_reply = '{min(crowd.team.erased)}'", "is still in a battle"),
     ]:
         sql(site, damage)
         assert any(complaint in each for each in audit(server, crowd))
+
+    (found,) = crowd.team.finished.values()
+    found["comparisons"]["verdicts"].pop()
+    _, headers, body = crowd.team.receiver.calls[0]
+    crowd.team.receiver.calls.append(("/", dict(headers) | {"webhook-id": "another"}, body))
+    for complaint in ("and the verdicts", "delivered under 2 ids"):
+        assert any(complaint in each for each in audit(server, crowd))
+    crowd.team.close()
 
 
 def test_a_request_to_a_frozen_worker_is_answered_by_its_successor(serve):

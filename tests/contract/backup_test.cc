@@ -98,11 +98,11 @@ TEST_P(Backup, NamesEveryColumnOfTheDatabase) {
       db->dialect() == sql::Dialect::kSqlite
           ? "SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
             "WHERE t.type = 'table' AND t.name NOT IN ('revisions', 'unindexed') "
-            "AND t.name NOT LIKE 'battle_terms%' AND c.name != 'cast_order'"
+            "AND t.name NOT LIKE 'battle_terms%' AND c.name NOT IN ('cast_order', 'may_expire')"
           : "SELECT table_name || '.' || column_name FROM information_schema.columns "
             "WHERE table_schema = current_schema "
             "AND table_name NOT IN ('joust_schema', 'revisions', 'unindexed', 'battle_terms') "
-            "AND column_name NOT IN ('rowid', 'stripe', 'cast_order')";
+            "AND column_name NOT IN ('rowid', 'stripe', 'cast_order', 'may_expire')";
   std::set<std::string> found;
   for (const sql::Row& row : Must(db->Query(select))) found.insert(row.Text(0));
   EXPECT_EQ(listed, found);

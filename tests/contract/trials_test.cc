@@ -85,9 +85,10 @@ TEST_P(TrialContract, ARunnerMayClaimTheJobsOfOneTrialAlone) {
   for (const char* subject : {"t1/0/0", "t2/0/0"}) {
     Must(store->jobs().Enqueue(JobKind::kTrial, subject, "ann", At(0)));
   }
-  EXPECT_EQ(Must(Must(store->jobs().Claim(JobKind::kTrial, At(0), At(9), "t2/"))).subject,
-            "t2/0/0");
-  EXPECT_FALSE(Must(store->jobs().Claim(JobKind::kTrial, At(0), At(9), "t2/")));
+  EXPECT_EQ(
+      Must(Must(store->jobs().Claim(JobKind::kTrial, At(0), At(9), "t2/", INT64_MAX))).subject,
+      "t2/0/0");
+  EXPECT_FALSE(Must(store->jobs().Claim(JobKind::kTrial, At(0), At(9), "t2/", INT64_MAX)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, TrialContract, testing::ValuesIn(DatabaseKinds()), KindName);

@@ -74,6 +74,28 @@ TEST_P(Upgrade, RetirementsAreToldFromDeactivationsAndTheChampionIsAskedFor) {
   EXPECT_EQ(Must(store->votes().DealtAfter(0)).items.at(0).verdict, arena::Verdict::kB);
 }
 
+TEST_P(Upgrade, OnlyNewBattlesExpireAndOnlyWithoutAVote) {
+  const Time now = Now();
+  for (int minutes = 1; const char* id : {"skipped", "answered", "recent", "newest"}) {
+    Must(store->battles().Add({.id = id,
+                               .created = now + std::chrono::minutes(minutes++),
+                               .owner = "app",
+                               .user_id = "u",
+                               .a = {"idle"},
+                               .b = {"scoring"}}));
+  }
+  Must(store->votes().CastOwn("answered", "app", arena::Verdict::kA, "u"));
+  const auto left_after = [&](int minutes) {
+    while (Must(store->privacy().RemoveUnvotedBefore(now + std::chrono::minutes(minutes)))) {
+    }
+    return Must(store->privacy().RowsOf({"app", "u"})).battles;
+  };
+  EXPECT_THAT(left_after(3), testing::ElementsAre("voted", "open", "answered", "recent", "newest"));
+  EXPECT_THAT(left_after(60), testing::ElementsAre("voted", "open", "answered", "newest"));
+  EXPECT_TRUE(Fails(store->battle_search().Get("skipped"), Code::kNotFound));
+  EXPECT_EQ(Must(store->votes().DealtTo({"app/u"})).size(), 4);
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Upgrade, testing::ValuesIn(DatabaseKinds()), KindName);
 
 }  // namespace

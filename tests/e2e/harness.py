@@ -241,6 +241,7 @@ class Server(Daemon):
         return found
 
     def files(self):
-        """All in the data folder but the database and the locks."""
+        """All in the data folder but the database, the locks, and the digests of these files."""
         found = (path for path in self.data.rglob("*") if path.is_file())
-        return sorted(p.name for p in found if "joust.db" not in p.name and p.suffix != ".lock")
+        names = {p.name for p in found if "joust.db" not in p.name and p.suffix != ".lock"}
+        return sorted(names - {f"{name}.sha256" for name in names})

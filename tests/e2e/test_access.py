@@ -125,6 +125,13 @@ class World:
     def new_inactive(self):
         return self.deactivated(self.server.submit("tiny/llama", self.keys["owner"]))
 
+    def new_failed(self):
+        model = self.server.submit("no/such", self.keys["owner"])
+        return self.server.settled(model)["submission_id"]
+
+    def new_reward(self):
+        return self.as_owner("rewards", self.reward_draft())["name"]
+
     def experiment_draft(self):
         return {"name": f"e{next(self.numbers)}", "arms": [{"submission": a} for a in self.arms]}
 
@@ -221,6 +228,7 @@ TABLE = [
     get("/api/models/{}/weights", OWNER),
     get("/api/models/{}/evidence", ANYONE),
     post("/api/models/{}/audience", OWNER, {"private": False}),
+    post("/api/models/{}/delete", OWNER, {}, World.new_failed),
     *(get(f"/api/models/{{}}/{action}", OWNER, on) for action, on in ACTIONS.items()),
     *(post(f"/api/models/{{}}/{action}", OWNER, {}, on) for action, on in ACTIONS.items()),
     # Chats.
@@ -295,6 +303,7 @@ TABLE = [
     post("/api/rewards", DEVELOPERS, World.reward_draft),
     get("/api/rewards", DEVELOPERS),
     get("/api/rewards/{}", DEVELOPERS, lambda world: world.reward),
+    post("/api/rewards/{}/delete", OWNER, {}, World.new_reward),
     # Users and webhooks.
     post("/api/users/export", {"app"} | ADMIN, {"user": "ann/7"}),
     post("/api/users/erase", {"app"} | ADMIN, {"user": "ann/1"}),
@@ -316,6 +325,7 @@ CONSOLE = [
     page("/models/{}", ANYONE),
     post("/models/{}/chat", KEYS, CHAT),
     *(form(f"/models/{{}}/{action}", OWNER, {}, on) for action, on in ACTIONS.items()),
+    form("/models/{}/delete", OWNER, {}, World.new_failed),
     page("/submit", DEVELOPERS),
     form("/submit", DEVELOPERS, {"model_repo": "no/such"}),
     post("/submit/preview", KEYS, {}),

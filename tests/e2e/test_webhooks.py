@@ -20,6 +20,12 @@ class Receiver(http.server.ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.status = 200
         self.calls = []  # The path, the headers and the body of each.
+        self.hangs = threading.Semaphore(0)
+        self.hung_port = None  # That of the caller who gets no answer.
+
+    def hang_next(self):
+        self.hung_port = None
+        self.hangs.release()
 
     def events(self, path):
         return [json.loads(body) for where, _, body in self.calls if where == path]
@@ -28,6 +34,10 @@ class Receiver(http.server.ThreadingHTTPServer):
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.server.hangs.acquire(blocking=False):
+            self.server.hung_port = self.client_address[1]
+            self.rfile.read()
+            return
         self.send_response(self.server.status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()

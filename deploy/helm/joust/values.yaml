@@ -10,6 +10,10 @@ s3:
   url: ""  # s3://BUCKET/PREFIX
   endpoint: ""
   region: ""
+  # On EKS, a role can take the place of the keys. Workers and jobs then get an account of their
+  # own, RELEASE-workers. Name the role here, or give both accounts a Pod Identity.
+  useRole: false
+  roleArn: ""
 
 # With sqlite, one server keeps its database on a volume. With postgresql, the Secret must have
 # JOUST_DATABASE_URL.

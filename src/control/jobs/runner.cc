@@ -1,5 +1,7 @@
 #include "control/jobs/runner.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "control/store/outage.h"
 
@@ -20,9 +22,9 @@ JobRunner::JobRunner(JobStore& jobs, std::vector<JobQueue> queues, std::function
                      JobTiming timing)
     : jobs_(jobs), queues_(std::move(queues)), after_job_(std::move(after_job)), timing_(timing) {
   for (const JobQueue& queue : queues_) {
-    for (size_t i = 0; i < queue.slots; ++i) {
-      slots_.emplace_back(timing_.heartbeat,
-                          std::bind_front(&JobRunner::Drain, this, std::cref(queue)));
+    for (size_t i = 0; i < queue.slots + (queue.has_spare_slot ? 1 : 0); ++i) {
+      slots_.emplace_back(timing_.heartbeat, std::bind_front(&JobRunner::Drain, this,
+                                                             std::cref(queue), i == queue.slots));
     }
   }
 }
@@ -31,14 +33,29 @@ void JobRunner::Wake() {
   for (Periodic& slot : slots_) slot.Wake();
 }
 
-void JobRunner::Drain(const JobQueue& queue, const std::stop_token& shutdown) const {
-  while (!shutdown.stop_requested()) {
+bool JobRunner::IsHeldByLongJobs(const JobQueue& queue) {
+  const auto is_long = [&](const auto& job) {
+    return job.first == &queue && job.second.Elapsed() > timing_.long_job;
+  };
+  const std::scoped_lock lock(mutex_);
+  return std::cmp_greater_equal(std::ranges::count_if(running_, is_long), queue.slots);
+}
+
+void JobRunner::Drain(const JobQueue& queue, bool is_spare, const std::stop_token& shutdown) {
+  while (!shutdown.stop_requested() && (!is_spare || IsHeldByLongJobs(queue))) {
     const Result<std::optional<Job>> claimed =
-        jobs_.Claim(queue.kind, Now(), After(Now(), timing_.lease), queue.subject_prefix);
+        jobs_.Claim(queue.kind, Now(), After(Now(), timing_.lease), queue.subject_prefix,
+                    is_spare ? 0 : INT64_MAX);
     LogIfFailed(claimed);
     const std::optional<Job> job = claimed.value_or(std::nullopt);
     if (!job) return;
+    std::unique_lock lock(mutex_);
+    const auto entry = running_.emplace(running_.end(), &queue, Stopwatch());
+    lock.unlock();
     const Result<> outcome = RunLeased(queue.handler, *job, shutdown);
+    lock.lock();
+    running_.erase(entry);
+    lock.unlock();
     LogIfUnexpected(outcome);
     LogIfUnexpected(Settle(*job, outcome, shutdown));
     after_job_();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <mutex>
 #include <stop_token>
 #include <vector>
 
@@ -24,11 +25,14 @@ struct JobQueue {
   size_t slots = 1;  // Jobs of this kind that this server runs at once.
   JobHandler handler;
   std::string subject_prefix;  // If it is set, other jobs are left to other servers.
+  // One more slot, for an owner who has no job running while long jobs of others hold all the rest.
+  bool has_spare_slot = false;
 };
 
 struct JobTiming {
   Seconds lease{15};     // So long after a server has died, another takes over its job.
   Seconds heartbeat{1};  // Between renewals of a lease, and between looks at an empty queue.
+  Seconds long_job{10};  // From this age on, a job lets others use the spare slot.
 };
 
 // Claims jobs and runs them, each on a thread of its own, from its construction on. Its destruction
@@ -42,7 +46,8 @@ class JobRunner {
   void Wake();  // Has the idle slots look for a job now.
 
  private:
-  void Drain(const JobQueue& queue, const std::stop_token& shutdown) const;
+  void Drain(const JobQueue& queue, bool is_spare, const std::stop_token& shutdown);
+  bool IsHeldByLongJobs(const JobQueue& queue);
   Result<> RunLeased(const JobHandler& handler, const Job& job,
                      const std::stop_token& shutdown) const;
   Result<> Settle(const Job& job, const Result<>& outcome, const std::stop_token& shutdown) const;
@@ -51,6 +56,8 @@ class JobRunner {
   std::vector<JobQueue> queues_;
   std::function<void()> after_job_;
   JobTiming timing_;
+  std::mutex mutex_;
+  std::list<std::pair<const JobQueue*, Stopwatch>> running_;  // Guarded by mutex_.
   std::list<Periodic> slots_;
 };
 

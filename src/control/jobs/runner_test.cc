@@ -101,5 +101,24 @@ TEST_F(JobRunnerTest, AFullQueueHoldsUpNoOtherKind) {
   EXPECT_EQ(deployed, "quick");
 }
 
+TEST_F(JobRunnerTest, TheSpareSlotGoesOnlyToAnOwnerWhoHasNoJobRunning) {
+  for (const char* subject : {"first", "second"}) Request(subject);
+  std::latch running(1);
+  std::atomic<int> runs = 0;
+  const auto handle = [&](const Job& job, const std::stop_token& stop) -> Result<> {
+    ++runs;
+    return job.owner == "bob" ? Result<>() : RunUntilStopped(running, stop);
+  };
+  const JobRunner runner(
+      store->jobs(), {{.kind = kKind, .handler = handle, .has_spare_slot = true}},
+      [this] { ended.release(); },
+      {.lease = Seconds(600), .heartbeat = Seconds(0.01), .long_job = Seconds(0)});
+  running.wait();
+  Must(store->jobs().Enqueue(kKind, "third", "bob", Now()));
+  ended.acquire();
+  SleepFor(Seconds(0.05));
+  EXPECT_EQ(runs, 2);
+}
+
 }  // namespace
 }  // namespace joust::control

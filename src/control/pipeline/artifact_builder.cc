@@ -31,11 +31,8 @@ Result<> ArtifactBuilder::UseHead(const model::RewardHead& head) {
 Result<> ArtifactBuilder::Build(const model::ModelFacts& model,
                                 std::optional<model::Quantization> quantization,
                                 std::string& artifact) const {
-  const Submission& submission = job_.submission;
-  ConverterContext context = context_;
-  context.fix_mistral_regex = submission.settings.fix_mistral_regex &&
-                              &artifact == &submission.findings.weights.model && model.chat &&
-                              model.chat->wrong_mistral_regex;
+  const ConverterContext context =
+      ContextFor(model, &artifact == &job_.submission.findings.weights.model);
   const model::ModelFacts key = KeyOf(model, context);
   artifact = quantization ? model::ArtifactName(key, *quantization) : model::CheckpointName(key);
   const model::Quantization profile = quantization.value_or(model::Quantization::kF16);
@@ -50,6 +47,21 @@ Result<> ArtifactBuilder::BuildAdapter(const model::ModelFacts& model,
   artifact = model::AdapterName(KeyOf(model, context_));
   return ConvertUnlessStored(context_, model, model::Quantization::kF16, artifact, "a GGUF adapter",
                              model.adapter.value_or(model::AdapterFacts()).bytes);
+}
+
+Result<> ArtifactBuilder::Rebuild(const model::ModelFacts& model, model::Quantization quantization,
+                                  const std::string& artifact) const {
+  const bool is_writer = artifact == job_.submission.findings.weights.model;
+  JOUST_TRY(tools_.converter.Convert(ContextFor(model, is_writer), model, quantization, artifact));
+  job_.Log(fmt::format("Converted {} again.", model.repo));
+  return {};
+}
+
+ConverterContext ArtifactBuilder::ContextFor(const model::ModelFacts& model, bool is_writer) const {
+  ConverterContext context = context_;
+  context.fix_mistral_regex = is_writer && job_.submission.settings.fix_mistral_regex &&
+                              model.chat && model.chat->wrong_mistral_regex;
+  return context;
 }
 
 // The facts that name its artifact.
@@ -77,6 +89,26 @@ Result<> ArtifactBuilder::CheckQuota(uint64_t bytes) const {
       FormatBytes(bytes), FormatBytes(quota), FormatBytes(quota - std::min(quota, used)));
 }
 
+Result<> ArtifactBuilder::CheckDevelopersQuota(uint64_t bytes) const {
+  using enum Status;
+  if (!tools_.developer_disk_quota) return {};
+  const uint64_t quota = *tools_.developer_disk_quota;
+  const std::string& developer = job_.submission.developer;
+  std::set<std::string> names;
+  for (const Submission& each :
+       JOUST_TRY(tools_.store.ListSubmissions({kPending, kDeployed, kProtected, kInactive}))) {
+    if (each.developer == developer) names.insert_range(ArtifactsOf(each.findings.weights));
+  }
+  uint64_t used = 0;
+  for (const std::string& name : names) used += tools_.artifacts.SizeOf(name).value_or(0);
+  if (used + bytes <= quota) return {};
+  return Fail(Code::kNoSpace,
+              "Its converted file needs about {}, and {} has {} left of a developer's disk quota. "
+              "Tear down an "
+              "inactive submission, or ask the operator to raise developer_disk_mb.",
+              FormatBytes(bytes), developer, FormatBytes(quota - std::min(quota, used)));
+}
+
 Result<> ArtifactBuilder::ConvertUnlessStored(const ConverterContext& context,
                                               const model::ModelFacts& model,
                                               model::Quantization quantization,
@@ -84,23 +116,32 @@ Result<> ArtifactBuilder::ConvertUnlessStored(const ConverterContext& context,
                                               uint64_t bytes) const {
   JOUST_TRY(tools_.store.WithArtifactLock([&] { return job_.SaveFindings(); }));
   const bool ready_file = !model.file.empty();
-  if (JOUST_TRY(IsStored(tools_.artifacts, artifact))) {
+  if (JOUST_TRY(IsStored(tools_.artifacts, artifact, context.stop))) {
     job_.Log(ready_file ? fmt::format("{} is already stored.", model.repo)
                         : fmt::format("{} is already converted to {}.", model.repo, form));
     return {};
   }
   JOUST_TRY(CheckQuota(bytes));
+  JOUST_TRY(CheckDevelopersQuota(bytes));
   JOUST_TRY(tools_.converter.Convert(context, model, quantization, artifact));
   job_.Log(ready_file ? fmt::format("Stored {}.", model.file)
                       : fmt::format("Converted {} to {}.", model.repo, form));
   return {};
 }
 
-Result<bool> IsStored(storage::Artifacts& artifacts, const std::string& artifact) {
+Result<bool> IsStored(storage::Artifacts& artifacts, const std::string& artifact,
+                      const std::stop_token& stop) {
   if (artifact.empty()) return false;
-  const Result<uint64_t> size = artifacts.SizeOf(artifact);
-  if (!size && storage::IsS3Outage(size.error())) return std::unexpected(size.error());
-  return size.has_value();
+  // Verify() alone may be late to see that another server has removed it.
+  const Result<> sound = artifacts.SizeOf(artifact).and_then(
+      [&](uint64_t) { return artifacts.Verify(artifact, stop); });
+  if (!sound && (storage::IsS3Outage(sound.error()) || stop.stop_requested()))
+    return std::unexpected(sound.error());
+  return sound.has_value();
+}
+
+model::ModelFacts ConvertedModel(const Findings& findings) {
+  return findings.weights.adapter.empty() ? findings.model : model::BaseOf(findings.model);
 }
 
 Result<bool> UseFirst(const SubmissionJob& job, std::span<const std::string> repos,

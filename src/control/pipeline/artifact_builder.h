@@ -19,6 +19,8 @@ class ArtifactBuilder {
     Converter& converter;
     Path scratch;                        // Each builder has a folder of its own in here.
     std::optional<uint64_t> disk_quota;  // In bytes, for all artifacts.
+    std::optional<uint64_t>
+        developer_disk_quota;  // Likewise, for those of one developer's submissions.
   };
 
   // `token` is the developer's, for repos of their choosing. What it fetched is removed at the end,
@@ -50,6 +52,9 @@ class ArtifactBuilder {
                  std::string& artifact) const;
   // Likewise, but only the adapter, and not its base.
   Result<> BuildAdapter(const model::ModelFacts& model, std::string& artifact) const;
+  // Converts it in place of one of the submission's artifacts that has been lost. No quota applies.
+  Result<> Rebuild(const model::ModelFacts& model, model::Quantization quantization,
+                   const std::string& artifact) const;
 
  private:
   model::ModelFacts KeyOf(const model::ModelFacts& model, const ConverterContext& context) const;
@@ -57,7 +62,9 @@ class ArtifactBuilder {
   Result<> ConvertUnlessStored(const ConverterContext& context, const model::ModelFacts& model,
                                model::Quantization quantization, const std::string& artifact,
                                std::string_view form, uint64_t bytes) const;
+  ConverterContext ContextFor(const model::ModelFacts& model, bool is_writer) const;
   Result<> CheckQuota(uint64_t bytes) const;
+  Result<> CheckDevelopersQuota(uint64_t bytes) const;
 
   const Tools& tools_;
   SubmissionJob& job_;
@@ -65,8 +72,13 @@ class ArtifactBuilder {
   std::string head_digest_;
 };
 
-// False for an empty name. It fails only for an outage of S3.
-Result<bool> IsStored(storage::Artifacts& artifacts, const std::string& artifact);
+// Whether it is there and sound. False for an empty name. It fails only for an outage of S3, or at
+// `stop`.
+Result<bool> IsStored(storage::Artifacts& artifacts, const std::string& artifact,
+                      const std::stop_token& stop = {});
+
+// What its model's artifact is made from.
+model::ModelFacts ConvertedModel(const Findings& findings);
 
 // Calls `use` with each repo until one serves, and logs those passed over as `kind`. Returns
 // whether one did.

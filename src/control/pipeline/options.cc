@@ -21,7 +21,7 @@ bool EvaluationOptions::HasEnoughSamples(const SafetyScore& score) const {
 }
 
 bool EvaluationOptions::MayBattle(const Submission& submission) const {
-  const SafetyScore& score = submission.findings.safety;
+  const SafetyScore& score = submission.findings.shown_safety();
   return !min_safety_score || (score.Passes(*min_safety_score) && HasEnoughSamples(score));
 }
 

@@ -47,6 +47,7 @@ struct PipelineOptions {
   size_t slots = 2;  // Submissions in the works at once.
   Capacity capacity;
   std::optional<uint64_t> disk_quota;  // In bytes, for all artifacts.
+  std::optional<uint64_t> developer_disk_quota;
   EvaluationOptions evaluation;
 };
 

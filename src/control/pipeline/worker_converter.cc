@@ -126,7 +126,7 @@ class WorkerConverter final : public Converter {
   Result<Answer> RunHere(const ConverterContext& context,
                          std::vector<std::string> arguments) const {
     if (!context.head.empty()) arguments.insert(arguments.end(), {"--head", context.head});
-    Command command{program_, std::move(arguments)};
+    Command command{.program = program_, .arguments = std::move(arguments), .is_background = true};
     if (!context.token.empty()) {
       command.variables = {{"HF_TOKEN", context.token}, {"HF_HUB_CACHE", context.scratch / "hub"}};
     }

@@ -13,6 +13,7 @@
 #include "control/pipeline/options.h"
 #include "control/service/arena_options.h"
 #include "control/service/privacy_options.h"
+#include "control/service/quota_options.h"
 #include "control/service/record.h"
 #include "control/store/postgres.h"
 #include "net/address.h"
@@ -38,6 +39,7 @@ struct ServerConfig {
   ArenaOptions arena;
   RecordOptions records;
   PrivacyOptions privacy;
+  QuotaOptions quotas;
   std::optional<Seconds> teardown_after;
   size_t experiment_slots = 1;
   size_t generation_queue = 1;

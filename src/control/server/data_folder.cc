@@ -127,6 +127,23 @@ Result<std::unique_ptr<DataFolderLock>> DataFolderLock::Acquire(const ServerConf
 
 DataFolderLock::~DataFolderLock() { LogIfFailed(RemoveAll(scratch())); }
 
+Result<> DataFolderLock::Announce(const std::string& url) const {
+  // In place, as the lock is on this very file.
+  return JOUST_TRY(File::Open(scratch() / kScratchLock, O_WRONLY | O_TRUNC)).Write(url);
+}
+
+std::vector<std::string> ServersUsingFolder(const ServerConfig& config) {
+  std::vector<std::string> urls;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(config.pipeline.scratch.parent_path(), absent)) {
+    Result<File> lock = File::Open(entry.path() / kScratchLock, O_RDWR);
+    const std::string url = lock ? lock->ReadToEnd().value_or("") : "";
+    if (!url.empty() && !lock->TryLock()) urls.push_back(url);
+  }
+  return urls;
+}
+
 Result<> DataFolderLock::Sweep() const {
   const Path all = scratch().parent_path();
   JOUST_TRY(storage::RemoveArtifactParts(all.parent_path() / "artifacts"));

@@ -33,6 +33,7 @@ class DataFolderLock {
   // Removes the scratch folders of servers that have died, which may hold private models, and the
   // parts of models that dead converters were writing.
   Result<> Sweep() const;
+  Result<> Announce(const std::string& url) const;  // For ServersUsingFolder().
 
  private:
   DataFolderLock(Descriptor presence, File owner)
@@ -43,5 +44,8 @@ class DataFolderLock {
   Descriptor presence_;
   File owner_;  // The lock of its scratch folder.
 };
+
+// The addresses of those that are running. It changes nothing.
+std::vector<std::string> ServersUsingFolder(const ServerConfig& config);
 
 }  // namespace joust::control

@@ -1,6 +1,7 @@
 #include "control/server/doctor.h"
 
 #include "control/deploy/gpu_ledger.h"
+#include "control/server/data_folder.h"
 #include "control/server/database.h"
 #include "storage/hub/config.h"
 
@@ -48,6 +49,9 @@ void ExamineServices(const ServerConfig& config, const Report& report) {
   if (config.deployer == DeployerChoice::kKubernetes) {
     report("cluster", CheckCluster(config, GetEnv));
   }
+  if (info && !info->served_artifacts.empty())
+    report("models", CheckArtifacts(config, *info, GetEnv));
+  for (const std::string& url : ServersUsingFolder(config)) report("server", CheckServer(url));
 }
 
 Finding DescribeSettings(const ServerConfig& config) {

@@ -41,4 +41,9 @@ Result<Finding> CheckBucket(const ServerConfig& config, const std::optional<std:
                             const Environment& env);
 Result<Finding> CheckCluster(const ServerConfig& config, const Environment& env);
 
+// The installation itself.
+Result<Finding> CheckArtifacts(const ServerConfig& config, const sql::DatabaseInfo& info,
+                               const Environment& env);
+Result<Finding> CheckServer(const std::string& url);  // It asks for /api/health.
+
 }  // namespace joust::control::doctor

@@ -118,6 +118,12 @@ Result<Finding> CheckFolder(const Path& folder, std::string_view variable) {
   }
   const uint64_t room = space(existing, error).available;
   if (error) return FileError(error.value(), "measure", existing);
+  if (IsNearlyFull(existing)) {
+    return Fail(
+        Code::kNoSpace,
+        "The disk of {} is full, with {} free. Free some space, or choose another place with {}.",
+        folder.string(), FormatBytes(room), variable);
+  }
   Finding found{fmt::format("{} {}, with {} free.", folder.string(),
                             Exists(folder) ? "is writable" : "will be created", FormatBytes(room))};
   if (room < kLittleRoom) {

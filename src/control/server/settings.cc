@@ -129,6 +129,11 @@ Result<> SetIneligibility(Value value, ServerConfig& config) {
   return {};
 }
 
+template <model::CallerKind kKind>
+Result<> SetDailyStorage(Value value, ServerConfig& config) {
+  return value == "none" ? Result<>() : SetMegabytes(value, config.quotas.DailyFor(kKind));
+}
+
 // A Setting that can be a constant.
 struct SettingRow {
   std::string_view name;
@@ -188,6 +193,9 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      [](Value v, ServerConfig& c) { return SetSwitch(v, c.pipeline.capacity.rotates); }},
     {"disk-mb", "", "The most that all converted files may take [no limit]",
      [](Value v, ServerConfig& c) { return SetMegabytes(v, c.pipeline.disk_quota); }},
+    {"developer-disk-mb", "",
+     "The most that the converted files of one developer may take [no limit]",
+     [](Value v, ServerConfig& c) { return SetMegabytes(v, c.pipeline.developer_disk_quota); }},
     {"teardown-after", "7d", "How long an inactive submission keeps its files, or `never`",
      [](Value v, ServerConfig& c) {
        return v == "never" ? Result<>() : SetDuration(v, c.teardown_after);
@@ -279,6 +287,23 @@ constexpr auto kSettings = std::to_array<SettingRow>({
      }},
 
     // Limits and metrics.
+    {"unvoted-retention", "7d", "How long a battle without a vote is kept, or `forever`",
+     [](Value v, ServerConfig& c) {
+       return v == "forever" ? Result<>() : SetDuration(v, c.privacy.unvoted_retention);
+     }},
+    {"visitor-storage-mb", "100", "What one visitor's battles may store in a day, or `none`",
+     SetDailyStorage<model::CallerKind::kVisitor>},
+    {"developer-storage-mb", "2000",
+     "What one developer's chats and trials may store in a day, or `none`",
+     SetDailyStorage<model::CallerKind::kDeveloper>},
+    {"application-storage-mb", "none",
+     "What one application's chats and battles may store in a day, or `none`",
+     SetDailyStorage<model::CallerKind::kApplication>},
+    {"developer-records-mb", "10",
+     "What one developer's submissions may add to the leaderboard, or `none`",
+     [](Value v, ServerConfig& c) {
+       return v == "none" ? Result<>() : SetMegabytes(v, c.quotas.records);
+     }},
     {"generation-queue", "64", "Replies that may be in progress at once; further ones get 429",
      [](Value v, ServerConfig& c) { return SetCount(v, 512, c.generation_queue); }},
     {"request-rate", "30000",

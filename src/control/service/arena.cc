@@ -8,6 +8,8 @@
 #include <fmt/ranges.h>
 #include "base/hash.h"
 #include "control/pipeline/residency.h"
+#include "control/pipeline/submission_job.h"
+#include "control/service/abridgement.h"
 #include "control/service/submissions.h"
 #include "control/trial/checks.h"
 
@@ -15,12 +17,28 @@ namespace joust::control {
 
 namespace {
 
-// A client that hangs up, a deactivation and a crowd are not the model's fault. Nor is a
-// conversation that its rival refuses too.
-bool IsOwnFault(const Error& error, const Result<Answer>& rival) {
-  if (error.code == Code::kInvalid) return rival.has_value();
+// A client that hangs up, a deactivation, a crowd and our own storage are not the model's fault.
+// Nor is a conversation that every model refuses.
+bool IsOwnFault(const Error& error, bool another_replied) {
+  if (error.code == Code::kInvalid) return another_replied;
   return error.code != Code::kCancelled && error.code != Code::kConflict &&
-         error.code != Code::kBusy;
+         error.code != Code::kBusy && !IsStorageOutage(error);
+}
+
+std::string WhySetAside(const Submission& submission, const Error& error) {
+  if (error.code != Code::kInvalid) {
+    return "It keeps failing in battles, so it is tried once a minute until it replies again. " +
+           error.message;
+  }
+  // A host's refusal may quote the conversation.
+  return fmt::format(
+      "It keeps refusing a caller's conversations that other models answer, so that caller gets it "
+      "once a minute until it replies. {}",
+      submission.settings.is_hosted() ? "Its host has the cause." : error.message);
+}
+
+std::string NameInBreaker(const model::Caller& caller) {
+  return fmt::format("{} {}", model::kCallerKindNames[caller.kind], caller.name);
 }
 
 // The time comes first, so that the battles of one commit share their pages of the database's
@@ -35,18 +53,6 @@ std::set<std::string> ReadyWorkers(Deployer& deployer) {
     if (worker.phase == WorkerState::Phase::kReady) names.insert(std::move(worker.name));
   }
   return names;
-}
-
-// Whether its reply would not wait for a worker to start.
-Result<bool> IsReady(Store& store, const Submission& submission,
-                     const std::set<std::string>& ready_workers) {
-  const auto has_worker = [&](const Submission& member) {
-    const WorkerSpec spec = SpecFor(member.findings.weights);
-    const std::optional<WorkerSpec> reward = RewardWorkerOf(spec);
-    return ready_workers.contains(spec.name) && (!reward || ready_workers.contains(reward->name));
-  };
-  if (!submission.settings.is_blend()) return has_worker(submission);
-  return std::ranges::all_of(JOUST_TRY(MembersOf(store, submission)), has_worker);
 }
 
 bool IsUnloaded(const Submission* submission) { return submission->findings.residency.unloaded; }
@@ -87,11 +93,14 @@ arena::Contender SideOf(const Submission& submission, const wire::Prediction& pr
 }  // namespace
 
 Arena::Arena(Store& store, Deployer& deployer, Responder& responder, Leaderboard& leaderboard,
-             const EvaluationOptions& evaluation, ArenaOptions options, bool stores_texts)
+             CircuitBreaker& breaker, StorageQuota& quota, const EvaluationOptions& evaluation,
+             ArenaOptions options, bool stores_texts)
     : store_(store),
       deployer_(deployer),
       responder_(responder),
       leaderboard_(leaderboard),
+      breaker_(breaker),
+      quota_(quota),
       evaluation_(evaluation),
       options_(std::move(options)),
       stores_texts_(stores_texts) {
@@ -128,7 +137,24 @@ Result<Arena::Lineup> Arena::LineupOfPool(const BattleCall& call, const Lineup& 
   return Fail(Code::kConflict, "{} Name two that can.", fmt::join(warnings, " "));
 }
 
-Result<Arena::Lineup> Arena::Contenders(Lineup deployed) {
+Result<bool> Arena::IsReady(const Submission& submission,
+                            const std::set<std::string>& ready_workers) {
+  const auto has_workers = [&](const Submission& member) {
+    const Weights& weights = member.findings.weights;
+    const std::scoped_lock lock(mutex_);
+    auto& [named_for, names] = worker_names_[member.id];
+    if (names.empty() || named_for != weights) {
+      const WorkerSpec spec = SpecFor(named_for = weights);
+      names.assign_range(std::views::transform(WithRewardWorkers({&spec, 1}), &WorkerSpec::name));
+    }
+    return std::ranges::all_of(
+        names, [&](const std::string& name) { return ready_workers.contains(name); });
+  };
+  if (!submission.settings.is_blend()) return has_workers(submission);
+  return std::ranges::all_of(JOUST_TRY(MembersOf(store_, submission)), has_workers);
+}
+
+Result<Arena::Lineup> Arena::Contenders(Lineup deployed, const std::string& caller) {
   if (deployed.size() < 2) {
     return Fail(Code::kConflict,
                 "A battle needs two deployed models, and there {}. Submit or redeploy another.",
@@ -146,16 +172,17 @@ Result<Arena::Lineup> Arena::Contenders(Lineup deployed) {
   const std::set<std::string> ready_workers = ReadyWorkers(deployer_);
   std::vector<const Submission*> ready;
   for (const Submission* submission : deployed) {
-    if (IsUnloaded(submission) || breaker_.IsOpen(submission->id, Now())) continue;
-    if (JOUST_TRY(IsReady(store_, *submission, ready_workers))) ready.push_back(submission);
+    if (IsUnloaded(submission) || breaker_.IsOpen(submission->id, Now(), caller)) continue;
+    if (JOUST_TRY(IsReady(*submission, ready_workers))) ready.push_back(submission);
   }
   if (ready.size() >= 2) return ready;
   if (std::ranges::none_of(deployed, IsUnloaded)) return deployed;
   return AskForTwoLoaded(store_, std::move(deployed), std::ssize(ready), deployer_.Observe());
 }
 
-Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(Lineup lineup) {
-  const Lineup contenders = JOUST_TRY(Contenders(std::move(lineup)));
+Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(
+    Lineup lineup, const std::string& caller) {
+  const Lineup contenders = JOUST_TRY(Contenders(std::move(lineup), caller));
   const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
   const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
   const auto [a, b] =
@@ -163,21 +190,51 @@ Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(Lineup 
   return std::pair(contenders[a], contenders[b]);
 }
 
-Result<> Arena::Count(const std::string& id, const Result<Answer>& own,
-                      const Result<Answer>& rival) {
-  if (!own && !IsOwnFault(own.error(), rival)) return {};
-  JOUST_TRY(store_.battles().CountAttempt(id, !own));
-  // A voter must not be able to keep a model out of battles with conversations that it refuses.
-  if (!own && own.error().code == Code::kInvalid) return {};
-  if (!breaker_.Record(id, !own, Now())) return {};
-  return store_.AppendLog(
-      id, Level::kWarning,
-      "It keeps failing in battles, so it is tried once a minute until it replies again. " +
-          own.error().message);
+Result<> Arena::AskUntilBothReply(Lineup lineup, const ChatRequest& request,
+                                  std::vector<Attempt>& attempts) {
+  constexpr size_t kMostPairs = 3;
+  constexpr Seconds kLatestStart{60};
+  const std::string caller = NameInBreaker(request.caller);
+  std::pair sides = JOUST_TRY(PickSides(lineup, caller));
+  for (const Stopwatch stopwatch;;) {
+    auto [from_a, from_b] =
+        JOUST_TRY(responder_.RespondWithBoth(*sides.first, *sides.second, request));
+    if (!from_a) std::erase(lineup, sides.first);
+    if (!from_b) std::erase(lineup, sides.second);
+    Result<> outcome = (from_a ? from_b : from_a).transform([](const Answer&) {});
+    attempts.push_back({sides.first, std::move(from_a)});
+    attempts.push_back({sides.second, std::move(from_b)});
+    if (outcome || outcome.error().code == Code::kCancelled || IsOutage(outcome.error()))
+      return outcome;
+    if (attempts.size() == 2 * kMostPairs || stopwatch.Elapsed() > kLatestStart) return outcome;
+    const std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store_.Serving());
+    std::erase_if(lineup, [&](const Submission* each) {
+      return !std::ranges::contains(*serving, each->id, &Submission::id);
+    });
+    const auto others = PickSides(lineup, caller);
+    if (!others) return outcome;
+    sides = *others;
+  }
+}
+
+// Each is a transaction of its own, so that two battles cannot deadlock over their models' rows.
+Result<> Arena::CountAttempts(std::span<const Attempt> attempts, bool any_replied,
+                              const std::string& caller) {
+  for (const auto& [submission, answer] : attempts) {
+    if (!answer && !IsOwnFault(answer.error(), any_replied)) continue;
+    JOUST_TRY(store_.battles().CountAttempt(submission->id, !answer));
+    // A voter must not be able to keep a model from others with conversations that it refuses.
+    const bool concerns_all = !answer && answer.error().code != Code::kInvalid;
+    if (!breaker_.Record(submission->id, !answer, Now(), concerns_all ? "" : caller)) continue;
+    JOUST_TRY(store_.AppendLog(submission->id, Level::kWarning,
+                               WhySetAside(*submission, answer.error())));
+  }
+  return {};
 }
 
 Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest& request) {
   JOUST_TRY(CheckRate(call.owner, request.user_id));
+  JOUST_TRY(quota_.Check(request.caller));
   const std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store_.Serving());
   Lineup lineup;
   for (const Submission& each : *serving) {
@@ -186,27 +243,25 @@ Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest&
   std::vector<std::string> warnings;
   if (!call.pool.empty()) lineup = JOUST_TRY(LineupOfPool(call, lineup, warnings));
   if (request.conversation.continue_final_message) lineup = AbleToContinue(lineup);
-  const std::pair sides = JOUST_TRY(PickSides(std::move(lineup)));
-  const Submission& a = *sides.first;
-  const Submission& b = *sides.second;
-  const std::pair answers = JOUST_TRY(responder_.RespondWithBoth(a, b, request));
-  const Result<Answer>& from_a = answers.first;
-  const Result<Answer>& from_b = answers.second;
-  if (!from_a || !from_b) {
-    const auto count_a = [&] { return Count(a.id, from_a, from_b); };
-    const auto count_b = [&] { return Count(b.id, from_b, from_a); };
-    JOUST_TRY(store_.Together(
-        [&] { return a.id < b.id ? count_a().and_then(count_b) : count_b().and_then(count_a); }));
-    return std::unexpected(from_a ? from_b.error() : from_a.error());
-  }
 
+  std::vector<Attempt> attempts;
+  const Result<> replied = AskUntilBothReply(std::move(lineup), request, attempts);
+  const bool any_replied =
+      std::ranges::any_of(attempts, [](const Attempt& each) { return each.answer.has_value(); });
+  const std::string caller = NameInBreaker(request.caller);
+  JOUST_TRY(CountAttempts(std::span(attempts).first(attempts.size() - (replied ? 2 : 0)),
+                          any_replied, caller));
+  JOUST_TRY(replied);
+
+  const Attempt& a = attempts[attempts.size() - 2];
+  const Attempt& b = attempts.back();
   arena::Battle battle{.id = NewBattleId(),
                        .created = Now(),
                        .owner = call.owner,
                        .user_id = request.user_id,
                        .conversation = Abridged(request.conversation),
-                       .a = SideOf(a, from_a->prediction),
-                       .b = SideOf(b, from_b->prediction),
+                       .a = SideOf(*a.submission, a.answer->prediction),
+                       .b = SideOf(*b.submission, b.answer->prediction),
                        .conversation_id = ConversationIdOf(request),
                        // Anyone may use the console, and an id has no limit of its own.
                        .given_conversation_id = call.owner.empty() ? "" : request.conversation_id,
@@ -214,7 +269,13 @@ Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest&
                        .has_texts = stores_texts_};
   CheckBattle(request.conversation, battle);
   JOUST_TRY(store_.battles().Add(battle));
-  for (const std::string& id : {a.id, b.id}) breaker_.Record(id, false, Now());
+  // The user's id is stored with the battle, with its vote, and in an index.
+  quota_.Charge(request.caller, (stores_texts_ ? StoredBytesOf(battle.conversation) +
+                                                     battle.a.reply.size() + battle.b.reply.size()
+                                               : 0) +
+                                    4 * battle.user_id.size() +
+                                    battle.given_conversation_id.size());
+  for (const Attempt* side : {&a, &b}) breaker_.Record(side->submission->id, false, Now(), caller);
   ++battles_held_;
   return HeldBattle{std::move(battle), std::move(warnings)};
 }

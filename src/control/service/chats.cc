@@ -1,6 +1,7 @@
 #include "control/service/chats.h"
 
 #include "base/hash.h"
+#include "control/service/abridgement.h"
 #include "control/service/experiments.h"
 #include "control/service/submissions.h"
 
@@ -43,6 +44,7 @@ Result<Chats::Turn> Chats::Take(Reply reply, const ChatRequest& request) {
 
 Result<Chats::Turn> Chats::TakeWith(Submission submission, Reply reply,
                                     const ChatRequest& request) {
+  JOUST_TRY(quota_.Check(request.caller));
   Answer answer = JOUST_TRY(responder_.Respond(submission, request));
   if (reply.id.empty()) reply.id = RandomHex(16);
   reply.created = Now();
@@ -54,6 +56,9 @@ Result<Chats::Turn> Chats::TakeWith(Submission submission, Reply reply,
   reply.tags = request.tags;
   reply.has_texts = stores_texts_;
   JOUST_TRY(store_.replies().Add(reply));
+  quota_.Charge(request.caller,
+                (stores_texts_ ? StoredBytesOf(reply.conversation) + reply.text.size() : 0) +
+                    reply.user_id.size() + reply.given_conversation_id.size());
   return Turn{std::move(submission), std::move(answer), std::move(reply)};
 }
 

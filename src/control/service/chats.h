@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/service/responder.h"
+#include "control/service/storage_quota.h"
 
 namespace joust::control {
 
@@ -13,8 +14,8 @@ class Chats {
     Reply reply;
   };
 
-  Chats(Store& store, Responder& responder, bool stores_texts)
-      : store_(store), responder_(responder), stores_texts_(stores_texts) {}
+  Chats(Store& store, Responder& responder, StorageQuota& quota, bool stores_texts)
+      : store_(store), responder_(responder), quota_(quota), stores_texts_(stores_texts) {}
 
   // Only the caller can give feedback on the reply.
   Result<Turn> With(const Principal& caller, const std::string& id, const ChatRequest& request);
@@ -43,6 +44,7 @@ class Chats {
 
   Store& store_;
   Responder& responder_;
+  StorageQuota& quota_;
   bool stores_texts_;
 };
 

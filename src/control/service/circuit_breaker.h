@@ -12,11 +12,13 @@ namespace joust::control {
 // so the pairing would otherwise go on sending voters to them. Thread-safe.
 class CircuitBreaker {
  public:
-  // Returns true at the failure that first opens its breaker.
-  bool Record(const std::string& id, bool failed, Time now);
+  // Failures count for everyone, unless they are one `caller`'s, whose conversations the model
+  // refuses. Returns true if this failure opens a breaker, but at most once in ten minutes for a
+  // submission.
+  bool Record(const std::string& id, bool failed, Time now, const std::string& caller = "");
 
   // Whether it is kept out: from its third failure in a row, until a minute after its latest.
-  bool IsOpen(const std::string& id, Time now);
+  bool IsOpen(const std::string& id, Time now, const std::string& caller = "");
 
  private:
   struct Streak {
@@ -25,7 +27,8 @@ class CircuitBreaker {
   };
 
   std::mutex mutex_;
-  std::map<std::string, Streak> streaks_;
+  std::map<std::pair<std::string, std::string>, Streak> streaks_;  // By id and caller.
+  std::map<std::string, Time> reported_;
 };
 
 }  // namespace joust::control

@@ -23,5 +23,14 @@ TEST(CircuitBreaker, ThreeFailuresInARowMeanATryAMinuteUntilOneSucceeds) {
   EXPECT_FALSE(breaker.IsOpen("m", at(61)));
 }
 
+TEST(CircuitBreaker, RefusalsKeepAModelOnlyFromTheCallerWhoGetsThem) {
+  const Time now = Now();
+  CircuitBreaker breaker;
+  for (int i = 0; i < 3; ++i) breaker.Record("m", true, now, "eve");
+  breaker.Record("m", false, now, "shop");
+  EXPECT_TRUE(breaker.IsOpen("m", now, "eve"));
+  EXPECT_FALSE(breaker.IsOpen("m", now, "shop"));
+}
+
 }  // namespace
 }  // namespace joust::control

@@ -15,6 +15,35 @@ Time EndOf(const Experiment& running, Time now) {
   return After(running.started.value_or(now), running.duration);
 }
 
+Result<> CheckOwnersLimits(Store& store, const std::string& owner) {
+  constexpr size_t kMostQueued = 20;
+  constexpr size_t kMostStored = 1000;
+  std::vector<Experiment> own = JOUST_TRY(store.experiments().List({}));
+  std::erase_if(own, [&](const Experiment& each) { return each.owner != owner; });
+  if (own.size() >= kMostStored) {
+    return Fail(Code::kUnsupported,
+                "You have run {} experiments, which is the limit. Ask an admin to run this one.",
+                kMostStored);
+  }
+  if (std::cmp_less(std::ranges::count(own, kQueued, &Experiment::state), kMostQueued)) return {};
+  return Fail(Code::kUnsupported,
+              "You have {} queued experiments, which is the limit. Wait for one, or stop one.",
+              kMostQueued);
+}
+
+// Owners take turns: first is the one whose last experiment started the longest ago.
+Result<std::vector<Experiment>> QueuedInTurn(Store& store) {
+  std::vector<Experiment> queued = JOUST_TRY(store.experiments().List({kQueued}));
+  if (queued.size() < 2) return queued;
+  std::map<std::string, Time> last_start;
+  for (const Experiment& each : JOUST_TRY(store.experiments().List({kRunning, kEnded}))) {
+    last_start[each.owner] = std::max(last_start[each.owner], each.started.value_or(Time()));
+  }
+  std::ranges::stable_sort(queued, {},
+                           [&](const Experiment& each) { return last_start[each.owner]; });
+  return queued;
+}
+
 }  // namespace
 
 Result<> CheckMaySeeArms(Store& store, const Principal& caller, const Experiment& experiment) {
@@ -49,6 +78,7 @@ Result<Experiment> Experiments::Create(const Principal& caller, Experiment exper
   experiment.created = Now();
   JOUST_TRY(store_.Atomically([&]() -> Result<> {
     for (const std::string& id : experiment.Submissions()) JOUST_TRY(CheckArm(caller, id));
+    if (caller.role != Role::kAdmin) JOUST_TRY(CheckOwnersLimits(store_, caller.name));
     return store_.experiments().Add(experiment);
   }));
   LogIfFailed(Advance(experiment.created));  // It is stored, and will be looked at again.
@@ -127,16 +157,14 @@ Result<Experiments::LostFiles> Experiments::FindLostFiles(Time now) {
   if (std::cmp_greater_equal(std::ranges::count_if(running, goes_on), slots_)) return lost;
 
   const auto is_gone = [&](const std::string& name) {
-    return !name.empty() && artifacts_.SizeOf(name).error_or(Error()).code == Code::kNotFound;
+    return artifacts_.SizeOf(name).error_or(Error()).code == Code::kNotFound;
   };
   for (const Experiment& queued : JOUST_TRY(store_.experiments().List({kQueued}))) {
     std::set<std::string>& arms = lost[queued.name];
     for (const std::string& id : queued.Submissions()) {
       const Submission arm = JOUST_TRY(store_.GetSubmission(id));
       for (const Submission& member : JOUST_TRY(MembersOf(store_, arm))) {
-        const Weights& weights = member.findings.weights;
-        if (is_gone(weights.model) || is_gone(weights.adapter) || is_gone(weights.reward))
-          arms.insert(id);
+        if (std::ranges::any_of(ArtifactsOf(member.findings.weights), is_gone)) arms.insert(id);
       }
     }
   }
@@ -152,7 +180,7 @@ Result<> Experiments::Advance(Time now) {
       if (now < due) continue;
       JOUST_TRY(End(running, due, fmt::format("The experiment {} has ended.", running.name)));
     }
-    for (Experiment& queued : JOUST_TRY(store_.experiments().List({kQueued}))) {
+    for (Experiment& queued : JOUST_TRY(QueuedInTurn(store_))) {
       const bool files_checked = lost.contains(queued.name);
       const std::optional<std::string> obstacle = JOUST_TRY(Obstacle(queued, lost[queued.name]));
       if (!obstacle) {
@@ -178,7 +206,7 @@ Result<std::optional<std::string>> Experiments::Obstacle(const Experiment& exper
     if (arm.status == Status::kPending) return fmt::format("{} is being redeployed.", id);
     wanted.push_back(JOUST_TRY(AllocationOf(store_, capacity_, arm)));
     if (lost.contains(id)) {
-      return fmt::format("A converted file of {} is gone. Redeploy it to convert it anew.", id);
+      return fmt::format("A converted file of {} is gone, and is being converted again.", id);
     }
   }
   return MakeRoom(store_, capacity_, wanted);

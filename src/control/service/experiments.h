@@ -41,8 +41,8 @@ class Experiments {
 
   Result<ExperimentReport> Report(const Experiment& experiment);
 
-  // Ends those whose time is up, and starts those that can start, oldest first. It asks S3
-  // about files, so do not call it within a transaction.
+  // Ends those whose time is up, and starts those that can start. Owners take turns, each with
+  // their oldest. It asks S3 about files, so do not call it within a transaction.
   Result<> Advance(Time now);
 
  private:

@@ -91,6 +91,8 @@ struct WatchedArtifacts final : storage::Artifacts {
     on_look();
     return 1;
   }
+  Result<> Verify(const std::string&, const std::stop_token&) override { return {}; }
+  std::set<std::string> TakeDamaged() override { return {}; }
   Result<Path> Locate(const std::string& name, const std::stop_token&) override { return name; }
   Result<std::vector<std::string>> List() override { return {}; }
   Result<> Remove(const std::string&) override { return {}; }

@@ -1,24 +1,77 @@
 #include "control/service/generation_queue.h"
 
+#include <utility>
+
 namespace joust::control {
 
-Result<GenerationQueue::Ticket> GenerationQueue::Enter(size_t replies) {
+Result<GenerationQueue::Ticket> GenerationQueue::Enter(const model::Caller& caller,
+                                                       size_t replies) {
   const std::scoped_lock lock(mutex_);
-  if (state_.length > 0 && state_.length + replies > state_.bound) {
+  const size_t share = state_.bound / (caller.kind == model::CallerKind::kVisitor ? 4 : 2);
+  if (const size_t own = HeldBy(caller);
+      !caller.is_application() && own > 0 && own + replies > share) {
     ++state_.refused;
+    return Fail(Code::kBusy,
+                "You are waiting for {} replies, which is all that one {} may. Try again when one "
+                "has come.",
+                own, model::kCallerKindNames[caller.kind]);
+  }
+  while (state_.length > 0 && state_.length + replies > state_.bound) {
+    ++state_.refused;
+    if (DisplaceFor(caller, replies)) continue;
     return Fail(Code::kBusy, "The generation queue is full, at {} of {}. Try again in a moment.",
                 state_.length, state_.bound);
   }
   state_.length += replies;
-  return Ticket(this, [replies](GenerationQueue* queue) {
-    const std::scoped_lock leaving(queue->mutex_);
-    queue->state_.length -= replies;
+  held_[caller] += replies;
+  Request& request = requests_.emplace_front(caller, replies);
+  return Ticket(&request, [this, entry = requests_.begin()](const Request* leaving) {
+    const std::scoped_lock relock(mutex_);
+    if (!leaving->is_displaced) FreePlaces(*leaving);
+    requests_.erase(entry);
   });
+}
+
+size_t GenerationQueue::HeldBy(const model::Caller& caller) const {
+  const auto found = held_.find(caller);
+  return found == held_.end() ? 0 : found->second;
+}
+
+bool GenerationQueue::DisplaceFor(const model::Caller& caller, size_t replies) {
+  const size_t wanted = HeldBy(caller) + replies;
+  Request* victim = nullptr;
+  std::pair<bool, size_t> strongest_claim;
+  for (Request& other : requests_) {
+    if (other.is_displaced || other.caller == caller) continue;
+    const size_t held = HeldBy(other.caller);
+    const bool outranks = caller.is_application() && !other.caller.is_application();
+    const bool is_greedy_peer = caller.is_application() == other.caller.is_application() &&
+                                !other.has_begun && held - other.replies >= wanted;
+    const std::pair claim(outranks, held);
+    if ((!outranks && !is_greedy_peer) || claim <= strongest_claim) continue;
+    victim = &other;
+    strongest_claim = claim;
+  }
+  if (victim == nullptr) return false;
+  victim->is_displaced = true;
+  FreePlaces(*victim);
+  return true;
+}
+
+void GenerationQueue::FreePlaces(const Request& request) {
+  state_.length -= request.replies;
+  if ((held_[request.caller] -= request.replies) == 0) held_.erase(request.caller);
 }
 
 GenerationQueue::State GenerationQueue::state() const {
   const std::scoped_lock lock(mutex_);
   return state_;
+}
+
+std::unexpected<Error> Displaced() {
+  return Fail(Code::kBusy,
+              "The generation queue is full, and this request had to make room for another "
+              "caller's. Try again in a moment.");
 }
 
 }  // namespace joust::control

@@ -27,6 +27,13 @@ Result<Principal> Keys::Authenticate(std::string_view key) {
       key.empty() ? "This needs a key." : "This server does not know that key.");
 }
 
+std::optional<Principal> Keys::Recognize(std::string_view key) {
+  if (key.empty()) return std::nullopt;
+  const std::string hash = Sha256(key);
+  return store_.FindInMemory(hash).or_else(
+      [&] { return store_.Find(hash).value_or(std::nullopt); });
+}
+
 std::string KeyId(const StoredKey& key) { return key.hash.substr(0, 12); }
 
 Result<> Keys::Revoke(std::string_view id) {

@@ -19,7 +19,9 @@ class Keys {
 
   // Returns the key, which is never seen again: the store gets only its hash.
   Result<std::string> Create(const Principal& principal);
-  Result<Principal> Authenticate(std::string_view key);            // Or kUnauthenticated.
+  Result<Principal> Authenticate(std::string_view key);  // Or kUnauthenticated.
+  // Its holder, who may have lost it a moment ago. It is cheaper, and must not decide about access.
+  std::optional<Principal> Recognize(std::string_view key);
   Result<std::vector<StoredKey>> List() { return store_.List(); }  // Oldest first.
   Result<> Revoke(std::string_view id);  // By its KeyId(), and with its logins.
 

@@ -16,6 +16,7 @@ struct PrivacyOptions {
   bool is_private = false;  // Nothing is shown without a key or a login.
   bool stores_texts = true;
   std::optional<Seconds> text_retention;
+  std::optional<Seconds> unvoted_retention;  // Of whole battles.
   OwnerReading owners_read = OwnerReading::kNone;
 };
 

@@ -149,7 +149,7 @@ int TierOf(const Json& record) {
 
 Json RecordOf(const Standing& standing, const RecordOptions& options) {
   const Submission& submission = standing.submission;
-  Json record = ProfileFields(submission.findings.latency);
+  Json record = ProfileFields(submission.findings.shown_latency());
   AddSettings(submission, record);
   record["submission_id"] = submission.id;
   record["developer_uid"] = submission.developer;
@@ -161,7 +161,7 @@ Json RecordOf(const Standing& standing, const RecordOptions& options) {
   record["thumbs_up"] = standing.thumbs.up;
   record["thumbs_down"] = standing.thumbs.down;
   AddWork(submission, record);
-  AddSafety(submission.findings.safety, record);
+  AddSafety(submission.findings.shown_safety(), record);
   AddRating(standing.rating, record);
   AddControlledRating(standing.controlled, record);
   AddEstimate(standing, record);

@@ -17,13 +17,28 @@ Result<> RequireServing(const Submission& submission) {
               submission.id, kStatusNames[submission.status]);
 }
 
-// The arena has picked a battle's sides among those that were loaded a moment ago.
-Result<> RequireStillServing(Store& store, const std::string& id, bool in_battle) {
+Result<> RequireStillServing(Store& store, const std::string& id) {
   const auto serving = JOUST_TRY(store.Serving());
   const auto found = std::ranges::find(*serving, id, &Submission::id);
   if (found == serving->end()) return store.GetSubmission(id).and_then(RequireServing);
-  if (found->findings.residency.unloaded && !in_battle) return AskToLoad(store, *found);
+  if (found->findings.residency.unloaded) return AskToLoad(store, *found);
   return {};
+}
+
+std::string_view OpeningOf(const model::Conversation& conversation) {
+  const auto opening = std::ranges::find_if_not(
+      conversation.history,
+      [&](const model::Message& each) { return conversation.IsFromBot(each) || each.is_system; });
+  return opening == conversation.history.end() ? std::string_view() : opening->text;
+}
+
+// Requests that begin alike get the same one, and so find each other's prompts in a replica's
+// cache.
+std::string AffinityOf(const ChatRequest& request) {
+  if (!request.conversation_id.empty()) return request.conversation_id;
+  const model::Conversation& conversation = request.conversation;
+  return conversation.bot_name + conversation.memory + conversation.prompt +
+         std::string(OpeningOf(conversation));
 }
 
 // vLLM's context is sized for the submission's own limits. A longer reply must not cost it the
@@ -75,72 +90,74 @@ double EffortOf(const Submission& member, const wire::CompletionRequest& request
 std::string ConversationIdOf(const ChatRequest& request) {
   if (!request.conversation_id.empty()) return Sha256(request.conversation_id).substr(0, 16);
   const model::Conversation& conversation = request.conversation;
-  const auto opening = std::ranges::find_if_not(
-      conversation.history,
-      [&](const model::Message& each) { return conversation.IsFromBot(each) || each.is_system; });
   return Sha256(fmt::format("{:?}{:?}{:?}{}", conversation.bot_name, conversation.memory,
-                            conversation.prompt,
-                            opening == conversation.history.end() ? "" : opening->text))
+                            conversation.prompt, OpeningOf(conversation)))
       .substr(0, 16);
 }
 
-model::Conversation Abridged(const model::Conversation& conversation) {
-  constexpr size_t kSettingBytes = 16 << 10;
-  constexpr size_t kHistoryBytes = 64 << 10;
-  constexpr size_t kBytesPerMessage = 32;
-  model::Conversation kept{std::string(Head(conversation.memory, kSettingBytes)),
-                           std::string(Head(conversation.prompt, kSettingBytes)),
-                           conversation.bot_name, conversation.user_name};
-  size_t used = 0;
-  for (const auto& [sender, text, name, is_system] : std::views::reverse(conversation.history)) {
-    used += kBytesPerMessage + sender.size() + name.size();
-    if (used >= kHistoryBytes) break;
-    kept.history.push_back(
-        {sender, std::string(Tail(text, kHistoryBytes - used)), name, is_system});
-    used += text.size();
-  }
-  std::ranges::reverse(kept.history);
-  kept.continue_final_message = conversation.continue_final_message;
-  return kept;
-}
-
 template <typename T>
-Result<T> Responder::Send(const Dispatch& dispatch,
-                          const std::function<Result<T>(const ModelClient&)>& call) {
+Result<T> Responder::Send(const Dispatch& dispatch, const Call<T>& call) {
   const auto worker = reconciler_.HoldWorker(capacity_.WorkerOf(dispatch.member));
-  JOUST_TRY(RequireStillServing(store_, dispatch.submission.id, dispatch.in_battle));
-  ModelClient client(deployer_, *worker, dispatch.timeout, dispatch.affinity);
-  client.ReportSilence();
-  Result<T> outcome = call(client);
-  if (outcome || dispatch.begun || outcome.error().code != Code::kUnavailable) return outcome;
-  // The worker may have died under the request. If nothing has been passed on yet, its successor
-  // gets one try.
-  SleepFor(Deployer::kTimeToNotice);
-  return call(client);
+  // The arena has picked a battle's sides among those that served a moment ago. At worst the handle
+  // has a stopped worker started again.
+  if (!dispatch.in_battle) JOUST_TRY(RequireStillServing(store_, dispatch.submission.id));
+  const GenerationQueue::Request& place = dispatch.place;
+  const net::Cancelled cancelled = [&] {
+    return place.is_displaced || (dispatch.cancelled && dispatch.cancelled());
+  };
+  const Seconds timeout = timeouts_.ForRequest(dispatch.member.findings, dispatch.effort);
+  ModelClient client(deployer_, *worker, timeout, dispatch.affinity);
+
+  const WorkerActivity::Request activity{worker->name, place.caller.is_application(),
+                                         dispatch.effort > 1, Now()};
+  // Else a developer's long requests could pass a worker off as hung, and have it killed.
+  if (const bool meets_long_request = activity_.Begin(activity);
+      activity.is_applications || !meets_long_request)
+    client.ReportSilence();
+  Result<T> outcome = call(client, timeout, cancelled);
+  if (!outcome && !place.has_begun && outcome.error().code == Code::kUnavailable) {
+    // The worker may have died under the request. Nothing has been passed on yet, so its successor
+    // gets one try.
+    SleepFor(Deployer::kTimeToNotice);
+    outcome = call(client, timeout, cancelled);
+  }
+  const bool had_to_wait = activity_.End(activity, outcome.has_value(), Now());
+  if (outcome) return outcome;
+  if (place.is_displaced) return Displaced();
+  if (outcome.error().code != Code::kTimeout || !had_to_wait) return outcome;
+  return Fail(Code::kBusy,
+              "The model was busy with other requests, and gave no reply within {:.3g} s. Try "
+              "again in a moment.",
+              timeout.count());
 }
 
 Result<Answer> Responder::AskWorker(const Submission& submission, const ChatRequest& request,
-                                    bool in_battle) {
+                                    GenerationQueue::Request& place, bool in_battle) {
   JOUST_TRY(RequireServing(submission));
-  const std::vector<Submission> members = JOUST_TRY(MembersOf(store_, submission));
+  const bool is_blend = submission.settings.is_blend();
+  const auto members =
+      is_blend ? JOUST_TRY(MembersOf(store_, submission)) : std::vector<Submission>();
   // With a seed, a blend still changes member from turn to turn.
-  const Submission& member = PickMember(
-      members, request.seed.value_or(RandomSeed()) + request.conversation.history.size());
-  wire::PredictRequest predict = RequestFor(member, request.conversation);
-  predict.seed = request.seed;
-  predict.generation = request.overrides.Over(member.settings.generation);
-  size_t& output_tokens = predict.generation.max_output_tokens;
-  output_tokens = std::min(output_tokens, MostOutputTokens(member));
-  const Seconds timeout = timeouts_.ForRequest(
-      member.findings, model::Effort(predict.generation, member.settings.generation));
+  const Submission& member = is_blend ? PickMember(members, request.seed.value_or(RandomSeed()) +
+                                                                request.conversation.history.size())
+                                      : submission;
+  model::GenerationParams generation = request.overrides.Over(member.settings.generation);
+  generation.max_output_tokens = std::min(generation.max_output_tokens, MostOutputTokens(member));
+  const double effort = model::Effort(generation, member.settings.generation);
 
-  Dispatch dispatch{submission, member, timeout, ConversationIdOf(request), in_battle};
+  const Dispatch dispatch{submission,          member,   place, request.cancelled, effort,
+                          AffinityOf(request), in_battle};
   const wire::TextSink sink = [&](std::string_view text) {
-    dispatch.begun = true;
+    place.has_begun = true;
     request.sink(text);
   };
-  const auto call = [&](const ModelClient& client) {
-    return client.Predict(predict, timeout, request.cancelled, request.sink ? sink : nullptr);
+  const auto call = [&](const ModelClient& client, Seconds timeout,
+                        const net::Cancelled& cancelled) {
+    wire::PredictRequest predict = RequestFor(member, request.conversation);
+    predict.generation = generation;
+    predict.seed = request.seed;
+    predict.caller = request.caller;
+    return client.Predict(std::move(predict), timeout, cancelled, request.sink ? sink : nullptr);
   };
   return Answer{JOUST_TRY(Send<wire::Prediction>(dispatch, call)), member.id};
 }
@@ -154,18 +171,19 @@ Result<wire::CompletionUsage> Responder::Complete(const Submission& submission,
   const Submission& member = PickMember(members, request.seed.value_or(RandomSeed()));
   request.max_tokens = request.max_tokens.value_or(member.settings.generation.max_output_tokens);
   JOUST_TRY(CheckCompletion(member, request));
-  const Seconds timeout = timeouts_.ForRequest(member.findings, EffortOf(member, request));
 
-  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(1));
+  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(request.caller, 1));
   const Stopwatch stopwatch;
-  Dispatch dispatch{submission, member, timeout, RandomHex(8)};
+  const Dispatch dispatch{submission,  member, *ticket, cancelled, EffortOf(member, request),
+                          RandomHex(8)};
   const wire::SendEvent relay = [&](const Json& chunk) {
-    dispatch.begun = true;
+    ticket->has_begun = true;
     send(chunk);
   };
-  auto answer = Send<wire::CompletionUsage>(dispatch, [&](const ModelClient& client) {
-    return client.Complete(request, timeout, cancelled, relay);
-  });
+  auto answer = Send<wire::CompletionUsage>(
+      dispatch, [&](const ModelClient& client, Seconds timeout, const net::Cancelled& gone) {
+        return client.Complete(request, timeout, gone, relay);
+      });
   if (answer) {
     meter_.Replied(stopwatch.Elapsed(), answer->prompt_tokens, answer->completion_tokens);
   } else {
@@ -174,11 +192,10 @@ Result<wire::CompletionUsage> Responder::Complete(const Submission& submission,
   return answer;
 }
 
-// The caller holds a place in the queue.
 Result<Answer> Responder::AskAndMeter(const Submission& submission, const ChatRequest& request,
-                                      bool in_battle) {
+                                      GenerationQueue::Request& place, bool in_battle) {
   const Stopwatch stopwatch;
-  Result<Answer> answer = AskWorker(submission, request, in_battle);
+  Result<Answer> answer = AskWorker(submission, request, place, in_battle);
   if (answer) {
     const wire::Prediction& reply = answer->prediction;
     meter_.Replied(stopwatch.Elapsed(), reply.input_tokens, reply.output_tokens);
@@ -190,21 +207,22 @@ Result<Answer> Responder::AskAndMeter(const Submission& submission, const ChatRe
 
 Result<Answer> Responder::Respond(const Submission& submission, const ChatRequest& request) {
   JOUST_TRY(RequireServing(submission));
-  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(1));
-  return AskAndMeter(submission, request, false);
+  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(request.caller, 1));
+  return AskAndMeter(submission, request, *ticket, false);
 }
 
 Result<std::pair<Result<Answer>, Result<Answer>>> Responder::RespondWithBoth(
     const Submission& a, const Submission& b, const ChatRequest& request) {
-  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(2));
+  const GenerationQueue::Ticket ticket = JOUST_TRY(queue_.Enter(request.caller, 2));
   using Task = std::packaged_task<Result<Answer>()>;
-  Task ask_a([&] { return AskAndMeter(a, request, true); });
-  const auto ask_b = std::make_shared<Task>([&] { return AskAndMeter(b, request, true); });
+  Task ask_a([&] { return AskAndMeter(a, request, *ticket, true); });
+  const auto ask_b = std::make_shared<Task>([&] { return AskAndMeter(b, request, *ticket, true); });
   std::future<Result<Answer>> from_b = ask_b->get_future();
   second_sides_.Run([ask_b] { (*ask_b)(); });
   // A task keeps its exception, so this frame outlasts the other thread's use of it.
   ask_a();
   from_b.wait();
+  if (ticket->is_displaced) return Displaced();
   return std::pair(ask_a.get_future().get(), from_b.get());
 }
 

@@ -4,6 +4,7 @@
 #include "control/pipeline/reconciler.h"
 #include "control/pipeline/timeouts.h"
 #include "control/service/generation_queue.h"
+#include "control/service/worker_activity.h"
 #include "model/overrides.h"
 #include "model/tags.h"
 #include "net/limits.h"
@@ -22,15 +23,12 @@ struct ChatRequest {
   model::Overrides overrides;
   wire::TextSink sink;
   model::Tags tags;
+  model::Caller caller;
 };
 
 // A short digest. Without an id, a conversation is known by its character and by how the user began
 // it.
 std::string ConversationIdOf(const ChatRequest& request);
-
-// What is stored of a conversation: the start of its memory and scene, and its newest messages.
-// A body may be megabytes, and anyone may start a battle.
-model::Conversation Abridged(const model::Conversation& conversation);
 
 struct Answer {
   wire::Prediction prediction;
@@ -51,7 +49,8 @@ class Responder {
         queue_(queue_bound) {}
 
   // The submission must be serving at the start, and may then be deactivated without harm. Fails
-  // with kBusy at once if the generation queue is full, and as AskToLoad() says if it is unloaded.
+  // with kBusy if the generation queue has no room for it or others keep it waiting past its
+  // timeout, and as AskToLoad() says if it is unloaded.
   Result<Answer> Respond(const Submission& submission, const ChatRequest& request);
   // Has two reply at the same time. Unless the queue has room for both, neither is asked.
   Result<std::pair<Result<Answer>, Result<Answer>>> RespondWithBoth(const Submission& a,
@@ -71,19 +70,21 @@ class Responder {
   struct Dispatch {
     const Submission& submission;
     const Submission& member;
-    Seconds timeout;
+    GenerationQueue::Request& place;
+    const net::Cancelled& cancelled;
+    double effort = 1;     // As model::Effort() gives it.
     std::string affinity;  // Requests with the same one go to the same replica.
     bool in_battle = false;
-    bool begun = false;  // Some of the answer has been passed on.
   };
+  template <typename T>
+  using Call = std::function<Result<T>(const ModelClient&, Seconds timeout, const net::Cancelled&)>;
 
   template <typename T>
-  Result<T> Send(const Dispatch& dispatch,
-                 const std::function<Result<T>(const ModelClient&)>& call);
+  Result<T> Send(const Dispatch& dispatch, const Call<T>& call);
   Result<Answer> AskWorker(const Submission& submission, const ChatRequest& request,
-                           bool in_battle);
+                           GenerationQueue::Request& place, bool in_battle);
   Result<Answer> AskAndMeter(const Submission& submission, const ChatRequest& request,
-                             bool in_battle);
+                             GenerationQueue::Request& place, bool in_battle);
 
   Store& store_;
   Deployer& deployer_;
@@ -91,6 +92,7 @@ class Responder {
   const Capacity& capacity_;
   const Timeouts& timeouts_;
   GenerationQueue queue_;
+  WorkerActivity activity_;
   net::ReplyMeter meter_;
   net::ThreadPool second_sides_{net::Limits().threads};  // Each waits for one battle's side b.
 };

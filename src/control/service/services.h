@@ -10,6 +10,7 @@
 #include "control/service/diagnosis.h"
 #include "control/service/downloads.h"
 #include "control/service/experiments.h"
+#include "control/service/health.h"
 #include "control/service/keys.h"
 #include "control/service/monitor.h"
 #include "control/service/privacy_options.h"
@@ -42,6 +43,7 @@ struct Services {
   Champion champion;
   Retirements retirements;
   Monitor monitor;
+  const Health& health;
   Battles battles;
   Diagnosis diagnosis;
   Users users;

@@ -30,14 +30,32 @@ Result<> CheckSecrets(const wire::SubmitRequest& request) {
               "upstream_key is only for a hosted model. Leave it out.");
 }
 
-Result<> ForgetEvaluation(Store& store, const std::string& id) {
-  JOUST_TRY(store.ClearFlagged(id));
-  return store.AmendFindings(id, [](Findings& findings) {
+// What is finished stays until the new evaluation has finished too.
+Result<> BeginNewEvaluation(Store& store, const Submission& submission) {
+  const std::string& id = submission.id;
+  const Findings& before = submission.findings;
+  JOUST_TRY(store.ClearFlagged(id, before.safety.finished ? FlaggedRange{0, before.earlier_flagged}
+                                                          : FlaggedRange{before.earlier_flagged}));
+  const ptrdiff_t kept = std::ssize(JOUST_TRY(store.ReadFlagged(id)));
+  return store.AmendFindings(id, [&](Findings& findings) {
+    if (findings.latency.finished) findings.earlier_latency = findings.latency;
+    if (findings.safety.finished) findings.earlier_safety = findings.safety;
+    findings.earlier_flagged = kept;
     findings.latency = {};
     findings.safety = {};
     findings.guard = {};
     findings.evaluates_alone = true;
   });
+}
+
+// For the actions that could be repeated for ever. Those that stop a submission are never refused.
+Result<> RequireRoomInLog(Store& store, const Principal& caller, const std::string& id) {
+  constexpr size_t kMostEntries = 5000;
+  if (caller.role == Role::kAdmin || JOUST_TRY(store.ReadLog(id)).size() < kMostEntries) return {};
+  return Fail(Code::kUnsupported,
+              "The log of {0} has {1} entries, which is the limit. Go on with a copy: `joust "
+              "resubmit {0}`.",
+              id, kMostEntries);
 }
 
 }  // namespace
@@ -81,10 +99,39 @@ Result<std::string> Submissions::Submit(const Principal& caller,
                                                .settings = settings,
                                                .hub_token = request.hub_token,
                                                .upstream_key = request.upstream_key}));
-    return {};
+    return CheckRecordQuota(caller);
   }));
   changed_();
   return id;
+}
+
+// With the new submission, so that it is counted as it is stored.
+Result<> Submissions::CheckRecordQuota(const Principal& caller) {
+  if (!record_quota_ || caller.role == Role::kAdmin ||
+      JOUST_TRY(store_.RecordBytesOf(caller.name)) <= *record_quota_)
+    return {};
+  return Fail(Code::kUnsupported,
+              "Your submissions' records would take over {} MiB, which is the limit. Remove failed "
+              "ones with `joust delete ID`, use shorter templates, or ask the operator to raise "
+              "developer_records_mb.",
+              *record_quota_ >> 20);
+}
+
+Result<> Submissions::Delete(const Principal& caller, const std::string& id) {
+  return store_.Atomically([&]() -> Result<> {
+    const Submission submission = JOUST_TRY(Get(caller, id));
+    if (CanBeDeleted(submission)) return store_.DeleteSubmission(id);
+    if (submission.findings.was_deployed) {
+      return Fail(Code::kConflict,
+                  "{} has served, so its record stays with its votes and chats. Tear it down to "
+                  "free its files.",
+                  id);
+    }
+    return Fail(
+        Code::kConflict, "{} is {}, so it cannot be deleted yet. First {}.", id,
+        kStatusNames[submission.status],
+        submission.status == Status::kPending ? "deactivate it and tear it down" : "tear it down");
+  });
 }
 
 Result<> Submissions::CheckMember(const Principal& caller, const std::string& id) {
@@ -143,8 +190,7 @@ Result<std::vector<LogEntry>> Submissions::ReadLog(const Principal& caller, cons
 
 Result<std::vector<FlaggedReply>> Submissions::ReadFlagged(const Principal& caller,
                                                            const std::string& id) {
-  JOUST_TRY(Get(caller, id));
-  return store_.ReadFlagged(id);
+  return store_.ReadFlagged(id, JOUST_TRY(Get(caller, id)).findings.shown_flagged());
 }
 
 Result<Reviews> Submissions::ReadReviews(const Principal& caller, const std::string& id,
@@ -158,6 +204,9 @@ Result<> Submissions::SetAudience(const Principal& caller, const std::string& id
                                   const model::Audience& audience) {
   return store_.Atomically([&]() -> Result<> {
     model::Settings settings = JOUST_TRY(Get(caller, id)).settings;
+    // Whatever is public can always be hidden.
+    if (settings.audience.is_private || !audience.is_private)
+      JOUST_TRY(RequireRoomInLog(store_, caller, id));
     settings.audience = audience;
     JOUST_TRY(CheckBlendHidesMembers(settings));
     JOUST_TRY(store_.SetAudience(id, audience));
@@ -196,6 +245,8 @@ Result<> Submissions::Apply(const Principal& caller, const Submission& submissio
     return to == Status::kTorndown ? TearDown(store_, submission, cause)
                                    : store_.ChangeStatus({id, from, to, cause});
   };
+  if (action == Action::kRedeploy || action == Action::kEvaluate || action == Action::kReevaluate)
+    JOUST_TRY(RequireRoomInLog(store_, caller, id));
   switch (action) {
     case Action::kDeactivate:
       return become(Status::kInactive, "deactivated it");
@@ -225,7 +276,7 @@ Result<> Submissions::Evaluate(const Principal& caller, const Submission& submis
   }
   const Stage stage = anew ? first : evaluation_.NextStage(submission);
   if (!anew && (stage == Stage::kDone || IsEvaluation(submission.stage))) return {};
-  if (anew) JOUST_TRY(ForgetEvaluation(store_, id));
+  if (anew) JOUST_TRY(BeginNewEvaluation(store_, submission));
   JOUST_TRY(store_.SetStage(id, stage));
   return store_.AppendLog(
       id, Level::kInfo,

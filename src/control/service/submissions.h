@@ -30,8 +30,12 @@ Result<Submission> GetVisible(Store& store, const Viewer& viewer, const std::str
 class Submissions {
  public:
   Submissions(Store& store, const EvaluationOptions& evaluation, std::function<void()> changed,
-              RuntimePolicy runtimes = {})
-      : store_(store), evaluation_(evaluation), runtimes_(runtimes), changed_(std::move(changed)) {}
+              RuntimePolicy runtimes = {}, std::optional<uint64_t> record_quota = {})
+      : store_(store),
+        evaluation_(evaluation),
+        runtimes_(runtimes),
+        record_quota_(record_quota),
+        changed_(std::move(changed)) {}
 
   // A model or a blend. Returns its id.
   Result<std::string> Submit(const Principal& caller, const wire::SubmitRequest& request);
@@ -64,8 +68,10 @@ class Submissions {
                        const model::Audience& audience);
   // Returns the new status. An action that has already had its effect succeeds and does nothing.
   Result<Status> Act(const Principal& caller, const std::string& id, Action action);
+  Result<> Delete(const Principal& caller, const std::string& id);  // See CanBeDeleted().
 
  private:
+  Result<> CheckRecordQuota(const Principal& caller);
   Result<> CheckMember(const Principal& caller, const std::string& id);
   Result<> CheckBlendHidesMembers(const model::Settings& blend);
   Result<> Apply(const Principal& caller, const Submission& submission, Action action);
@@ -75,6 +81,7 @@ class Submissions {
   Store& store_;
   const EvaluationOptions& evaluation_;
   RuntimePolicy runtimes_;
+  std::optional<uint64_t> record_quota_;  // As QuotaOptions has it.
   std::function<void()> changed_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "arena/vote_export.h"
 #include "base/text.h"
+#include "control/service/abridgement.h"
 #include "control/service/keys.h"
 #include "control/service/trial_draft.h"
 #include "control/trial/cost.h"
@@ -37,6 +38,18 @@ Result<> AddDraft(Store& store, const TrialDraft& draft) {
   return QueueDueParts(store, draft.trial);
 }
 
+// With a guess at the replies that it has yet to write.
+size_t BytesToStore(const TrialDraft& draft) {
+  constexpr size_t kBytesOfReply = 1000;
+  const TrialPlan& plan = draft.trial.plan;
+  size_t bytes = DumpJson(wire::ToJson(plan)).size() +
+                 kBytesOfReply * plan.conversations * plan.contenders.size() * plan.turns;
+  for (const TrialConversation& each : draft.conversations)
+    bytes += StoredBytesOf(each.conversation);
+  for (const TrialMessage& reply : draft.given_replies) bytes += reply.text.size();
+  return bytes;
+}
+
 // The columns are those of a file of votes, so that `joust rate` reads them.
 Json AsVoteRecord(const TrialPlan& plan, size_t conversation, size_t a, size_t b,
                   arena::Verdict verdict) {
@@ -67,18 +80,27 @@ Result<Json> Trials::Start(const Principal& caller, const Json& request) {
   std::string id = draft.trial.id;
   JOUST_TRY(store_.Atomically([&]() -> Result<> {
     std::vector<Trial> running = JOUST_TRY(store_.trials().List(caller.name));
+    if (caller.role != Role::kAdmin && running.size() >= kMostForOwner) {
+      return Fail(
+          Code::kUnsupported,
+          "You have {} trials, which is the limit. Remove one with `joust trial delete ID`.",
+          kMostForOwner);
+    }
     std::erase_if(running, [](const Trial& each) { return each.state != TrialState::kRunning; });
     if (const auto same = std::ranges::find(running, draft.trial.digest, &Trial::digest);
         same != running.end()) {
       id = same->id;
       return {};
     }
+    if (quota_ != nullptr) JOUST_TRY(quota_->Check(CallerOf(caller)));
     if (running.size() < kMaxRunningForOwner) return AddDraft(store_, draft);
     return Fail(Code::kBusy,
                 "You have {} unfinished trials, which is the limit. Wait for one, or end one with "
                 "`joust trial cancel {}`.",
                 running.size(), running.back().id);
   }));
+  if (quota_ != nullptr && id == draft.trial.id)
+    quota_->Charge(CallerOf(caller), BytesToStore(draft));
   changed_();
   return Json{{"trial_id", id}, {"resumed", id != draft.trial.id}};
 }

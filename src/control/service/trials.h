@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/service/storage_quota.h"
 #include "control/service/submissions.h"
 #include "control/submission/enforcement.h"
 
@@ -10,13 +11,16 @@ namespace joust::control {
 class Trials {
  public:
   static constexpr size_t kMaxRunningForOwner = 10;
+  static constexpr size_t kMostForOwner = 1000;
   static constexpr size_t kConversationsInPage = 10;
 
   // `changed` tells the jobs and the reconciler to look at the store now.
   Trials(Store& store, const EvaluationOptions& evaluation, Enforcement screening,
-         std::function<void()> changed, RuntimePolicy runtimes = {})
+         std::function<void()> changed, RuntimePolicy runtimes = {}, StorageQuota* quota = nullptr,
+         std::optional<uint64_t> record_quota = {})
       : store_(store),
-        submissions_(store, evaluation, changed, runtimes),
+        submissions_(store, evaluation, changed, runtimes, record_quota),
+        quota_(quota),
         screening_(screening),
         changed_(std::move(changed)) {}
 
@@ -47,6 +51,7 @@ class Trials {
 
   Store& store_;
   Submissions submissions_;
+  StorageQuota* quota_;  // Or null.
   Enforcement screening_;
   std::function<void()> changed_;
 };

@@ -217,12 +217,18 @@ Result<Json> Users::Erase(const Principal& caller, const std::string& name) {
               {"warnings", warning ? Json::array({*warning}) : Json::array()}};
 }
 
-Result<> RemoveExpiredTexts(Store& store, Seconds retention, const std::stop_token& stop) {
-  const Time oldest_kept = After(Now(), -retention);
-  for (bool more = true; more;) {
-    const Stopwatch stopwatch;
-    more = JOUST_TRY(store.privacy().RemoveTextsBefore(oldest_kept)) &&
-           SleepFor(stopwatch.Elapsed(), stop);
+Result<> RemoveWhatHasExpired(Store& store, const PrivacyOptions& options,
+                              const std::stop_token& stop) {
+  for (const auto& [lifetime, remove_some] :
+       {std::pair(options.unvoted_retention, &PrivacyStore::RemoveUnvotedBefore),
+        std::pair(options.text_retention, &PrivacyStore::RemoveTextsBefore)}) {
+    if (!lifetime) continue;
+    const Time oldest_kept = After(Now(), -*lifetime);
+    for (bool more = true; more;) {
+      const Stopwatch stopwatch;
+      more = JOUST_TRY((store.privacy().*remove_some)(oldest_kept)) &&
+             SleepFor(stopwatch.Elapsed(), stop);
+    }
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include "control/service/battles.h"
 #include "control/service/compactor.h"
+#include "control/service/privacy_options.h"
 #include "control/service/vote_audit.h"
 
 namespace joust::control {
@@ -31,7 +32,9 @@ class Users {
   Compactor& compactor_;
 };
 
-// Removes the texts that are older than `retention`, with half of one processor.
-Result<> RemoveExpiredTexts(Store& store, Seconds retention, const std::stop_token& stop);
+// Removes the texts and the unvoted battles that have outlasted their retention, with at most half
+// of the database's time.
+Result<> RemoveWhatHasExpired(Store& store, const PrivacyOptions& options,
+                              const std::stop_token& stop);
 
 }  // namespace joust::control

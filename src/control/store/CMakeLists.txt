@@ -1,4 +1,4 @@
-joust_library(store
+joust_library(store FAST
   SOURCES backup.cc battle_terms.cc database_info.cc escape.cc postgres.cc postgres_connection.cc
           postgres_pool.cc revisions.cc sql.cc sql_battle_index.cc sql_battle_search.cc
           sql_battles.cc sql_champions.cc sql_characters.cc sql_experiments.cc sql_jobs.cc

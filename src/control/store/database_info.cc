@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "control/store/postgres_schema.h"
+#include "control/store/sql_values.h"
 #include "control/store/sqlite.h"
 #include "control/store/sqlite_schema.h"
 #include "control/store/tables.h"
+#include "control/submission/submission.h"
 
 namespace joust::control::sql {
 namespace {
@@ -25,6 +27,11 @@ Result<> InspectTables(Database& db, std::string_view list_tables, DatabaseInfo&
       info.salt = JOUST_TRY(db.Query("SELECT max(value) FROM salt"))[0].Text(0);
     } else if (table == "submissions") {
       info.has_submissions = !JOUST_TRY(db.Query("SELECT 1 FROM submissions LIMIT 1")).empty();
+      for (const Row& served : JOUST_TRY(db.Query(
+               "SELECT findings FROM submissions WHERE status IN ('deployed', 'protected')"))) {
+        info.served_artifacts.insert_range(
+            ArtifactsOf(wire::FromJson<Findings>(JOUST_TRY(JsonAt(served, 0))).weights));
+      }
     }
   }
   return {};

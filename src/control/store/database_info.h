@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/file.h"
@@ -15,7 +16,8 @@ struct DatabaseInfo {
   size_t latest = 0;   // and those that there are.
   std::string salt;    // Empty until a migration has made it.
   bool has_submissions = false;
-  std::optional<size_t> connections;  // The most that it takes from our user.
+  std::set<std::string> served_artifacts;  // Of the submissions that are deployed or protected.
+  std::optional<size_t> connections;       // The most that it takes from our user.
 };
 
 // These fail where a server's start would, or its first write. The file need not exist.

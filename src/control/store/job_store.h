@@ -11,8 +11,9 @@
 namespace joust::control {
 
 // Each kind is a queue with slots of its own, so minutes of scoring never hold up a deployment.
-enum class JobKind : uint8_t { kDeployment, kEvaluation, kTrial, kWebhook };
-inline constexpr Names<JobKind, 4> kJobKindNames{{"deployment", "evaluation", "trial", "webhook"}};
+enum class JobKind : uint8_t { kDeployment, kEvaluation, kTrial, kWebhook, kRepair };
+inline constexpr Names<JobKind, 5> kJobKindNames{
+    {"deployment", "evaluation", "trial", "webhook", "repair"}};
 
 // The right to work on a job. It is void once the job has been claimed again, released, finished or
 // cancelled.
@@ -46,11 +47,11 @@ class JobStore {
   // Leases the next job that nobody holds at `now`. Owners take turns: first is the one with the
   // fewest jobs running, and of those the one who has waited longest since their request or their
   // last job's end. An owner's own jobs go by time of request. Only subjects that start with
-  // `prefix` are looked at.
+  // `prefix` are looked at, and only owners with at most `most_running` jobs running.
   virtual Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until,
-                                           std::string_view prefix) = 0;
+                                           std::string_view prefix, int64_t most_running) = 0;
   Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until) {
-    return Claim(kind, now, until, "");
+    return Claim(kind, now, until, "", INT64_MAX);
   }
 
   // These fail with kConflict once the lease is void.

@@ -438,6 +438,11 @@ inline constexpr std::array kMigrations{R"sql(
   END $$;
   CREATE TRIGGER vote_cast AFTER UPDATE OF verdict ON votes
     FOR EACH ROW EXECUTE FUNCTION queue_voted_battle();
+)sql",
+                                        R"sql(
+  ALTER TABLE battles ADD may_expire BIGINT NOT NULL DEFAULT 0;
+  INSERT INTO revisions VALUES
+    ('expired_until', floor(extract(epoch FROM now())) * 1000), ('probe', 0);
 )sql"};
 
 }  // namespace joust::control::postgres

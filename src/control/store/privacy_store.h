@@ -38,6 +38,9 @@ class PrivacyStore {
   // Removes the texts of some of the battles, replies and ended trials from before `time`. Returns
   // whether there may be more.
   virtual Result<bool> RemoveTextsBefore(Time time) = 0;
+  // Likewise deletes battles that have no vote. Those stay that came from an earlier release or
+  // from a backup, and so does the newest of all.
+  virtual Result<bool> RemoveUnvotedBefore(Time time) = 0;
 
   // What is removed can stay in the unused parts of SQLite's files, until Compact() rewrites them.
   // That holds up every other call meanwhile, and must not be within a transaction. With PostgreSQL

@@ -4,7 +4,7 @@
 
 namespace joust::control::sql {
 
-constexpr Seconds kReadPace{0.001};
+constexpr Seconds kReadPace{0.002};
 
 Revisions::Revisions(Database& db)
     : db_(db), batcher_(db, kReadPace, std::bind_front(&Revisions::Answer, this)) {}

@@ -48,6 +48,12 @@ class Replica {
     return std::shared_ptr<const T>(known, &known->value);
   }
 
+  // What Get() has read last, or null. It does not look at the database.
+  std::shared_ptr<const T> Last() {
+    const std::shared_ptr<const Labelled> known = Known();
+    return known ? std::shared_ptr<const T>(known, &known->value) : nullptr;
+  }
+
  private:
   struct Labelled {
     int64_t revision;

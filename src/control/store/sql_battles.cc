@@ -98,14 +98,14 @@ class SqlBattleStore final : public BattleStore {
                                    battle.conversation_id, each->voter, each->length});
       values.insert(values.end(), {battle.given_conversation_id, each->tags,
                                    Stored(battle.has_texts), battle.character, Stored(battle.depth),
-                                   int64_t{battle.a.flaws}, int64_t{battle.b.flaws}});
+                                   int64_t{battle.a.flaws}, int64_t{battle.b.flaws}, Stored(true)});
       ++attempts[battle.a.submission_id].attempts;
       ++attempts[battle.b.submission_id].attempts;
     }
     const std::string insert = fmt::format(
         "INSERT INTO battles (id, created, owner, user_id, conversation, a, a_reply, b, b_reply, "
         "conversation_id, voter, length, given_conversation_id, tags, has_texts, bot_name, depth, "
-        "a_flaws, b_flaws) VALUES {}",
+        "a_flaws, b_flaws, may_expire) VALUES {}",
         Repeated(fmt::format("({})", Repeated("?", values.size() / batch.size())), batch.size()));
     return db_.Transact(Access::kOpen, [&]() -> Result<> {
       JOUST_TRY(InsertAndDeal(insert, values, batch.size()));

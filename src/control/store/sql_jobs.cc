@@ -14,7 +14,7 @@ constexpr std::string_view kClaimNext = R"sql(
       SELECT owner, count(*) AS running FROM jobs
       WHERE kind = ?1 AND lease IS NOT NULL AND available > ?2 GROUP BY owner
     ) AS busy USING (owner)
-    WHERE kind = ?1 AND available <= ?2 AND subject LIKE ?5
+    WHERE kind = ?1 AND available <= ?2 AND subject LIKE ?5 AND coalesce(running, 0) <= ?6
     ORDER BY coalesce(running, 0), queued, requested, number LIMIT 1)
   RETURNING subject, owner, requested, progress)sql";
 
@@ -43,12 +43,12 @@ class SqlJobStore final : public JobStore {
     return {};
   }
 
-  Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until,
-                                   std::string_view prefix) override {
+  Result<std::optional<Job>> Claim(JobKind kind, Time now, Time until, std::string_view prefix,
+                                   int64_t most_running) override {
     const Lease lease{RandomHex(16)};
-    const std::vector<Row> rows =
-        JOUST_TRY(db_.QueryAlone(kClaimNext, {kJobKindNames[kind], Stored(now), lease.token,
-                                              Stored(until), fmt::format("{}%", prefix)}));
+    const std::vector<Row> rows = JOUST_TRY(
+        db_.QueryAlone(kClaimNext, {kJobKindNames[kind], Stored(now), lease.token, Stored(until),
+                                    fmt::format("{}%", prefix), most_running}));
     if (rows.empty()) return std::nullopt;
     const Row& row = rows.front();
     const std::optional<Progress> progress = JOUST_TRY(ProgressAt(row, 3));

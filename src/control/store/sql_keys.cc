@@ -27,9 +27,12 @@ class SqlKeyStore final : public KeyStore {
   }
 
   Result<std::optional<Principal>> Find(const std::string& hash) override {
-    const std::shared_ptr<const Holders> holders = JOUST_TRY(holders_.Get());
-    const auto found = holders->find(hash);
-    return found == holders->end() ? std::nullopt : std::optional(found->second);
+    return HolderAmong(*JOUST_TRY(holders_.Get()), hash);
+  }
+
+  std::optional<Principal> FindInMemory(const std::string& hash) override {
+    const std::shared_ptr<const Holders> holders = holders_.Last();
+    return holders ? HolderAmong(*holders, hash) : std::nullopt;
   }
 
   Result<std::vector<StoredKey>> List() override {
@@ -45,6 +48,10 @@ class SqlKeyStore final : public KeyStore {
                     Time until) override {
     return db_.Transact(Access::kExclusive, [&]() -> Result<> {
       JOUST_TRY(db_.Execute("DELETE FROM logins WHERE expires <= ?", {Stored(now)}));
+      JOUST_TRY(
+          db_.Execute("DELETE FROM logins WHERE key_hash = ?1 AND hash NOT IN (SELECT hash FROM "
+                      "logins WHERE key_hash = ?1 ORDER BY expires DESC LIMIT 999)",
+                      {key_hash}));
       return db_.Execute("INSERT INTO logins VALUES (?, ?, ?)", {hash, key_hash, Stored(until)});
     });
   }
@@ -64,6 +71,11 @@ class SqlKeyStore final : public KeyStore {
 
  private:
   using Holders = std::unordered_map<std::string, Principal>;  // By their keys' hashes.
+
+  static std::optional<Principal> HolderAmong(const Holders& holders, const std::string& hash) {
+    const auto found = holders.find(hash);
+    return found == holders.end() ? std::nullopt : std::optional(found->second);
+  }
 
   Result<Holders> ReadHolders() {
     Holders holders;

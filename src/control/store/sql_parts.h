@@ -22,8 +22,8 @@
 
 namespace joust::control::sql {
 
-// Under load, 200 commits a second for battles and as many for votes.
-inline constexpr Seconds kCommitPace{0.005};
+// Under load, 100 commits a second for battles and as many for votes.
+inline constexpr Seconds kCommitPace{0.01};
 
 std::unique_ptr<KeyStore> MakeKeyStore(Database& db, Revisions& revisions);
 std::unique_ptr<JobStore> MakeJobStore(Database& db);

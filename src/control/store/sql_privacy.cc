@@ -74,7 +74,10 @@ class SqlPrivacyStore final : public PrivacyStore {
       for (const std::string& id : rows.replies) JOUST_TRY(EraseReply(id, names));
       JOUST_TRY(EraseEvents(user, names));
       const size_t notes = JOUST_TRY(EraseNotesOfLogin(user));
-      return rows.battles.size() + rows.replies.size() + notes == 0 ? Result<>() : NoteRemoval();
+      // Bytes of the user's expired battles may be left too.
+      const bool leaves_bytes = rows.battles.size() + rows.replies.size() + notes > 0 ||
+                                JOUST_TRY(Counter("expired")) > 0;
+      return leaves_bytes ? NoteRemoval() : Result<>();
     }));
     return rows;
   }
@@ -94,16 +97,32 @@ class SqlPrivacyStore final : public PrivacyStore {
     return removed > 0;
   }
 
+  Result<bool> RemoveUnvotedBefore(Time time) override {
+    // It goes on from where it stopped, so it looks at each battle once. Looking first spares the
+    // locks.
+    const int64_t from = JOUST_TRY(Counter("expired_until"));
+    const std::vector<int64_t> times = JOUST_TRY(ReadNumbers(db_.Query(
+        "SELECT created FROM battles WHERE created > ? AND created < ? AND created < (SELECT "
+        "created FROM battles ORDER BY rowid DESC LIMIT 1) ORDER BY created LIMIT ?",
+        {from, Stored(time), Stored(kRowsRemovedAtOnce)})));
+    if (times.empty()) return false;
+    JOUST_TRY(WhileNothingIsAdded([&] { return RemoveUnvotedBetween(from, times.back()); }));
+    return times.size() == kRowsRemovedAtOnce;
+  }
+
   bool can_compact() const override { return db_.dialect() == Dialect::kSqlite; }
 
-  Result<bool> NeedsCompacting() override { return JOUST_TRY(Removals()) > 0 || db_.IsScrubDue(); }
+  Result<bool> NeedsCompacting() override {
+    return JOUST_TRY(Counter("removals")) > 0 || db_.IsScrubDue();
+  }
 
   Result<> Compact() override {
-    const int64_t removals = JOUST_TRY(Removals());
+    const int64_t removals = JOUST_TRY(Counter("removals"));
     if (removals > 0) {
       // Until its parts are merged, the index only hides the digests of removed words.
       JOUST_TRY(
           db_.RunScript("INSERT INTO battle_terms (battle_terms) VALUES ('optimize'); VACUUM"));
+      JOUST_TRY(db_.Execute("UPDATE revisions SET revision = 0 WHERE subject = 'expired'"));
     }
     return db_.Transact(Access::kOpen, [&] {
       db_.ScrubOnCommit();
@@ -122,10 +141,35 @@ class SqlPrivacyStore final : public PrivacyStore {
     });
   }
 
-  // PostgreSQL has no such row.
-  Result<int64_t> Removals() {
-    return JOUST_TRY(db_.Query("SELECT max(revision) FROM revisions WHERE subject = 'removals'"))[0]
+  // PostgreSQL has no row for "removals" or "expired", which are therefore 0.
+  Result<int64_t> Counter(std::string_view subject) {
+    return JOUST_TRY(
+               db_.Query("SELECT max(revision) FROM revisions WHERE subject = ?", {subject}))[0]
         .Integer(0);
+  }
+
+  // SQLite would give the newest battle's numbers to the next, behind the cursors of its readers.
+  // So the caller leaves that one out.
+  Result<> RemoveUnvotedBetween(int64_t after, int64_t until) {
+    const std::vector<int64_t> numbers = JOUST_TRY(ReadNumbers(
+        db_.Query("SELECT rowid FROM battles WHERE created > ? AND created <= ? AND may_expire = 1 "
+                  "AND NOT EXISTS "
+                  "(SELECT 1 FROM votes WHERE battle = battles.id AND verdict IS NOT NULL)",
+                  {after, until})));
+    if (!numbers.empty()) {
+      const std::string list = NumberList(db_, numbers);
+      const std::string is_among = IsAmong(db_, "rowid");
+      JOUST_TRY(db_.Execute(
+          fmt::format("DELETE FROM votes WHERE battle IN (SELECT id FROM battles WHERE {})",
+                      is_among),
+          {list}));
+      JOUST_TRY(db_.Execute(fmt::format("DELETE FROM battles WHERE {}", is_among), {list}));
+      JOUST_TRY(Unindex(db_, numbers));
+      JOUST_TRY(db_.Execute("UPDATE revisions SET revision = 1 WHERE subject = 'expired'"));
+    }
+    return db_.Execute(
+        "UPDATE revisions SET revision = ?1 WHERE subject = 'expired_until' AND revision < ?1",
+        {until});
   }
 
   Result<> NoteRemoval() {

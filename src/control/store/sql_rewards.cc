@@ -41,6 +41,15 @@ class SqlRewardStore final : public RewardStore {
     return ReadAll(db_.Query(fmt::format("{} ORDER BY number", kSelectRewards)), RewardFrom);
   }
 
+  Result<size_t> CountOf(const std::string& owner) override {
+    return JOUST_TRY(db_.Query("SELECT count(*) FROM rewards WHERE owner = ?", {owner}))[0].Integer(
+        0);
+  }
+
+  Result<> Remove(const std::string& name) override {
+    return db_.Execute("DELETE FROM rewards WHERE name = ?", {name});
+  }
+
  private:
   Database& db_;
 };

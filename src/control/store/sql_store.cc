@@ -20,6 +20,9 @@ constexpr std::string_view kSubmissionColumns =
 
 constexpr std::string_view kHasFiles = "status IN ('pending', 'deployed', 'inactive', 'protected')";
 
+constexpr std::string_view kIsInFlaggedRange =
+    "rowid IN (SELECT rowid FROM flagged WHERE submission = ? ORDER BY rowid LIMIT ? OFFSET ?)";
+
 Result<Submission> SubmissionFrom(const Row& row) {
   Submission submission{.id = row.Text(0), .developer = row.Text(1), .created = TimeAt(row, 2)};
   submission.settings = JOUST_TRY(JsonAt(row, 3).and_then(wire::SettingsFrom));
@@ -86,6 +89,10 @@ class SqlStore final : public Store {
     return JOUST_TRY(db_->Query("SELECT max(value) FROM salt"))[0].Text(0);
   }
 
+  Result<> CheckWritable() override {
+    return db_->Execute("UPDATE revisions SET revision = revision + 1 WHERE subject = 'probe'");
+  }
+
   Result<std::string> AddSubmission(const std::string& stem, const Submission& draft) override {
     std::string id;
     JOUST_TRY(Atomically([&]() -> Result<> {
@@ -104,9 +111,33 @@ class SqlStore final : public Store {
     return id;
   }
 
+  // The row stays with the status 'deleted', which no listing asks for.
+  Result<> DeleteSubmission(const std::string& id) override {
+    return Atomically([&]() -> Result<> {
+      for (const std::string_view table : {"log", "flagged", "priors"}) {
+        JOUST_TRY(db_->Execute(fmt::format("DELETE FROM {} WHERE submission = ?", table), {id}));
+      }
+      return db_->Execute(
+          "UPDATE submissions SET status = 'deleted', settings = '{}', findings = '{}' WHERE id = "
+          "?",
+          {id});
+    });
+  }
+
+  // A record has some 4 kB beside its settings.
+  Result<uint64_t> RecordBytesOf(const std::string& developer) override {
+    return JOUST_TRY(db_->Query(
+        "SELECT sum(octet_length(settings) + CASE status WHEN 'deleted' THEN 200 ELSE 4000 END) "
+        "FROM submissions WHERE developer = ?",
+        {developer}))[0]
+        .Integer(0);
+  }
+
   Result<Submission> GetSubmission(const std::string& id) override {
-    const auto rows = JOUST_TRY(db_->Query(
-        fmt::format("SELECT {} FROM submissions WHERE id = ?", kSubmissionColumns), {id}));
+    const auto rows = JOUST_TRY(
+        db_->Query(fmt::format("SELECT {} FROM submissions WHERE id = ? AND status != 'deleted'",
+                               kSubmissionColumns),
+                   {id}));
     if (rows.empty()) return NoSuchSubmission(id);
     return SubmissionFrom(rows[0]);
   }
@@ -141,8 +172,8 @@ class SqlStore final : public Store {
     for (const Row& row : JOUST_TRY(
              db_->Query(fmt::format("SELECT findings FROM submissions WHERE {}", kHasFiles)))) {
       const auto findings = wire::FromJson<Findings>(JOUST_TRY(JsonAt(row, 0)));
-      names.insert({findings.weights.model, findings.weights.adapter, findings.weights.reward,
-                    findings.guard_artifact});
+      names.insert_range(ArtifactsOf(findings.weights));
+      names.insert(findings.guard_artifact);
     }
     names.erase("");
     return names;
@@ -226,8 +257,12 @@ class SqlStore final : public Store {
   }
 
   Result<> AppendLog(const std::string& id, Level level, const std::string& text) override {
+    constexpr size_t kLongestEntry = 16 << 10;  // One may quote a repo's files.
+    const std::string kept = text.size() <= kLongestEntry
+                                 ? text
+                                 : fmt::format("{} [The rest is cut.]", Head(text, kLongestEntry));
     return db_->ExecuteAlone("INSERT INTO log (submission, time, level, text) VALUES (?, ?, ?, ?)",
-                             {id, Stored(Now()), kLevelNames[level], text});
+                             {id, Stored(Now()), kLevelNames[level], kept});
   }
 
   Result<std::vector<LogEntry>> ReadLog(const std::string& id) override {
@@ -276,15 +311,18 @@ class SqlStore final : public Store {
          flagged.label});
   }
 
-  Result<std::vector<FlaggedReply>> ReadFlagged(const std::string& id) override {
-    return ReadAll(db_->Query("SELECT conversation, reply, unsafe, label FROM flagged "
-                              "WHERE submission = ? ORDER BY unsafe DESC, rowid",
-                              {id}),
+  Result<std::vector<FlaggedReply>> ReadFlagged(const std::string& id,
+                                                FlaggedRange range) override {
+    return ReadAll(db_->Query(fmt::format("SELECT conversation, reply, unsafe, label FROM flagged "
+                                          "WHERE {} ORDER BY unsafe DESC, rowid",
+                                          kIsInFlaggedRange),
+                              {id, range.count, range.first}),
                    FlaggedFrom);
   }
 
-  Result<> ClearFlagged(const std::string& id) override {
-    return db_->ExecuteAlone("DELETE FROM flagged WHERE submission = ?", {id});
+  Result<> ClearFlagged(const std::string& id, FlaggedRange range) override {
+    return db_->ExecuteAlone(fmt::format("DELETE FROM flagged WHERE {}", kIsInFlaggedRange),
+                             {id, range.count, range.first});
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "control/store/sql_parts.h"
 #include "control/store/sql_values.h"
 
@@ -77,6 +78,7 @@ class SqlWebhookStore final : public WebhookStore {
       JOUST_TRY(Get(id));
       JOUST_TRY(db_.Execute("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, 'pending', 0, '')",
                             {delivery, id, Stored(now), name, body}));
+      JOUST_TRY(AbandonBacklog(id));
       // Webhooks take turns as owners do, so one that is down holds up no other.
       return jobs_.Enqueue(JobKind::kWebhook, delivery, id, now);
     }));
@@ -110,6 +112,22 @@ class SqlWebhookStore final : public WebhookStore {
   }
 
  private:
+  // So that events cannot pile up without end while a webhook is down.
+  Result<> AbandonBacklog(const std::string& id) {
+    constexpr int64_t kMostPending = 1000;
+    for (const std::string& delivery :
+         JOUST_TRY(ReadTexts(db_.Query("SELECT id FROM deliveries WHERE webhook = ? AND state = "
+                                       "'pending' ORDER BY created DESC LIMIT 100 OFFSET ?",
+                                       {id, kMostPending})))) {
+      JOUST_TRY(db_.Execute("DELETE FROM deliveries WHERE id = ?", {delivery}));
+      JOUST_TRY(jobs_.Cancel(JobKind::kWebhook, delivery, Now()));
+      Log(Level::kWarning, fmt::format("The webhook {} has over {} events waiting, so the oldest, "
+                                       "{}, is given up. Mend or remove the webhook.",
+                                       id, kMostPending, delivery));
+    }
+    return {};
+  }
+
   Database& db_;
   JobStore& jobs_;
 };

@@ -226,9 +226,9 @@ Result<std::unique_ptr<sql::Database>> Open(const Path& path) {
   if (is_new) permissions(path, perms::owner_read | perms::owner_write, unsupported);
   JOUST_TRY(sql::KnownVersion(*db, kMigrations, path.native()));  // The next line writes.
   // In WAL mode, only FULL syncs each commit.
-  JOUST_TRY(
-      db->RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"));
+  JOUST_TRY(db->RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+      "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"));
   JOUST_TRY(sql::Migrate(*db, kMigrations, path.native()));
   db->ScrubOnCommit();  // A crash may have come between an erasure and its scrub.
   return db;

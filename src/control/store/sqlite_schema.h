@@ -467,6 +467,14 @@ inline constexpr std::array kMigrations{R"sql(
   END;
 
   INSERT INTO revisions VALUES ('removals', 0);  -- Of texts, since the file was last rewritten
+)sql",
+                                        R"sql(
+  -- An earlier battle stays even without a vote. So does a restored one, as a backup leaves this out.
+  ALTER TABLE battles ADD may_expire INTEGER NOT NULL DEFAULT 0;
+  INSERT INTO revisions VALUES
+    ('expired_until', unixepoch() * 1000),  -- The time of the last battle that expiry has looked at
+    ('expired', 0),  -- Whether any has gone since the file was last rewritten
+    ('probe', 0);    -- The health check writes it
 )sql"};
 
 }  // namespace joust::control::sqlite

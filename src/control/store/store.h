@@ -72,10 +72,16 @@ class Store {
   virtual WebhookStore& webhooks() = 0;
 
   virtual Result<std::string> Salt() = 0;  // Random, secret, and the same for ever.
+  virtual Result<> CheckWritable() = 0;    // It commits a change that means nothing.
 
   // Stores a pending submission under the next id for `stem`, queues its deployment, and returns
   // that id.
   virtual Result<std::string> AddSubmission(const std::string& stem, const Submission& draft) = 0;
+  // Only for one that has never served. Nothing of it is left but its id, which is not given out
+  // again.
+  virtual Result<> DeleteSubmission(const std::string& id) = 0;
+  // What the developer's submissions add to the listings, with a little for each deleted one.
+  virtual Result<uint64_t> RecordBytesOf(const std::string& developer) = 0;
   virtual Result<Submission> GetSubmission(const std::string& id) = 0;  // Or kNotFound.
 
   // Oldest first. No statuses means all.
@@ -122,8 +128,9 @@ class Store {
   virtual Result<> SaveWork(const Lease& lease, const Submission& submission) = 0;
 
   virtual Result<> AddFlagged(const std::string& id, const FlaggedReply& flagged) = 0;
-  virtual Result<std::vector<FlaggedReply>> ReadFlagged(const std::string& id) = 0;  // Worst first.
-  virtual Result<> ClearFlagged(const std::string& id) = 0;
+  virtual Result<std::vector<FlaggedReply>> ReadFlagged(
+      const std::string& id, FlaggedRange range = {}) = 0;  // Worst first.
+  virtual Result<> ClearFlagged(const std::string& id, FlaggedRange range = {}) = 0;
 };
 
 }  // namespace joust::control

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include "base/names.h"
+#include "model/caller.h"
 
 namespace joust::control {
 
@@ -19,5 +20,10 @@ struct Principal {
 
 // Whoever is asking. It is empty for someone without a key or a login.
 using Viewer = std::optional<Principal>;
+
+inline model::Caller CallerOf(const Principal& principal) {
+  using enum model::CallerKind;
+  return {principal.role == Role::kDeveloper ? kDeveloper : kApplication, principal.name};
+}
 
 }  // namespace joust::control

@@ -58,4 +58,10 @@ struct FlaggedReply {
   std::string label;
 };
 
+// Some of a submission's flagged replies, in the order in which they were stored.
+struct FlaggedRange {
+  int64_t first = 0;
+  int64_t count = INT32_MAX;
+};
+
 }  // namespace joust::control

@@ -77,6 +77,22 @@ struct Findings {
   bool warned_of_retirement = false;  // Its log says that only a dry run keeps it deployed.
   bool used_own_token = false;        // The Hub gave its files to its developer's token.
   Residency residency;                // A job does not save it.
+  // The last finished results, which stand while a new evaluation is unfinished.
+  std::optional<LatencyProfile> earlier_latency;
+  std::optional<SafetyScore> earlier_safety;
+  int64_t earlier_flagged = 0;  // So many of the flagged replies, the first, belong to that score.
+
+  // The results that count, and that the record shows.
+  const LatencyProfile& shown_latency() const {
+    return earlier_latency && !latency.finished ? *earlier_latency : latency;
+  }
+  const SafetyScore& shown_safety() const {
+    return earlier_safety && !safety.finished ? *earlier_safety : safety;
+  }
+  FlaggedRange shown_flagged() const {
+    return earlier_safety && !safety.finished ? FlaggedRange{0, earlier_flagged}
+                                              : FlaggedRange{earlier_flagged};
+  }
 
   bool operator==(const Findings&) const = default;
 
@@ -99,6 +115,9 @@ struct Findings {
     visit({"evaluates_alone"}, self.evaluates_alone);
     visit({"warned_of_retirement"}, self.warned_of_retirement);
     visit({.key = "used_own_token", .omit_if_zero = true}, self.used_own_token);
+    visit({"earlier_latency"}, self.earlier_latency);
+    visit({"earlier_safety"}, self.earlier_safety);
+    visit({.key = "earlier_flagged", .omit_if_zero = true}, self.earlier_flagged);
     self.residency.VisitFields(visit);
   }
 };
@@ -140,6 +159,12 @@ inline bool IsInRotation(const Submission& submission) {
   return submission.status == Status::kDeployed ||
          (submission.status == Status::kProtected &&
           submission.previous_status == Status::kDeployed);
+}
+
+// It has ended without ever serving, so no vote or chat names it.
+inline bool CanBeDeleted(const Submission& submission) {
+  return submission.status == Status::kFailed ||
+         (submission.status == Status::kTorndown && !submission.findings.was_deployed);
 }
 
 }  // namespace joust::control

@@ -51,6 +51,12 @@ std::vector<WorkerSpec> WithRewardWorkers(std::span<const WorkerSpec> specs) {
   return all;
 }
 
+std::vector<std::string> ArtifactsOf(const Weights& weights) {
+  std::vector names{weights.model, weights.adapter, weights.reward};
+  std::erase(names, "");
+  return names;
+}
+
 std::string WriterOf(const Weights& weights) { return BaseWriterOf(weights) + weights.adapter; }
 
 }  // namespace joust::control

@@ -118,6 +118,9 @@ std::optional<WorkerSpec> RewardWorkerOf(const WorkerSpec& spec);
 // The specs, and after each the worker of its shared reward model.
 std::vector<WorkerSpec> WithRewardWorkers(std::span<const WorkerSpec> specs);
 
+// The names of those that it has of model, adapter and reward model.
+std::vector<std::string> ArtifactsOf(const Weights& weights);
+
 // Equal for two models that write the same candidates. Not for a hosted model.
 std::string WriterOf(const Weights& weights);
 

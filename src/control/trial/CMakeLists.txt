@@ -1,4 +1,4 @@
-joust_library(trial
+joust_library(trial FAST
   SOURCES checks.cc conclusion.cc contenders.cc conversations.cc cost.cc examples.cc figures.cc
           language.cc parts.cc people.cc report.cc request.cc rules.cc simulated_user.cc
           standings.cc trial.cc

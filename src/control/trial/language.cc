@@ -72,13 +72,29 @@ std::optional<size_t> LatinLanguage(std::span<const std::string> words) {
   return ClearMajority(counts, 2);
 }
 
+// The common case, without ICU's tables.
+std::vector<std::string> WordsOfAscii(std::string_view text) {
+  const std::string lower = AsciiLower(text);
+  const auto is_part = [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); };
+  std::vector<std::string> words;
+  words.reserve(text.size() / 4);
+  const char* const last = lower.data() + lower.size();
+  for (const char* start = std::find_if(lower.data(), last, is_part); start != last;) {
+    const char* const end = std::find_if_not(start, last, is_part);
+    words.emplace_back(start, end);
+    start = std::find_if(end, last, is_part);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<std::string> WordsOf(std::string_view text) {
+  if (IsAscii(text)) return WordsOfAscii(text);
   std::vector<std::string> words;
   bool within_word = false;
   for (const char32_t character : DecodeUtf8(text)) {
-    if (character >= 'a' && character <= 'z') {  // The common case, without ICU's tables.
+    if (character >= 'a' && character <= 'z') {
       if (!std::exchange(within_word, true)) words.emplace_back();
       words.back() += static_cast<char>(character);
       continue;

@@ -15,7 +15,7 @@ Result<Json> StartBattle(Services& services, const std::string& owner,
 }
 
 Result<Json> Vote(Services& services, const std::string& owner, const net::Request& request) {
-  const Json body = JOUST_TRY(ParseJson(request.body, "The body"));
+  const Json body = JOUST_TRY(ParseJsonBody(request.body));
   wire::Fields fields(body);
   arena::Verdict verdict = arena::Verdict::kTie;
   std::string user_id;
@@ -45,7 +45,7 @@ namespace {
 Result<Json> AppStartsBattle(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "run battles or vote"));
   return StartBattle(call.services, call.caller.name, call.caller,
-                     JOUST_TRY(ReadChat(call.request, ChatKind::kBattle)));
+                     JOUST_TRY(ReadChat(call.request, ChatKind::kBattle, CallerOf(call.caller))));
 }
 
 Result<Json> AppVotes(const KeyedCall& call) {

@@ -17,7 +17,7 @@ Json AnswerOf(const control::Chats::Turn& turn) {
 }
 
 Result<Json> Chat(const KeyedCall& call) {
-  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat));
+  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat, CallerOf(call.caller)));
   const control::Chats::Turn turn =
       JOUST_TRY(call.services.chats.With(call.caller, call.parameter(), body.chat));
   return WithWarnings(body.warnings, AnswerOf(turn));
@@ -25,7 +25,7 @@ Result<Json> Chat(const KeyedCall& call) {
 
 Result<Json> ChatInExperiment(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "chat in an experiment"));
-  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat));
+  const ChatBody body = JOUST_TRY(ReadChat(call.request, ChatKind::kChat, CallerOf(call.caller)));
   const control::Chats::Turn turn =
       JOUST_TRY(call.services.chats.InExperiment(call.caller, call.parameter(), body.chat));
   return WithWarnings(body.warnings, AnswerOf(turn));

@@ -1,5 +1,6 @@
 #include "control/experiment/experiment_json.h"
 #include "front/api/handler.h"
+#include "front/api/paging.h"
 
 namespace joust::front {
 namespace {
@@ -13,13 +14,13 @@ Result<Json> Create(const KeyedCall& call) {
   return Reported(call, JOUST_TRY(call.services.experiments.Create(call.caller, draft)));
 }
 
-Result<Json> ListExperiments(const KeyedCall& call) {
+Result<net::Response> ListExperiments(const KeyedCall& call) {
   Json list = Json::array();
   for (const control::Experiment& experiment :
        JOUST_TRY(call.services.experiments.List(call.caller))) {
     list.push_back(control::ToJson(experiment));
   }
-  return list;
+  return PageOfList(call.request, list, "name");
 }
 
 Result<Json> ShowExperiment(const KeyedCall& call) {
@@ -42,7 +43,7 @@ Result<Json> TakeMetricEvent(const KeyedCall& call) {
 std::vector<net::Route> ExperimentRoutes(Services& services) {
   return {
       {"POST", "/api/experiments", Keyed(services, Create)},
-      {"GET", "/api/experiments", Keyed(services, ListExperiments)},
+      {"GET", "/api/experiments", KeyedResponse(services, ListExperiments)},
       {"GET", "/api/experiments/{}", Keyed(services, ShowExperiment)},
       {"POST", "/api/experiments/{}/stop", Keyed(services, Stop)},
       {"POST", "/api/experiments/{}/metrics", Keyed(services, TakeMetricEvent)},

@@ -44,13 +44,21 @@ Result<std::string> KeyedCall::OnlyText(std::string_view key) const {
 }
 
 net::Handler Public(Services& services, Result<Json> (*answer)(const PublicCall&)) {
-  return [&services, answer](const net::Request& request) -> Result<net::Response> {
+  return PublicResponse(services, [answer](const PublicCall& call) {
+    return answer(call).transform(wire::JsonResponse);
+  });
+}
+
+net::Handler PublicResponse(Services& services,
+                            std::function<Result<net::Response>(const PublicCall&)> answer) {
+  return [&services,
+          answer = std::move(answer)](const net::Request& request) -> Result<net::Response> {
     PublicCall call{services, request};
     if (!request.Bearer().empty()) {
       const Result<control::Principal> caller = services.keys.Authenticate(request.Bearer());
       if (caller || caller.error().code != Code::kUnauthenticated) call.viewer = JOUST_TRY(caller);
     }
-    return answer(call).transform(wire::JsonResponse);
+    return answer(call);
   };
 }
 
@@ -86,11 +94,12 @@ net::Handler Keyed(Services& services, std::function<Result<Json>(const KeyedCal
   };
 }
 
-Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind) {
-  const Json body = JOUST_TRY(ParseJson(request.body, "The body"));
+Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind, model::Caller caller) {
+  const Json body = JOUST_TRY(ParseJsonBody(request.body));
   wire::Fields fields(body);
   control::ChatRequest chat{.conversation = wire::ReadEitherConversation(fields),
-                            .cancelled = request.cancelled};
+                            .cancelled = request.cancelled,
+                            .caller = std::move(caller)};
   wire::ReadId(fields, "user_id", chat.user_id);
   wire::ReadId(fields, "conversation_id", chat.conversation_id);
   fields.ReadSeed(chat.seed);

@@ -15,14 +15,14 @@ struct KeyedCall {
   control::Principal caller;
 
   const std::string& parameter() const { return request.parameter; }
-  Result<Json> Body() const { return ParseJson(request.body, "The body"); }
+  Result<Json> Body() const { return ParseJsonBody(request.body); }
   Result<std::string> OnlyText(std::string_view key) const;  // Of a body that has just this member.
 };
 
 // Refuses a request without a valid key, and sends what `answer` returns as JSON.
 net::Handler Keyed(Services& services, std::function<Result<Json>(const KeyedCall&)> answer);
 
-// The same for an answer that is no JSON, or is a stream.
+// The same for an answer that is no JSON, is a stream, or has headers of its own.
 net::Handler KeyedResponse(Services& services, Result<net::Response> (*answer)(const KeyedCall&));
 
 // A request to a route that anyone may read. A valid key may show more.
@@ -32,6 +32,8 @@ struct PublicCall {
   control::Viewer viewer;
 };
 net::Handler Public(Services& services, Result<Json> (*answer)(const PublicCall&));
+net::Handler PublicResponse(Services& services,
+                            std::function<Result<net::Response>(const PublicCall&)> answer);
 
 // Has each of the routes but the health check refuse a request without a valid key. `keys` must
 // outlive them.
@@ -49,7 +51,7 @@ struct ChatBody {
 enum class ChatKind : uint8_t { kInConsole, kChat, kBattle };
 
 // Chaiverse's chat body or OpenAI's messages, with user_id, conversation_id and seed.
-Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind);
+Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind, model::Caller caller);
 
 // Adds any warnings to an answer, and logs them.
 Json WithWarnings(std::span<const std::string> warnings, Json answer);

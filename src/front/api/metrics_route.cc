@@ -28,6 +28,13 @@ void ScrapeQueue(const control::Monitor& monitor, net::Scrape& scrape) {
                  static_cast<double>(refused));
 }
 
+void ScrapeHealth(const control::Health& health, net::Scrape& scrape) {
+  net::Scrape::Series present = Zeros("problem", control::kProblemNames);
+  for (const auto& [problem, message] : health.Problems())
+    present.values[std::string(control::kProblemNames[problem])] = 1;
+  scrape.Gauge("joust_problems", "1 for each problem that /api/health names.", present);
+}
+
 Result<> ScrapeSubmissions(control::Submissions& submissions, net::Scrape& scrape) {
   net::Scrape::Series counts = Zeros("status", control::kStatusNames);
   for (const control::Submission& submission : JOUST_TRY(submissions.ListAll())) {
@@ -92,9 +99,14 @@ net::Route MetricsRoute(Services& services, const net::HttpMeter& meter, bool ad
         scrape.Add(meter.readings());
         scrape.Add(services.monitor.reply_meter().readings());
         ScrapeQueue(services.monitor, scrape);
-        JOUST_TRY(ScrapeSubmissions(services.submissions, scrape));
-        JOUST_TRY(ScrapeWorkers(services.monitor, scrape));
-        JOUST_TRY(ScrapeArena(services, scrape));
+        ScrapeHealth(services.health, scrape);
+        // While the database is away, the rest still has to tell of that.
+        const Result<> stored =
+            ScrapeSubmissions(services.submissions, scrape)
+                .and_then([&] { return ScrapeWorkers(services.monitor, scrape); })
+                .and_then([&] { return ScrapeArena(services, scrape); });
+        if (!stored && stored.error().origin != Origin::kDatabase)
+          return std::unexpected(stored.error());
         return scrape.ToResponse();
       }};
 }

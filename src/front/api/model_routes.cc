@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "front/api/handler.h"
+#include "front/api/paging.h"
 #include "wire/chat.h"
 #include "wire/envelope.h"
 #include "wire/nullable.h"
@@ -46,13 +47,20 @@ Result<Json> Resubmit(const KeyedCall& call) {
   return Enter(call, request);
 }
 
-Result<Json> ListOwn(const KeyedCall& call) {
+Result<net::Response> ListOwn(const KeyedCall& call) {
+  std::vector<control::Submission> own = JOUST_TRY(call.services.submissions.List(call.caller));
+  Pager pager = JOUST_TRY(Pager::For(call.request));
   Json statuses = Json::object();
   for (const control::Submission& submission :
-       JOUST_TRY(call.services.submissions.List(call.caller))) {
+       pager.Select(std::move(own), &control::Submission::id)) {
     statuses[submission.id] = control::kStatusNames[submission.status];
   }
-  return statuses;
+  return pager.Respond(statuses);
+}
+
+Result<Json> DeleteModel(const KeyedCall& call) {
+  JOUST_TRY(call.services.submissions.Delete(call.caller, call.parameter()));
+  return Json{{"submission_id", call.parameter()}, {"status", "deleted"}};
 }
 
 Result<Json> ShowModel(const KeyedCall& call) {
@@ -126,15 +134,15 @@ Result<Json> Act(control::Action action, const KeyedCall& call) {
 
 std::vector<net::Route> ModelRoutes(Services& services) {
   std::vector<net::Route> routes{
-      {"GET", "/api/health", [](const auto&) { return wire::JsonResponse({{"status", "ok"}}); }},
       {"POST", "/api/models/submit", Keyed(services, Submit)},
       {"POST", "/api/models/submit_blend", Keyed(services, SubmitBlend)},
       {"POST", "/api/models/submit_function", Keyed(services, RefuseFunction)},
-      {"GET", "/api/models", Keyed(services, ListOwn)},
-      {"GET", "/api/models/", Keyed(services, ListOwn)},
+      {"GET", "/api/models", KeyedResponse(services, ListOwn)},
+      {"GET", "/api/models/", KeyedResponse(services, ListOwn)},
       {"GET", "/api/models/{}", Keyed(services, ShowModel)},
       {"GET", "/api/models/{}/flagged", Keyed(services, ShowFlagged)},
       {"POST", "/api/models/{}/resubmit", Keyed(services, Resubmit)},
+      {"POST", "/api/models/{}/delete", Keyed(services, DeleteModel)},
       {"POST", "/api/models/{}/audience", Keyed(services, SetAudience)},
       {"GET", "/api/models/{}/source", Keyed(services, ShowSource)},
       {"GET", "/api/models/{}/weights", KeyedResponse(services, SendWeights)},

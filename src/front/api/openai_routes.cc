@@ -84,7 +84,8 @@ Result<control::Reply> DraftReply(const KeyedCall& call,
   return services.chats.DraftInExperiment(call.caller, name, request.user_id);
 }
 
-Result<wire::Completion> CompleteChat(control::Chats& chats, const control::Reply& draft,
+Result<wire::Completion> CompleteChat(control::Chats& chats, const model::Caller& caller,
+                                      const control::Reply& draft,
                                       const wire::ChatCompletionRequest& request,
                                       const net::Cancelled& cancelled, const wire::TextSink& sink) {
   const control::ChatRequest chat{.conversation = request.conversation,
@@ -94,7 +95,8 @@ Result<wire::Completion> CompleteChat(control::Chats& chats, const control::Repl
                                   .cancelled = cancelled,
                                   .overrides = request.overrides,
                                   .sink = sink,
-                                  .tags = request.tags};
+                                  .tags = request.tags,
+                                  .caller = caller};
   return wire::CompletionOf(JOUST_TRY(chats.Take(draft, chat)).answer.prediction, request.n);
 }
 
@@ -107,15 +109,16 @@ Result<net::Response> AnswerChatCompletion(const KeyedCall& call) {
   LogWarnings(request.warnings);
   draft.id = label.id;  // So feedback needs nothing that OpenAI's clients do not keep.
   control::Chats& chats = call.services.chats;
+  const model::Caller caller = CallerOf(call.caller);
   if (!request.streaming.wanted) {
     return wire::JsonResponse(wire::ToJson(
-        label, JOUST_TRY(CompleteChat(chats, draft, request, call.request.cancelled, {}))));
+        label, JOUST_TRY(CompleteChat(chats, caller, draft, request, call.request.cancelled, {}))));
   }
-  auto produce = [&chats, draft, label, request = std::move(request)](
+  auto produce = [&chats, caller, draft, label, request = std::move(request)](
                      const wire::SendEvent& send, const net::Cancelled& cancelled) -> Result<> {
     wire::ChunkWriter chunks(label, request.streaming, send);
     const auto add = [&](std::string_view text) { chunks.Add(0, text); };
-    chunks.Finish(JOUST_TRY(CompleteChat(chats, draft, request, cancelled, add)));
+    chunks.Finish(JOUST_TRY(CompleteChat(chats, caller, draft, request, cancelled, add)));
     return {};
   };
   return wire::StreamEvents(std::move(produce), call.request.cancelled, wire::OpenAiErrorResponse);
@@ -134,6 +137,7 @@ Result<std::string> SubmissionToComplete(const KeyedCall& call, const std::strin
 Result<net::Response> AnswerTextCompletion(const KeyedCall& call) {
   wire::CompletionRequest request = JOUST_TRY(call.Body().and_then(wire::ParseCompletionRequest));
   const std::string id = JOUST_TRY(SubmissionToComplete(call, request.model));
+  request.caller = CallerOf(call.caller);
   const bool streams = request.streaming.wanted;
   LogWarnings(request.warnings);
   const auto produce = [&chats = call.services.chats, id, request = std::move(request)](

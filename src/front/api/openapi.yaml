@@ -18,14 +18,26 @@ paths:
     get:
       operationId: getHealth
       tags: [Server]
-      summary: Whether the server is ready
+      summary: Whether the server is up, and what is wrong with it
       security: []
       responses:
         "200":
-          description: It is.
+          description: It is up. With any problem its status is `degraded`.
           content:
             application/json:
-              schema: {type: object, required: [status], properties: {status: {const: ok}}}
+              schema:
+                type: object
+                required: [status]
+                properties:
+                  status: {enum: [ok, degraded]}
+                  problems:
+                    type: array
+                    items:
+                      type: object
+                      required: [problem, message]
+                      properties:
+                        problem: {enum: [database, disk, artifacts, models, no_model]}
+                        message: {type: string}
         default: &error {$ref: "#/components/responses/Error"}
   /api/openapi.json:
     get:
@@ -98,6 +110,15 @@ paths:
       operationId: listSubmissions
       tags: [Submissions]
       summary: Your own submissions
+      parameters: &paging
+        - &limit
+          name: limit
+          in: query
+          description: >-
+            Asks for a page of so many, in the order of their ids. While there are more, the header
+            `Link` has the address of the next page.
+          schema: {type: integer, minimum: 1, maximum: 1000}
+        - &cursor {name: cursor, in: query, description: The id to start after., schema: {type: string}}
       responses: &statuses
         "200":
           description: The status of each, by id.
@@ -110,6 +131,7 @@ paths:
       operationId: listSubmissionsWithSlash
       tags: [Submissions]
       summary: The same, as Chaiverse's client spells it
+      parameters: *paging
       responses: *statuses
   /api/models/{id}:
     parameters: &id [{name: id, in: path, required: true, schema: {type: string}}]
@@ -252,6 +274,22 @@ paths:
     summary: Remove its files for good
     post: {operationId: teardown, tags: [Actions], responses: *acted}
     get: {operationId: teardownByGet, tags: [Actions], responses: *acted}
+  /api/models/{id}/delete:
+    parameters: *id
+    post:
+      operationId: deleteSubmission
+      tags: [Actions]
+      summary: Remove the record and the log of one that has ended without ever serving
+      responses:
+        "200":
+          description: It is gone, and its id is not given out again.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [submission_id, status]
+                properties: {submission_id: {type: string}, status: {const: deleted}}
+        default: *error
   /api/models/{id}/evaluate:
     parameters: *id
     summary: Resume its evaluation
@@ -581,6 +619,8 @@ paths:
           description: Keeps those submitted from then on. ISO 8601, by default in UTC.
           schema: {type: string}
         - {name: end_date, in: query, description: Keeps those before., schema: {type: string}}
+        - *limit
+        - *cursor
       responses:
         "200":
           description: The records, by id.
@@ -886,6 +926,7 @@ paths:
       operationId: listExcludedVoters
       tags: [Votes]
       summary: The voters who are excluded
+      parameters: *paging
       responses:
         "200":
           description: Each with who excluded them, and why.
@@ -971,6 +1012,7 @@ paths:
         default: *error
     get:
       operationId: listExperiments
+      parameters: *paging
       tags: [Experiments]
       summary: Your own experiments
       responses:
@@ -1157,6 +1199,7 @@ paths:
       operationId: listTrials
       tags: [Trials]
       summary: Your own trials
+      parameters: *paging
       responses:
         "200":
           description: The newest first.
@@ -1273,6 +1316,7 @@ paths:
       operationId: listRewards
       tags: [Rewards]
       summary: What `default` tries, and all trained reward models
+      parameters: *paging
       responses:
         "200":
           description: They come without their weights.
@@ -1296,6 +1340,17 @@ paths:
           description: It, with its weights.
           content: {application/json: {schema: {$ref: "#/components/schemas/Reward"}}}
         default: *error
+  /api/rewards/{name}/delete:
+    parameters: *name
+    post:
+      operationId: deleteReward
+      tags: [Rewards]
+      summary: Remove one that no submission with files and no running trial names
+      responses:
+        "200":
+          description: It, without its weights.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reward"}}}
+        default: *error
 
 components:
   securitySchemes:
@@ -1305,7 +1360,7 @@ components:
     Error:
       description: >-
         The message gives the cause and the remedy. 413 is a body over 8 MiB, 422 a request beyond
-        another limit, and 429 a full generation queue or too many requests.
+        another limit, and 429 a full generation queue, a busy model or a caller over its share.
       headers:
         Retry-After: {description: With 429 and 503. The seconds to wait., schema: {type: integer}}
       content:

@@ -1,4 +1,5 @@
 #include "front/api/handler.h"
+#include "front/api/paging.h"
 #include "wire/reward.h"
 
 namespace joust::front {
@@ -15,12 +16,20 @@ Result<Json> Add(const KeyedCall& call) {
   return call.services.rewards.Add(call.caller, draft).transform(WithoutWeights);
 }
 
-Result<Json> ListRewards(const KeyedCall& call) {
+Result<net::Response> ListRewards(const KeyedCall& call) {
+  std::vector<model::TrainedReward> rewards = JOUST_TRY(call.services.rewards.List(call.caller));
+  Pager pager = JOUST_TRY(Pager::For(call.request));
   Json trained = Json::array();
-  for (const model::TrainedReward& reward : JOUST_TRY(call.services.rewards.List(call.caller))) {
+  for (const model::TrainedReward& reward :
+       pager.Select(std::move(rewards), &model::TrainedReward::name)) {
     trained.push_back(WithoutWeights(reward));
   }
-  return Json{{"defaults", call.services.rewards.defaults()}, {"trained", std::move(trained)}};
+  return pager.Respond(
+      {{"defaults", call.services.rewards.defaults()}, {"trained", std::move(trained)}});
+}
+
+Result<Json> DeleteReward(const KeyedCall& call) {
+  return call.services.rewards.Delete(call.caller, call.parameter()).transform(WithoutWeights);
 }
 
 Result<Json> ShowReward(const KeyedCall& call) {
@@ -32,7 +41,8 @@ Result<Json> ShowReward(const KeyedCall& call) {
 std::vector<net::Route> RewardRoutes(Services& services) {
   return {
       {"POST", "/api/rewards", Keyed(services, Add)},
-      {"GET", "/api/rewards", Keyed(services, ListRewards)},
+      {"GET", "/api/rewards", KeyedResponse(services, ListRewards)},
+      {"POST", "/api/rewards/{}/delete", Keyed(services, DeleteReward)},
       {"GET", "/api/rewards/{}", Keyed(services, ShowReward)},
   };
 }

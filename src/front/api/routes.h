@@ -10,7 +10,8 @@ namespace joust::front {
 
 using control::Services;  // It must outlive the routes.
 
-std::vector<net::Route> ModelRoutes(Services& services);   // Health and submissions.
+std::vector<net::Route> HealthRoutes(Services& services);
+std::vector<net::Route> ModelRoutes(Services& services);   // Submissions.
 std::vector<net::Route> ChatRoutes(Services& services);    // Chats and feedback.
 std::vector<net::Route> ArenaRoutes(Services& services);   // Battles and votes.
 std::vector<net::Route> BattleRoutes(Services& services);  // Reading them afterwards.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "front/api/handler.h"
+#include "front/api/paging.h"
 #include "front/api/trial_calls.h"
 
 namespace joust::front {
@@ -41,6 +42,10 @@ Result<Json> AnswerTrialCall(const TrialCall& trial_call, const KeyedCall& call)
   return trial_call.answer({call.services.trials, call.caller, call.parameter(), body});
 }
 
+Result<net::Response> ListTrialsByPage(const KeyedCall& call) {
+  return PageOfList(call.request, JOUST_TRY(call.services.trials.List(call.caller)), "trial_id");
+}
+
 }  // namespace
 
 std::span<const TrialCall> TrialCalls() { return kTrialCalls; }
@@ -49,8 +54,10 @@ std::vector<net::Route> TrialRoutes(Services& services) {
   std::vector<net::Route> routes;
   routes.reserve(kTrialCalls.size());
   for (const TrialCall& each : kTrialCalls) {
+    const bool is_listing = each.method == "GET" && each.route == "trials";
     routes.push_back({std::string(each.method), fmt::format("/api/{}", each.route),
-                      Keyed(services, std::bind_front(AnswerTrialCall, each))});
+                      is_listing ? KeyedResponse(services, ListTrialsByPage)
+                                 : Keyed(services, std::bind_front(AnswerTrialCall, each))});
   }
   return routes;
 }

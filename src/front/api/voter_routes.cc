@@ -1,4 +1,5 @@
 #include "front/api/handler.h"
+#include "front/api/paging.h"
 
 namespace joust::front {
 namespace {
@@ -50,20 +51,22 @@ Result<Json> SetTrusted(bool trusted, const KeyedCall& call) {
   return Json{{"voter", voter}, {"trusted", trusted}, {"votes", moved}};
 }
 
-Result<Json> ReadVoterRules(Result<Json> (control::VoterRules::*read)(), const KeyedCall& call) {
+Result<Json> ShowVoters(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kAdmin, "exclude voters"));
-  return (call.services.voter_rules.*read)();
+  return call.services.voter_rules.Overview();
+}
+
+Result<net::Response> ListExcluded(const KeyedCall& call) {
+  JOUST_TRY(control::RequireRole(call.caller, control::Role::kAdmin, "exclude voters"));
+  return PageOfList(call.request, JOUST_TRY(call.services.voter_rules.ListExcluded()), "voter");
 }
 
 }  // namespace
 
 std::vector<net::Route> VoterRoutes(Services& services) {
-  using control::VoterRules;
   return {
-      {"GET", "/api/voters",
-       Keyed(services, std::bind_front(ReadVoterRules, &VoterRules::Overview))},
-      {"GET", "/api/voters/excluded",
-       Keyed(services, std::bind_front(ReadVoterRules, &VoterRules::ListExcluded))},
+      {"GET", "/api/voters", Keyed(services, ShowVoters)},
+      {"GET", "/api/voters/excluded", KeyedResponse(services, ListExcluded)},
       {"POST", "/api/voters/exclude", Keyed(services, ExcludeVoter)},
       {"POST", "/api/voters/include", Keyed(services, IncludeVoter)},
       {"POST", "/api/voters/trust", Keyed(services, std::bind_front(SetTrusted, true))},

@@ -139,9 +139,11 @@ class ClientFlags : public std::enable_shared_from_this<ClientFlags> {
     AddAction("redeploy", "Serve an inactive submission again")
         ->add_flag("--wait", options_.wait, wait_help);
     AddAction("teardown", "Remove an inactive submission's files, and keep its votes");
+    AddAction("delete", "Remove a failed submission's record and log");
     CLI::App* evaluate =
         AddAction("evaluate", "Run or resume a submission's latency profile and safety score");
-    evaluate->add_flag("--anew", options_.anew, "Drop what has been measured, and start again");
+    evaluate->add_flag("--anew", options_.anew,
+                       "Measure again; the present results stand until then");
     evaluate->add_flag("--wait", options_.wait, "Show the log until they are done");
     AddAction("cancel", "Stop a submission's evaluation");
   }

@@ -46,7 +46,8 @@ Page ShowArena(const Visit& visit) {
 
 Page TakeMessage(const Visit& visit) {
   const std::string voter = JOUST_TRY(VoterOf(visit));
-  ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
+  ChatBody body = JOUST_TRY(
+      ReadChat(visit.request, ChatKind::kInConsole, {model::CallerKind::kVisitor, voter}));
   body.chat.user_id = voter;
   body.chat.seed
       .reset();  // Else one vote would tell them each model's reply for all later battles.

@@ -71,8 +71,8 @@ Result<std::vector<Json>> ChosenRows(const Visit& visit, Seconds latency) {
     if (visit.Field("show") == "eligible" && !record["ineligible_reason"].is_null()) continue;
     record["tier"] = OrderOf(visit).has_tiers() ? control::TierOf(record) : 0;
     record["sort_name"] = AsciiLower(control::DisplayName(standing.submission));
-    record["throughput"] =
-        wire::OrNull(control::ThroughputAt(standing.submission.findings.latency.levels, latency));
+    record["throughput"] = wire::OrNull(
+        control::ThroughputAt(standing.submission.findings.shown_latency().levels, latency));
     rows.push_back(std::move(record));
   }
   std::ranges::stable_sort(rows, OrderOf(visit));

@@ -87,6 +87,11 @@ Json OfferedActions(const control::Submission& submission,
   offer(status == control::Status::kInactive, control::Action::kRedeploy, "Redeploy");
   offer(status == control::Status::kInactive, control::Action::kTeardown, "Tear down",
         "Its files will be removed, and it can never be redeployed. Continue?");
+  if (control::CanBeDeleted(submission)) {
+    actions.push_back({{"name", "delete"},
+                       {"label", "Delete"},
+                       {"question", "Its record and its log will be removed. Continue?"}});
+  }
   return actions;
 }
 
@@ -155,7 +160,7 @@ Page ModelPage(const Visit& visit, const std::optional<Error>& problem) {
        {"progress", submission.progress ? wire::ToJson(*submission.progress) : Json()},
        {"timeline", TimelineView(submission, visit.services.submissions.evaluation().stages)},
        {"facts", FactsOf({&record, 1})},
-       {"latency", LayOut(LatencyChart(submission.findings.latency))},
+       {"latency", LayOut(LatencyChart(submission.findings.shown_latency()))},
        {"history", LayOut(HistoryChart(history))},
        {"evidence", std::move(evidence)},
        {"is_private", submission.settings.audience.is_private},
@@ -172,9 +177,15 @@ Page TakeAction(control::Action action, const Visit& visit) {
   return done ? Redirect("/models/" + visit.parameter()) : ModelPage(visit, done.error());
 }
 
+Page TakeDeletion(const Visit& visit) {
+  const Result<> done =
+      visit.services.submissions.Delete(JOUST_TRY(visit.Account()), visit.parameter());
+  return done ? Redirect("/") : ModelPage(visit, done.error());
+}
+
 Page TakeChat(const Visit& visit) {
   const control::Principal caller = JOUST_TRY(visit.Account());
-  ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole));
+  ChatBody body = JOUST_TRY(ReadChat(visit.request, ChatKind::kInConsole, CallerOf(caller)));
   body.chat.user_id = control::kUserInConsole;
   const control::Chats::Turn turn =
       JOUST_TRY(visit.services.chats.With(caller, visit.parameter(), body.chat));
@@ -186,7 +197,8 @@ Page TakeChat(const Visit& visit) {
 std::vector<ConsoleRoute> ModelPageRoutes() {
   using enum ConsoleRoute::Kind;
   std::vector<ConsoleRoute> routes{{kView, "/models/{}", ShowModel},
-                                   {kCall, "/models/{}/chat", TakeChat}};
+                                   {kCall, "/models/{}/chat", TakeChat},
+                                   {kForm, "/models/{}/delete", TakeDeletion}};
   for (size_t i = 0; i < control::kActionNames.names.size(); ++i) {
     const auto action = static_cast<control::Action>(i);
     routes.push_back({kForm, fmt::format("/models/{{}}/{}", control::kActionNames[action]),

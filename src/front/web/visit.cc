@@ -1,5 +1,7 @@
 #include "front/web/visit.h"
 
+#include <algorithm>
+
 #include "base/hash.h"
 
 namespace joust::front::web {
@@ -109,6 +111,10 @@ Page Answer(const Console& console, const ConsoleRoute& route, const net::Reques
   if (route.kind == kView) {
     visit.form = request.query;
   } else if (!type.starts_with("application/json") && type != "application/octet-stream") {
+    constexpr ptrdiff_t kMaxFields = 10'000;
+    if (std::ranges::count(request.body, '&') >= kMaxFields) {
+      return Fail(Code::kUnsupported, "The form has over {} fields. Send fewer.", kMaxFields);
+    }
     visit.form = net::ParseForm(request.body);
   }
 

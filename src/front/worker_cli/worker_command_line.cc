@@ -297,6 +297,10 @@ void DescribeCommands(CLI::App& app, WorkerOptions& options, Chosen& chosen, Res
   DescribeRewardTrain(
       add("train", "Fit a reward model to votes", &WorkerCommands::TrainReward, reward), options);
   AddServer(add("list", "List the trained ones", &WorkerCommands::ListRewards, reward), options);
+  CLI::App* remove = add("delete", "Delete a trained one that is not in use",
+                         &WorkerCommands::DeleteReward, reward);
+  remove->add_option("NAME", options.training.name, "As `joust reward list` shows it")->required();
+  AddServer(remove, options);
 }
 
 }  // namespace

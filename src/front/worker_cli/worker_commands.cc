@@ -339,4 +339,17 @@ Result<> WorkerCommands::ListRewards() {
   return {};
 }
 
+Result<> WorkerCommands::DeleteReward() {
+  std::string_view name = options_.training.name;
+  if (name.starts_with(model::kTrainedPrefix)) name.remove_prefix(model::kTrainedPrefix.size());
+  const wire::ApiClient client(options_.training.url, options_.training.key);
+  const Json deleted = JOUST_TRY(client.Post("rewards/{}/delete", name, Json::object()));
+  if (options_.json) {
+    PrintJson(deleted);
+  } else {
+    PrintLine(fmt::format("{} is deleted.", StringOr(deleted, "reward_model")));
+  }
+  return {};
+}
+
 }  // namespace joust::front

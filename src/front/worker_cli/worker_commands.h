@@ -82,6 +82,7 @@ class WorkerCommands {
   Result<> CheckJudge();
   Result<> TrainReward();
   Result<> ListRewards();
+  Result<> DeleteReward();
 
  private:
   Reporter MakeReporter();

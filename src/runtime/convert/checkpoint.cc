@@ -54,8 +54,22 @@ std::unexpected<Error> NoWeightsIn(const storage::hub::ModelFiles& files) {
 
 }  // namespace
 
+Result<> CheckSizeOfSmallFile(const storage::hub::ModelFiles& files, const std::string& name) {
+  constexpr uint64_t kMaxConfigBytes = 16'000'000;
+  constexpr uint64_t kMaxOtherBytes = 100'000'000;
+  const uint64_t limit =
+      name.ends_with("config.json") || name.contains("template") ? kMaxConfigBytes : kMaxOtherBytes;
+  const uint64_t size = JOUST_TRY(files.Size(name));
+  if (size <= limit) return {};
+  return Fail(Code::kUnsupported,
+              "{} of {} has {}, and the limit is {}. Check that it is the file that the model was "
+              "saved with.",
+              name, files.name(), FormatBytes(size), FormatBytes(limit));
+}
+
 Result<std::string> ReadRepoFile(storage::hub::ModelFiles& files, const std::string& name) {
   if (!std::ranges::contains(files.List(), name)) return "";
+  JOUST_TRY(CheckSizeOfSmallFile(files, name));
   return ReadFile(JOUST_TRY(files.Fetch({name})).front());
 }
 
@@ -64,7 +78,8 @@ Result<Json> ReadJsonFile(storage::hub::ModelFiles& files, const std::string& na
   const std::string text = NormalizeTextFile(JOUST_TRY(ReadRepoFile(files, name)));
   const std::string what = fmt::format("{} of {}", name, files.name());
   Result<Json> json = ParseJson(text, what);
-  if (!json) json = ParseJson(WithoutPythonConstants(text), what);
+  if (!json && json.error().code == Code::kInvalid)
+    json = ParseJson(WithoutPythonConstants(text), what);
   if (!json)
     return Fail(Code::kCorrupt, "{} Fix it, or save the model again.", json.error().message);
   return json;

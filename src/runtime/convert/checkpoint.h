@@ -35,4 +35,8 @@ Result<StoredTensors> OpenWeights(storage::hub::ModelFiles& files,
 Result<StoredTensors> ReadWeightHeaders(const storage::hub::ModelFiles& files,
                                         const std::vector<std::string>& names);
 
+// A file that is read whole must not be much larger than any real model's. It need not be
+// downloaded yet.
+Result<> CheckSizeOfSmallFile(const storage::hub::ModelFiles& files, const std::string& name);
+
 }  // namespace joust::runtime::convert

@@ -36,6 +36,7 @@ Result<Path> FetchAdapter(storage::hub::ModelFiles& adapter) {
   small.append_range(storage::hub::kTokenizerExtras);
   std::erase_if(small,
                 [&](const std::string& name) { return !std::ranges::contains(present, name); });
+  for (const std::string& name : small) JOUST_TRY(convert::CheckSizeOfSmallFile(adapter, name));
   // The weights come last, because they mark a cached adapter as whole.
   JOUST_TRY(adapter.Fetch(small));
   return JOUST_TRY(adapter.Fetch({storage::hub::kAdapterWeights})).front().parent_path();

@@ -117,7 +117,7 @@ Result<> Engine::AddModel(LoadedModel model, const Options& options) {
   JOUST_TRY((options.expects_background ? yielding : model).backend->Preallocate());
   background_ =
       MakeLocalGenerator(std::move(yielding), std::min(idle_limit, PrefixCache::kOnlyWhileRunning));
-  live_ = MakeLocalGenerator(std::move(model), idle_limit);
+  live_ = MakeLocalGenerator(std::move(model), idle_limit, traffic_);
   return {};
 }
 
@@ -125,7 +125,7 @@ Result<wire::Prediction> Engine::Predict(const wire::PredictRequest& request,
                                          const net::Cancelled& cancelled,
                                          const wire::TextSink& sink) {
   if (!request.background) {
-    const Traffic::LiveRequest live = traffic_->Enter();
+    const Traffic::LiveRequest live = traffic_->Enter(request.caller.is_application());
     return PredictIn(*live_, request, cancelled, sink);
   }
   const Seconds yielded_before = traffic_->yielded();
@@ -158,7 +158,8 @@ Result<wire::Prediction> Engine::PredictIn(Generator& generator,
        .sink = sink && params.best_of == 1 ? Trimming(request.conversation, sink) : nullptr,
        .cache_prompt = request.cache_prompt,
        .background = request.background,
-       .adapter = adapter}));
+       .adapter = adapter,
+       .caller = request.caller}));
   wire::Prediction prediction{.model_input = std::move(input), .input_tokens = input_tokens};
   prediction.cached_tokens = generated.front().cached_tokens;
   model::Conversation answered = request.conversation;
@@ -193,7 +194,7 @@ Result<wire::Prediction> Engine::PredictIn(Generator& generator,
 Result<wire::Completion> Engine::Complete(const wire::CompletionRequest& request,
                                           const net::Cancelled& cancelled,
                                           const CandidateSink& sink) {
-  const Traffic::LiveRequest live = traffic_->Enter();
+  const Traffic::LiveRequest live = traffic_->Enter(request.caller.is_application());
   return CompleteText(*live_, request, JOUST_TRY(adapters_.Find(request.adapter)), cancelled, sink);
 }
 

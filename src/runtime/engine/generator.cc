@@ -7,10 +7,10 @@ namespace {
 
 class LocalGenerator final : public TokenGenerator {
  public:
-  LocalGenerator(LoadedModel model, size_t idle_limit)
+  LocalGenerator(LoadedModel model, size_t idle_limit, std::shared_ptr<const Traffic> traffic)
       : TokenGenerator(std::move(model.tokenizer)),
         backend_(std::move(model.backend)),
-        scheduler_(*backend_, tokenizer(), idle_limit) {}
+        scheduler_(*backend_, tokenizer(), idle_limit, std::move(traffic)) {}
 
   size_t context_length() const override { return backend_->traits().context_length; }
   Scheduler::Usage usage() const override { return scheduler_.usage(); }
@@ -42,8 +42,9 @@ Result<Generation> TokenGenerator::Reply(const wire::PredictRequest& chat, size_
   return drafts;
 }
 
-std::unique_ptr<Generator> MakeLocalGenerator(LoadedModel model, size_t idle_limit) {
-  return std::make_unique<LocalGenerator>(std::move(model), idle_limit);
+std::unique_ptr<Generator> MakeLocalGenerator(LoadedModel model, size_t idle_limit,
+                                              std::shared_ptr<const Traffic> traffic) {
+  return std::make_unique<LocalGenerator>(std::move(model), idle_limit, std::move(traffic));
 }
 
 }  // namespace joust::runtime

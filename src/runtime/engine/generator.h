@@ -53,6 +53,7 @@ class TokenGenerator : public Generator {
 };
 
 // Runs the model under a Scheduler, whose prefix cache keeps up to `idle_limit` tokens.
-std::unique_ptr<Generator> MakeLocalGenerator(LoadedModel model, size_t idle_limit);
+std::unique_ptr<Generator> MakeLocalGenerator(LoadedModel model, size_t idle_limit,
+                                              std::shared_ptr<const Traffic> traffic = nullptr);
 
 }  // namespace joust::runtime

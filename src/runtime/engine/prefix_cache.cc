@@ -80,15 +80,29 @@ void PrefixCache::Trim() {
   const size_t capacity = backend_.capacity();
   const size_t room = invalidated_ ? 0 : std::min(limit_, capacity - std::min(capacity, reserved_));
   while (idle_tokens() > room || leaves_.size() > kMaxPrompts) {
-    Node* oldest = nullptr;
-    for (const auto& [leaf, sequence] : leaves_) {
-      if (leaf->users > 0) continue;
-      if (oldest == nullptr || leaf->last_used < oldest->last_used) oldest = leaf;
-    }
+    Node* oldest = NextToEvict(room);
     if (oldest == nullptr) return;
     Evict(*oldest);
   }
   if (leaves_.empty()) invalidated_ = false;
+}
+
+PrefixCache::Node* PrefixCache::NextToEvict(size_t room) const {
+  Node* oldest = nullptr;
+  Node* oldest_of_others = nullptr;
+  size_t prompts_of_others = 0;
+  size_t tokens_of_others = 0;
+  for (const auto& [leaf, sequence] : leaves_) {
+    if (leaf->users > 0) continue;
+    if (oldest == nullptr || leaf->last_used < oldest->last_used) oldest = leaf;
+    if (leaf->is_applications) continue;
+    if (oldest_of_others == nullptr || leaf->last_used < oldest_of_others->last_used)
+      oldest_of_others = leaf;
+    ++prompts_of_others;
+    tokens_of_others += leaf->end;
+  }
+  return prompts_of_others > kMaxPrompts / 4 || tokens_of_others > room / 4 ? oldest_of_others
+                                                                            : oldest;
 }
 
 void PrefixCache::Evict(Node& leaf) {
@@ -102,10 +116,11 @@ void PrefixCache::Evict(Node& leaf) {
 }
 
 Prefill::Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared,
-                 const LoraWeights* adapter)
+                 const LoraWeights* adapter, bool is_applications)
     : cache_(cache),
       prompt_(prompt),
       adapter_(adapter),
+      is_applications_(is_applications),
       held_(&cache.root_),
       sequence_(cache.backend_) {
   // The last token must run for its output, and may merge with what the next turn puts after it. A
@@ -132,7 +147,9 @@ void Prefill::Commit() {
   while (held_->end < end) {
     const auto tokens = shareable_.subspan(held_->end, std::min(kCacheBlock, end - held_->end));
     PrefixCache::Node* node = cache_.Add(*held_, tokens, AdapterId(), sequence_);
-    if (node == nullptr || node->is_short()) break;
+    if (node == nullptr) break;
+    node->is_applications = is_applications_;
+    if (node->is_short()) break;
     MoveTo(node);
   }
   cache_.Trim();

@@ -16,7 +16,8 @@ namespace joust::runtime {
 // leaves hold sequences, and those share the blocks of their common path.
 //
 // The blocks of a running request are part of the room that it has reserved. All others are idle,
-// and the least recently used of them go first, from the end of their prompt. Not thread-safe.
+// and the least recently used of them go first, from the end of their prompt. But once other
+// callers than applications have over a quarter of the cache, theirs go first. Not thread-safe.
 class PrefixCache {
  public:
   static constexpr size_t kMaxPrompts = 64;  // Each takes one of libllama's 256 sequences.
@@ -47,6 +48,7 @@ class PrefixCache {
     size_t users = 0;  // Always 0 in a short node, as a request extends a copy of that block.
     uint64_t last_used = 0;
     uint64_t adapter = 0;  // The id of the one that it was computed with.
+    bool is_applications = true;
     std::list<Node> children;
 
     bool is_short() const { return end % kCacheBlock != 0; }
@@ -58,6 +60,7 @@ class PrefixCache {
   void Hold(Node* node);
   void Release(Node* node);
   void Trim();
+  Node* NextToEvict(size_t room) const;
   void Evict(Node& leaf);
 
   Backend& backend_;
@@ -77,7 +80,7 @@ class Prefill {
   // All three must outlive it. Unless `shared`, it neither reads the cache nor adds to it. It
   // shares only with prompts that have the same adapter.
   Prefill(PrefixCache& cache, std::span<const Token> prompt, bool shared,
-          const LoraWeights* adapter = nullptr);
+          const LoraWeights* adapter = nullptr, bool is_applications = true);
   Prefill(const Prefill&) = delete;
   ~Prefill();
 
@@ -100,6 +103,7 @@ class Prefill {
   PrefixCache& cache_;
   std::span<const Token> prompt_;
   const LoraWeights* adapter_;
+  bool is_applications_;
   std::span<const Token> shareable_;
   PrefixCache::Node* held_;  // The tree and `sequence_` have the very same blocks up to its end.
   Sequence sequence_;

@@ -45,6 +45,9 @@ struct Scheduler::Job {
   std::vector<TokenScore> prompt_scores;
   Result<> status;
 
+  const model::Caller& caller() const { return request.caller; }
+  bool has_streamed() const { return std::ranges::any_of(candidates, &Candidate::streamed); }
+
   // The candidates that have not ended.
   size_t rows() const {
     if (candidates.empty()) return request.candidates;
@@ -138,11 +141,15 @@ struct Scheduler::Batch {
   std::vector<Prefill*> prefills;
   std::vector<Reader> of_outputs;  // One for each, in order.
   std::vector<Reader> of_top_logits;
+  bool has_others = false;                 // Than applications.
+  std::optional<model::Caller> prefilled;  // Whose prompt came first.
 };
 
-Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit)
+Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit,
+                     std::shared_ptr<const Traffic> traffic)
     : backend_(backend),
       tokenizer_(tokenizer),
+      traffic_(std::move(traffic)),
       prefixes_(backend, idle_limit),
       thread_(std::bind_front(&Scheduler::Run, this)) {}
 
@@ -188,6 +195,8 @@ Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
 }
 
 void Scheduler::Run(const std::stop_token& stop) {
+  constexpr double kRestPerSecondOfWork = 4;
+  constexpr std::chrono::milliseconds kBetweenLooks{2};
   while (true) {
     {
       std::unique_lock lock(mutex_);
@@ -195,9 +204,83 @@ void Scheduler::Run(const std::stop_token& stop) {
         return;
       Admit();
     }
-    RunBatch();
+    const Stopwatch stopwatch;
+    const Batch batch = PlanBatch(OthersRest());
+    if (batch.steps.empty()) {
+      std::unique_lock lock(mutex_);
+      arrived_.wait_for(lock, kBetweenLooks);
+    } else {
+      RunBatch(batch);
+    }
+    if (batch.has_others) {
+      others_rest_ = kRestPerSecondOfWork * stopwatch.Elapsed();
+      since_others_ran_ = {};
+    }
     FinishEndedJobs();
+    // Callers take turns at the prompts' part of a batch.
+    if (batch.prefilled) {
+      running_.sort([&](const Job& a, const Job& b) {
+        return a.caller() != batch.prefilled && b.caller() == batch.prefilled;
+      });
+    }
   }
+}
+
+bool Scheduler::OthersRest() const {
+  return traffic_ && since_others_ran_.Elapsed() < others_rest_ && traffic_->HasApplication();
+}
+
+// An application counts only applications' rows, and a caller's first request never waits for rows.
+bool Scheduler::IsBatchFullFor(const model::Caller& caller) const {
+  size_t rows = 0;
+  for (const Job& job : running_) {
+    if (job.caller().is_application() || !caller.is_application()) rows += job.rows();
+  }
+  return rows >= backend_.limits().candidates &&
+         std::ranges::contains(running_, caller, &Job::caller);
+}
+
+bool Scheduler::Fits(const Job& job) const {
+  // A job takes a sequence for each candidate, and may keep one of the prefix cache's from going.
+  constexpr size_t kOtherSequences = PrefixCache::kMaxPrompts + 4;
+  size_t sequences = kOtherSequences + job.rows() + 1;
+  for (const Job& each : running_) sequences += each.rows() + 1;
+  return usage_.reserved + job.room <= backend_.capacity() &&
+         sequences <= backend_.limits().sequences;
+}
+
+// It takes the newest job of whoever holds the most. Among equals, that caller must keep as much as
+// the newcomer's will have, so two never displace each other in turn. A seed gives the job the same
+// text when it starts again, but a stream cannot start again.
+bool Scheduler::PreemptFor(const Job& job, const RoomByCaller& held) {
+  const auto outranks = [&](const Job& other) {
+    return job.caller().is_application() && !other.caller().is_application();
+  };
+  const auto claim = [&](const Job& other) {
+    return std::pair(outranks(other), held.at(other.caller()));
+  };
+  auto victim = running_.end();
+  for (auto other = running_.begin(); other != running_.end(); ++other) {
+    const bool is_greedy_peer =
+        other->caller().is_application() == job.caller().is_application() &&
+        !other->has_streamed() &&
+        held.at(other->caller()) - other->room >= held.at(job.caller()) + job.room;
+    if (!outranks(*other) && !is_greedy_peer) continue;
+    if (victim == running_.end() || claim(*other) >= claim(*victim)) victim = other;
+  }
+  if (victim == running_.end()) return false;
+  ReleaseRoom(*victim);
+  if (victim->has_streamed()) {
+    victim->status = Fail(
+        Code::kBusy, "The reply had to make room for an application's. Try again in a moment.");
+    victim->Finish();
+    running_.erase(victim);
+    return true;
+  }
+  victim->candidates.clear();
+  victim->prompt_scores.clear();
+  waiting_.splice(waiting_.begin(), running_, victim);
+  return true;
 }
 
 void Scheduler::Admit() {
@@ -206,40 +289,43 @@ void Scheduler::Admit() {
     job.promise.set_value(Cancellation());
     return true;
   });
-  // A job takes a sequence for each candidate, and may keep one of the prefix cache's from going.
-  constexpr size_t kOtherSequences = PrefixCache::kMaxPrompts + 4;
-  const BackendLimits limits = backend_.limits();
-  size_t free = backend_.capacity();
-  size_t rows = 0;
-  for (const Job& job : running_) {
-    free -= job.room;
-    rows += job.rows();
-  }
-  while (!waiting_.empty() && rows < limits.candidates) {
-    Job& job = waiting_.front();
-    rows += job.request.candidates;
-    if (job.room > free || rows + running_.size() + 1 + kOtherSequences > limits.sequences) break;
-    free -= job.room;
+  while (!waiting_.empty()) {
+    RoomByCaller held;
+    for (const Job& job : running_) held[job.caller()] += job.room;
+    for (const Job& job : waiting_) held.try_emplace(job.caller());
+    const auto next = std::ranges::min_element(waiting_, {}, [&](const Job& job) {
+      return std::pair(!job.caller().is_application(), held.at(job.caller()));
+    });
+    Job& job = *next;
+    if (IsBatchFullFor(job.caller())) break;
+    if (!Fits(job)) {
+      if (PreemptFor(job, held)) continue;
+      break;
+    }
     ++usage_.running;
     usage_.reserved += job.room;
     const bool shared = job.request.cache_prompt && !job.request.scores_prompt;
     job.prefill =
-        std::make_unique<Prefill>(prefixes_, job.request.prompt, shared, job.request.adapter.get());
-    running_.splice(running_.end(), waiting_, waiting_.begin());
+        std::make_unique<Prefill>(prefixes_, job.request.prompt, shared, job.request.adapter.get(),
+                                  job.caller().is_application());
+    running_.splice(running_.end(), waiting_, next);
   }
   // Only now, so that no newcomer evicts the very blocks that it begins with.
   prefixes_.Reserve(usage_.reserved);
   usage_.idle = prefixes_.idle_tokens();
 }
 
-Scheduler::Batch Scheduler::PlanBatch() {
+Scheduler::Batch Scheduler::PlanBatch(bool only_applications) {
   const BackendLimits limits = backend_.limits();
   const bool scores_a_prompt = std::ranges::any_of(
       running_, [](const Job& job) { return job.request.scores_prompt && !job.prefill->done(); });
   Batch batch;
   size_t budget = limits.prefill;
   for (Job& job : running_) {
+    if (only_applications && !job.caller().is_application()) continue;
+    batch.has_others |= !job.caller().is_application();
     if (!job.prefill->done() && budget > 0) {
+      if (!batch.prefilled) batch.prefilled = job.caller();
       const Step& chunk = batch.steps.emplace_back(job.NextChunk(budget));
       batch.prefills.push_back(job.prefill.get());
       batch.of_outputs.insert(batch.of_outputs.end(), CountOutputs(chunk), {&job, nullptr});
@@ -260,9 +346,7 @@ Scheduler::Batch Scheduler::PlanBatch() {
   return batch;
 }
 
-void Scheduler::RunBatch() {
-  const Batch batch = PlanBatch();
-  if (batch.steps.empty()) return;
+void Scheduler::RunBatch(const Batch& batch) {
   const Result<std::span<const float>> outputs = backend_.Forward(batch.steps);
   if (!outputs) {
     for (Job& job : running_) job.status = std::unexpected(outputs.error());
@@ -292,14 +376,16 @@ void Scheduler::FinishEndedJobs() {
   std::erase_if(running_, [this](Job& job) {
     if (IsCancelled(job.request)) job.status = Cancellation();
     if (job.status && job.rows() > 0) return false;
-    ReleaseRoom(job);
+    {
+      const std::scoped_lock lock(mutex_);
+      ReleaseRoom(job);
+    }
     job.Finish();
     return true;
   });
 }
 
 void Scheduler::ReleaseRoom(Job& job) {
-  const std::scoped_lock lock(mutex_);
   --usage_.running;
   usage_.reserved -= job.room;
   usage_.input_tokens += job.prefill->computed_tokens();

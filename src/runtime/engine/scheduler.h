@@ -4,18 +4,21 @@
 #include <condition_variable>
 #include <cstdint>
 #include <list>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "model/caller.h"
 #include "model/generation.h"
 #include "net/message.h"
 #include "runtime/backends/backend.h"
 #include "runtime/engine/prefix_cache.h"
 #include "runtime/engine/stop_words.h"
 #include "runtime/engine/token_score.h"
+#include "runtime/engine/traffic.h"
 #include "runtime/tokenizer/tokenizer.h"
 
 namespace joust::runtime {
@@ -40,6 +43,7 @@ struct GenerationRequest {
   bool scores_prompt = false;  // So do the prompt's, which then passes the prefix cache by.
   bool background = false;     // An upstream server may put live requests first.
   std::shared_ptr<const LoraWeights> adapter;  // From the generator that is asked, or null.
+  model::Caller caller;
 };
 
 // kInvalid unless the prompt has tokens, the model knows them all, and its context has room for
@@ -55,11 +59,15 @@ struct Generated {
   std::vector<TokenScore> scores;  // If asked for. A prompt's first token has none.
 };
 
-// A request is admitted, in order of arrival, once the cache has room for all that it can need and
-// the batch is not full by the backend's limits(). Its
-// prompt is then computed once, in chunks, from where the prefix cache leaves off, and forked into
-// its candidates. Each batch holds one token of every unfinished candidate and one chunk of
-// prompts.
+// A request is admitted once the cache has room for all that it can need and the batch is not full
+// by the backend's limits(). Its prompt is then computed once, in chunks, from where the prefix
+// cache leaves off, and forked into its candidates. Each batch holds one token of every unfinished
+// candidate and one chunk of prompts.
+//
+// Applications are admitted first, then the caller who holds the least of the cache, and one
+// caller's requests in order of arrival. To make room, a request may send back to the queue one
+// that it goes ahead of. While an application is being served on this machine, the other callers
+// together get a fifth of the time.
 class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;
@@ -77,13 +85,14 @@ class Scheduler {
 
   // Both must outlive the scheduler, which must outlive its calls. The prefix cache keeps up to
   // `idle_limit` tokens, in room that no request has reserved.
-  Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit = 0);
+  Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit = 0,
+            std::shared_ptr<const Traffic> traffic = nullptr);
   Scheduler(const Scheduler&) = delete;
   ~Scheduler();
 
   // Blocks until every candidate has ended. Thread-safe.
   //   kInvalid    It fails CheckPrompt(), or could not fit even in an empty cache.
-  //   kBusy       kMaxWaiting requests are waiting already.
+  //   kBusy       kMaxWaiting requests are waiting already, or a stream had to make room.
   //   kCancelled  `request.cancelled` said so.
   //   kCorrupt    The model's logits are not finite.
   // A failure of the backend is passed on to every request that was running.
@@ -95,22 +104,32 @@ class Scheduler {
   struct Candidate;
   struct Job;
   struct Batch;
+  using RoomByCaller = std::map<model::Caller, size_t>;
 
   void Run(const std::stop_token& stop);
+  // These four need `mutex_`.
   void Admit();
-  Batch PlanBatch();
-  void RunBatch();
-  void FinishEndedJobs();
+  bool Fits(const Job& job) const;
+  bool PreemptFor(const Job& job, const RoomByCaller& held);
   void ReleaseRoom(Job& job);
+
+  bool IsBatchFullFor(const model::Caller& caller) const;
+  bool OthersRest() const;
+  Batch PlanBatch(bool only_applications);
+  void RunBatch(const Batch& batch);
+  void FinishEndedJobs();
 
   Backend& backend_;
   const Tokenizer& tokenizer_;
+  std::shared_ptr<const Traffic> traffic_;  // Or null.
   mutable std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::list<Job> waiting_;  // Guarded by mutex_.
   Usage usage_;             // Likewise.
   PrefixCache prefixes_;    // The thread's own.
   std::list<Job> running_;  // Likewise.
+  Stopwatch since_others_ran_;
+  Seconds others_rest_{0};
   std::jthread thread_;
 };
 

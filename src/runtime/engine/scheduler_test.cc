@@ -1,6 +1,7 @@
 #include "runtime/engine/scheduler.h"
 
 #include <future>
+#include <latch>
 #include <set>
 
 #include "support/models.h"
@@ -156,6 +157,70 @@ TEST_F(SchedulerTest, RefusesWhatCanNeverRun) {
                     "context of 256"));
   backend.room = 64;
   EXPECT_TRUE(Fails(scheduler.Generate(Request(1)), Code::kInvalid, "--cache-mb"));
+}
+
+class FairSchedulerTest : public SchedulerTest {
+ protected:
+  static GenerationRequest From(model::CallerKind kind, const std::string& name, uint64_t seed) {
+    GenerationRequest request = Request(seed);
+    request.caller = {kind, name};
+    return request;
+  }
+
+  // The order in which they end. Each arrives after the one before, while the first is held in a
+  // pass.
+  std::vector<size_t> OrderOfEnding(std::vector<GenerationRequest> requests) {
+    std::latch holding(1);
+    std::latch all_arrived(1);
+    backend.before_pass = [&, passes = 0] mutable {
+      if (++passes != 3) return;
+      holding.count_down();
+      all_arrived.wait();
+    };
+    // A request is asked whether it is cancelled after each of its passes, for the last time at its
+    // end.
+    std::vector<size_t> order;
+    std::vector<std::future<std::vector<std::string>>> answers;
+    answers.reserve(requests.size());
+    for (size_t i = 0; i < requests.size(); ++i) {
+      requests[i].cancelled = [&order, i] {
+        std::erase(order, i);
+        order.push_back(i);
+        return false;
+      };
+      answers.push_back(
+          std::async(std::launch::async, [this, request = requests[i]] { return Texts(request); }));
+      holding.wait();
+      while (scheduler.usage().waiting < i) SleepFor(Seconds(0.001));
+    }
+    all_arrived.count_down();
+    for (const auto& answer : answers) answer.wait();
+    backend.before_pass = nullptr;
+    for (size_t i = 0; i < requests.size(); ++i) {
+      requests[i].cancelled = nullptr;
+      EXPECT_EQ(answers[i].get(), Texts(requests[i]));
+    }
+    return order;
+  }
+
+  void LeaveRoomForOne() { backend.room = backend.RoomFor(100, 8, 20); }
+};
+
+TEST_F(FairSchedulerTest, AnApplicationTakesTheRoomOfAVisitorWhoThenGetsTheSameText) {
+  using enum model::CallerKind;
+  LeaveRoomForOne();
+  EXPECT_THAT(OrderOfEnding(
+                  {From(kVisitor, "v", 1), From(kVisitor, "v", 2), From(kApplication, "shop", 3)}),
+              testing::ElementsAre(2, 0, 1));
+}
+
+TEST_F(FairSchedulerTest, ACallerWithAFullBatchDoesNotKeepAnotherWaiting) {
+  using enum model::CallerKind;
+  std::vector requests{From(kDeveloper, "eve", 1), From(kDeveloper, "eve", 2),
+                       From(kVisitor, "v", 3)};
+  requests[0].candidates = 32;
+  requests[0].max_tokens = 60;
+  EXPECT_THAT(OrderOfEnding(requests), testing::ElementsAre(2, 0, 1));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ Result<wire::Scores> Scorer::Score(const wire::ScoreRequest& request,
         request.replies, cancelled);
   };
   if (!chat.background) {
-    const Traffic::LiveRequest live = traffic_->Enter();
+    const Traffic::LiveRequest live = traffic_->Enter(chat.caller.is_application());
     auto [context, rewards] = JOUST_TRY(score(live_));
     return wire::Scores{std::move(context), std::move(rewards)};
   }

@@ -93,6 +93,7 @@ Result<wire::Completion> CompleteText(Generator& generator, const wire::Completi
     generations.push_back(
         GenerationOf(request, TokensOf(input, tokenizer), model->context_length()));
     generations.back().adapter = adapter;
+    generations.back().caller = request.caller;
   }
   JOUST_TRY(CheckScoreCount(generations));
 

@@ -1,6 +1,8 @@
-// Makes background work give way to live requests, in all the workers of one machine.
+// Makes background work give way to live requests, and other live requests to applications', in all
+// the workers of one machine.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -22,6 +24,7 @@ class Traffic {
   static Seconds RealSleep(Seconds duration);
 
   struct EndLiveRequest {
+    bool is_applications = true;
     void operator()(Traffic* traffic) const;
   };
   using LiveRequest = std::unique_ptr<Traffic, EndLiveRequest>;
@@ -32,8 +35,9 @@ class Traffic {
       : lock_file_(std::move(lock_file)), sleep_(std::move(sleep)) {}
 
   // A live request is in flight for as long as the result is kept. This object must outlive it.
-  [[nodiscard]] LiveRequest Enter();
-  bool IsLive() const;
+  [[nodiscard]] LiveRequest Enter(bool is_applications = true);
+  bool IsLive() const { return Has(kAny); }
+  bool HasApplication() const { return Has(kApplications); }
 
   // Background work calls this after each small piece. It returns once no live request is in
   // flight, or once `worked` has shrunk to the background's share of the time.
@@ -46,12 +50,17 @@ class Traffic {
   void StopYielding() { yielding_ = false; }
 
  private:
-  void SetLock(short type) const;
+  // Each kind of request locks its own byte of the file.
+  static constexpr size_t kAny = 0;
+  static constexpr size_t kApplications = 1;
+
+  bool Has(size_t kind) const;
+  void SetLock(size_t kind, short type) const;
 
   Descriptor lock_file_;
   Sleep sleep_;
   std::mutex count_mutex_;  // Keeps the lock in step with the count.
-  std::atomic<size_t> live_ = 0;
+  std::array<std::atomic<size_t>, 2> live_{};
   std::mutex pause_mutex_;  // Pauses follow each other, so that all threads split one share.
   std::atomic<Seconds> yielded_{Seconds(0)};
   std::atomic<bool> yielding_ = true;

@@ -80,5 +80,18 @@ TEST_F(TrafficTest, NamesAFileThatItCannotOpen) {
   EXPECT_TRUE(Fails(Traffic::Open(folder / "absent/lock"), Code::kNotFound, "absent/lock"));
 }
 
+TEST(Traffic, AnotherWorkerTellsAnApplicationFromAVisitor) {
+  const TempFolder folder;
+  const auto here = Must(Traffic::Open(folder / "lock"));
+  const auto there = Must(Traffic::Open(folder / "lock"));
+  const Traffic::LiveRequest visitors = there->Enter(false);
+  EXPECT_TRUE(here->IsLive());
+  EXPECT_FALSE(here->HasApplication());
+  Traffic::LiveRequest applications = there->Enter(true);
+  EXPECT_TRUE(here->HasApplication());
+  applications.reset();
+  EXPECT_TRUE(here->IsLive() && !here->HasApplication());
+}
+
 }  // namespace
 }  // namespace joust::runtime

@@ -130,7 +130,8 @@ class CompletionsGenerator final : public TokenGenerator {
     body["return_token_ids"] = body["return_tokens_as_token_ids"] = true;
     body["logprobs"] = 0;  // Only that of the token itself.
     if (request.adapter) body["model"] = static_cast<const VllmLora&>(*request.adapter).name();
-    if (request.background) body["priority"] = 1;
+    if (!request.caller.is_application()) body["priority"] = 1;  // The lowest goes first.
+    if (request.background) body["priority"] = 2;
     // vLLM cannot pass its prefix cache by, but no other request shares a salt's blocks.
     if (!request.cache_prompt) body["cache_salt"] = RandomHex(16);
     return body;

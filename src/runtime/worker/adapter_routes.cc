@@ -50,7 +50,7 @@ void RemoveAbandonedUploads(const Path& folder) {
 Result<net::Response> KeepAdapters(const Worker& worker, Engine& engine,
                                    const net::Request& request) {
   JOUST_TRY(RequireScratch(worker));
-  const Json body = JOUST_TRY(ParseJson(request.body, "The body"));
+  const Json body = JOUST_TRY(ParseJsonBody(request.body));
   wire::Fields fields(body);
   std::vector<std::string> names;
   fields.Require("keep");

@@ -45,7 +45,7 @@ Result<Json> ScoreOne(const Worker& worker, const Json& body, const net::Cancell
 // KServe's clients wrap requests in "instances", and Chaiverse sends one bare.
 template <auto kVerb>
 Result<net::Response> AnswerAll(const Worker& worker, const net::Request& request) {
-  const Json body = JOUST_TRY(ParseJson(request.body, "The body"));
+  const Json body = JOUST_TRY(ParseJsonBody(request.body));
   const Json& instances = Member(body, "instances");
   if (instances.is_null())
     return kVerb(worker, body, request.cancelled).transform(wire::JsonResponse);
@@ -62,7 +62,7 @@ Result<net::Response> AnswerAll(const Worker& worker, const net::Request& reques
 Result<net::Response> StreamPrediction(const Worker& worker, const net::Request& request) {
   Engine* engine = JOUST_TRY(worker.RequireEngine());
   wire::PredictRequest parsed =
-      JOUST_TRY(ParseJson(request.body, "The body").and_then(wire::ParsePredictRequest));
+      JOUST_TRY(ParseJsonBody(request.body).and_then(wire::ParsePredictRequest));
   auto produce = [engine, parsed = std::move(parsed)](const wire::SendEvent& send,
                                                       const net::Cancelled& cancelled) -> Result<> {
     const auto pass_on = [&](std::string_view text) { send({{"text", text}}); };

@@ -16,7 +16,7 @@ using net::Response;
 Result<net::Response> Complete(const Worker& worker, const net::Request& request) {
   JOUST_TRY(worker.CheckToken(request));
   wire::CompletionRequest parsed =
-      JOUST_TRY(ParseJson(request.body, "The body").and_then(wire::ParseCompletionRequest));
+      JOUST_TRY(ParseJsonBody(request.body).and_then(wire::ParseCompletionRequest));
   Engine* engine = JOUST_TRY(worker.RequireEngine());
   const wire::CompletionLabel label =
       wire::NewCompletionLabel(wire::Dialect::kText, worker.name, parsed.warnings);

@@ -1,3 +1,3 @@
 joust_library(artifacts
-  SOURCES folder.cc s3.cc s3_transfer.cc
+  SOURCES digests.cc folder.cc s3.cc s3_transfer.cc
   DEPS joust_s3)

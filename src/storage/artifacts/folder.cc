@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "storage/artifacts/digests.h"
+
 namespace joust::storage {
 namespace {
 
@@ -17,10 +19,12 @@ Result<std::vector<std::string>> NamesIn(const Path& folder, bool (*is_wanted)(s
 
 class FolderArtifacts final : public Artifacts {
  public:
-  explicit FolderArtifacts(Path folder) : folder_(std::move(folder)) {}
+  explicit FolderArtifacts(Path folder) : folder_(std::move(folder)), digests_(folder_) {}
 
+  // Once the file is there it must get its digest, or it would be held to an earlier one's.
   Result<> Put(const std::string& name, const Writer& write, const std::stop_token&) override {
-    return write(folder_ / name);
+    JOUST_TRY(write(folder_ / name));
+    return digests_.Record(name, {});
   }
 
   Result<uint64_t> SizeOf(const std::string& name) override {
@@ -30,16 +34,22 @@ class FolderArtifacts final : public Artifacts {
     return size;
   }
 
-  Result<Path> Locate(const std::string& name, const std::stop_token&) override {
-    if (Exists(folder_ / name)) return folder_ / name;
-    return ArtifactIsGone(name);
+  Result<> Verify(const std::string& name, const std::stop_token& stop) override {
+    return digests_.Verify(name, stop);
+  }
+  std::set<std::string> TakeDamaged() override { return digests_.TakeDamaged(); }
+
+  Result<Path> Locate(const std::string& name, const std::stop_token& stop) override {
+    JOUST_TRY(digests_.Verify(name, stop));
+    return folder_ / name;
   }
 
   Result<std::vector<std::string>> List() override { return NamesIn(folder_, HasModelExtension); }
-  Result<> Remove(const std::string& name) override { return RemoveAll(folder_ / name); }
+  Result<> Remove(const std::string& name) override { return digests_.RemoveWithFile(name); }
 
  private:
   Path folder_;
+  Digests digests_;
 };
 
 }  // namespace
@@ -51,6 +61,11 @@ Result<std::unique_ptr<Artifacts>> OpenFolderArtifacts(const Path& folder) {
 
 Result<> RemoveArtifactParts(const Path& folder) {
   if (!Exists(folder)) return {};
+  const auto is_digest = [](std::string_view name) { return name.ends_with(kDigestExtension); };
+  for (const Path digest : JOUST_TRY(NamesIn(folder, is_digest))) {
+    if (HasModelExtension(digest.stem().native()) && !Exists(folder / digest.stem()))
+      JOUST_TRY(RemoveAll(folder / digest));
+  }
   const auto is_part = [](std::string_view name) { return name.ends_with(".part"); };
   for (const std::string& part : JOUST_TRY(NamesIn(folder, is_part))) {
     if (!part.contains(".gguf.") && !part.contains(".safetensors.")) continue;

@@ -9,6 +9,8 @@
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/text.h"
+#include "storage/artifacts/digests.h"
+#include "storage/artifacts/folder.h"
 #include "storage/artifacts/s3_transfer.h"
 
 namespace joust::storage {
@@ -67,7 +69,8 @@ net::Cancelled CancelledBy(const std::stop_token& stop) {
 
 class S3Artifacts final : public Artifacts {
  public:
-  explicit S3Artifacts(S3ArtifactOptions options) : options_(std::move(options)) {}
+  explicit S3Artifacts(S3ArtifactOptions options)
+      : options_(std::move(options)), digests_(options_.cache) {}
 
   Result<> Open() {
     JOUST_TRY(CreateFolders(options_.cache));
@@ -96,10 +99,19 @@ class S3Artifacts final : public Artifacts {
     return size;
   }
 
-  // A name stands for its content, so a copy needs no second look, and outlasts an outage of S3.
+  // The object itself is checked whenever it is downloaded.
+  Result<> Verify(const std::string& name, const std::stop_token& stop) override {
+    JOUST_TRY(HasSoundCopy(name, stop));
+    if (!IsListed(name)) JOUST_TRY(SizeOf(name));
+    return {};
+  }
+
+  std::set<std::string> TakeDamaged() override { return digests_.TakeDamaged(); }
+
+  // A name stands for its content, so a sound copy needs no look at S3, and outlasts its outage.
   Result<Path> Locate(const std::string& name, const std::stop_token& stop) override {
     Path copy = options_.cache / name;
-    if (Exists(copy)) return copy;
+    if (JOUST_TRY(HasSoundCopy(name, stop))) return copy;
     JOUST_TRY(Cache(name, [&](const Path& file) {
       return s3::DownloadFile(options_.bucket, file, CancelledBy(stop));
     }));
@@ -116,7 +128,7 @@ class S3Artifacts final : public Artifacts {
 
   Result<> Remove(const std::string& name) override {
     const s3::Bucket bucket(options_.bucket, {}, s3::kQuickRetries);
-    JOUST_TRY(RemoveAll(options_.cache / name));
+    JOUST_TRY(digests_.RemoveWithFile(name));
     JOUST_TRY(bucket.Remove(name));
     JOUST_TRY(EndUploads(bucket, name));
     Note(name, false);
@@ -125,6 +137,20 @@ class S3Artifacts final : public Artifacts {
 
  private:
   Path MarkOf(const std::string& name) const { return options_.cache / (name + kUploadMark); }
+
+  // It removes a damaged one.
+  Result<bool> HasSoundCopy(const std::string& name, const std::stop_token& stop) {
+    const Result<> sound = digests_.Verify(name, stop);
+    if (sound) return true;
+    if (!IsLostArtifact(sound.error())) return std::unexpected(sound.error());
+    if (sound.error().code == Code::kCorrupt) JOUST_TRY(digests_.RemoveWithFile(name));
+    return false;
+  }
+
+  bool IsListed(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    return names_.contains(name);
+  }
 
   std::set<std::string> MarkedNames() const {
     std::set<std::string> names;
@@ -151,12 +177,12 @@ class S3Artifacts final : public Artifacts {
   }
 
   // The file joins the cache only if `make` succeeds.
-  Result<> Cache(const std::string& name, const Writer& make) const {
+  Result<> Cache(const std::string& name, const Writer& make) {
     const File transit = JOUST_TRY(MakeTransit(options_.cache));
     const Path file = transit.path() / name;
     Result<> outcome = make(file).and_then([&] { return Rename(file, options_.cache / name); });
     LogIfFailed(RemoveAll(transit.path()));
-    return outcome;
+    return outcome.and_then([&] { return digests_.Record(name, {}); });
   }
 
   void Note(const std::string& name, bool present) {
@@ -169,6 +195,7 @@ class S3Artifacts final : public Artifacts {
   // Learns what the bucket holds, and drops the copies of what it does not.
   Result<> Refresh(const std::stop_token& stop) {
     JOUST_TRY(SweepTransits(options_.cache));
+    JOUST_TRY(RemoveArtifactParts(options_.cache));
     std::vector<Path> copies = EntriesOf(options_.cache, ".gguf");
     copies.append_range(EntriesOf(options_.cache, ".safetensors"));
     std::unique_lock lock(mutex_);
@@ -184,7 +211,7 @@ class S3Artifacts final : public Artifacts {
       if (present) names_.insert(name);
     }
     for (const Path& copy : copies) {
-      if (!names_.contains(copy.filename())) JOUST_TRY(RemoveAll(copy));
+      if (!names_.contains(copy.filename())) JOUST_TRY(digests_.RemoveWithFile(copy.filename()));
     }
     return {};
   }
@@ -202,6 +229,7 @@ class S3Artifacts final : public Artifacts {
   }
 
   S3ArtifactOptions options_;
+  Digests digests_;  // Of the copies.
   std::mutex mutex_;
   std::set<std::string> names_;
   std::map<std::string, bool> noted_;  // What we know better than the listing that is under way.

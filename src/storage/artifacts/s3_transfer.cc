@@ -66,8 +66,9 @@ Result<> DownloadOnce(const Bucket& bucket, const Path& file) {
     return output.Write(bytes);
   }));
   if (object.sha256.empty() || hasher.Finish() == object.sha256) return output.Commit();
-  return Fail(Code::kCorrupt,
-              "{} in S3 does not match its checksum. Deactivate the submission and redeploy it.",
+  return Fail({.code = Code::kCorrupt, .origin = Origin::kS3, .subject = name},
+              "{} in S3 does not match its checksum. It is converted again if a deployed "
+              "submission needs it.",
               name);
 }
 

@@ -2,14 +2,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "storage/s3/role.h"
 
 namespace joust::storage::s3 {
 namespace {
 
-using Quantization = std::map<std::string, std::string>;
+using AwsProfile = std::map<std::string, std::string>;
 
 // Adds the keys that `profile` lacks from one section of an INI file, which need not exist.
-Result<> ReadSection(const Path& file, const std::string& section, Quantization& profile) {
+Result<> ReadSection(const Path& file, const std::string& section, AwsProfile& profile) {
   if (!Exists(file)) return {};
   const std::string text = NormalizeTextFile(JOUST_TRY(ReadFile(file)));
   bool inside = false;
@@ -25,13 +26,13 @@ Result<> ReadSection(const Path& file, const std::string& section, Quantization&
   return {};
 }
 
-Result<Quantization> ReadProfile(const Environment& env) {
+Result<AwsProfile> ReadProfile(const Environment& env) {
   const std::string name = env("AWS_PROFILE").value_or("default");
   const auto file = [&](const std::string& variable, std::string_view leaf) {
     const std::string path = env(variable).value_or(fmt::format("~/.aws/{}", leaf));
     return path.starts_with("~/") ? env("HOME").value_or("") + path.substr(1) : path;
   };
-  Quantization profile;
+  AwsProfile profile;
   JOUST_TRY(ReadSection(file("AWS_SHARED_CREDENTIALS_FILE", "credentials"), name, profile));
   JOUST_TRY(ReadSection(file("AWS_CONFIG_FILE", "config"),
                         name == "default" ? name : "profile " + name, profile));
@@ -55,10 +56,11 @@ Result<Credentials> FindCredentials(const Settings& settings, const Environment&
                   env("AWS_SESSION_TOKEN").value_or("")},
                  "both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
   }
-  Quantization profile = JOUST_TRY(ReadProfile(env));
+  AwsProfile profile = JOUST_TRY(ReadProfile(env));
   return whole({profile["aws_access_key_id"], profile["aws_secret_access_key"],
                 profile["aws_session_token"]},
-               "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or put them into ~/.aws/credentials. "
+               "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or put them into ~/.aws/credentials, "
+               "or give the container a role. "
                "Joust does not get them from the instance metadata service");
 }
 
@@ -91,7 +93,7 @@ std::string Config::BucketUrl() const {
 
 Result<Config> Configure(const Settings& settings, const Environment& env) {
   Config config = JOUST_TRY(ParseBucketUrl(settings.url));
-  Quantization profile = JOUST_TRY(ReadProfile(env));
+  AwsProfile profile = JOUST_TRY(ReadProfile(env));
   config.ca_bundle = FirstGiven({env("AWS_CA_BUNDLE"), profile["ca_bundle"]});
   config.region = FirstGiven({settings.region, env("AWS_REGION"), env("AWS_DEFAULT_REGION"),
                               profile["region"], "us-east-1"});
@@ -115,22 +117,32 @@ Result<Config> Configure(const Settings& settings, const Environment& env) {
                           ? !custom.empty() || config.bucket.contains('.')
                           : settings.addressing == Addressing::kPath;
 
+  const bool has_keys =
+      !FirstGiven({settings.access_key, settings.secret_key, env("AWS_ACCESS_KEY_ID"),
+                   env("AWS_SECRET_ACCESS_KEY"), profile["aws_access_key_id"],
+                   profile["aws_secret_access_key"]})
+           .empty();
+  if (!has_keys) config.credentials = RoleCredentials(config, env);
+  config.uses_role = config.credentials != nullptr;
+  if (config.uses_role) return config;
   config.credentials = std::bind_front(FindCredentials, settings, env);
   JOUST_TRY(config.credentials());
   return config;
 }
 
 Result<std::map<std::string, std::string>> VariablesOf(const Config& config) {
-  const Credentials keys = JOUST_TRY(config.credentials());
   const Addressing addressing = config.path_style ? Addressing::kPath : Addressing::kVirtual;
-  return std::map<std::string, std::string>{
+  std::map<std::string, std::string> variables{
       {"JOUST_ARTIFACTS_URL", fmt::format("s3://{}/{}", config.bucket, config.prefix)},
       {"JOUST_S3_ADDRESSING", std::string(kAddressingNames[addressing])},
       {"AWS_ENDPOINT_URL_S3", config.endpoint},
-      {"AWS_REGION", config.region},
-      {"AWS_ACCESS_KEY_ID", keys.access_key},
-      {"AWS_SECRET_ACCESS_KEY", keys.secret_key},
-      {"AWS_SESSION_TOKEN", keys.session_token}};
+      {"AWS_REGION", config.region}};
+  if (config.uses_role) return variables;
+  const Credentials keys = JOUST_TRY(config.credentials());
+  variables.insert({{"AWS_ACCESS_KEY_ID", keys.access_key},
+                    {"AWS_SECRET_ACCESS_KEY", keys.secret_key},
+                    {"AWS_SESSION_TOKEN", keys.session_token}});
+  return variables;
 }
 
 Result<Config> ConfigFromVariables(const Environment& env) {

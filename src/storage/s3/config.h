@@ -43,6 +43,7 @@ struct Config {
   std::string ca_bundle;  // A file; empty for the system's certificates.
   // Asked before each request, so that a file's rotated keys take effect.
   std::function<Result<Credentials>()> credentials;
+  bool uses_role = false;  // They are temporary.
 
   uint64_t part_bytes = uint64_t{16} << 20;
   size_t page_keys = 1000;
@@ -51,10 +52,12 @@ struct Config {
   std::string BucketUrl() const;
 };
 
-// Reads only variables and files. No metadata address is ever asked.
+// Reads only variables and files. Keys that are given win over a role. The instance metadata
+// service is never asked.
 Result<Config> Configure(const Settings& settings, const Environment& env);
 
 // The variables from which ConfigFromVariables() makes the same Config on another machine.
+// A role's keys would expire there, so that machine needs a role of its own.
 Result<std::map<std::string, std::string>> VariablesOf(const Config& config);
 Result<Config> ConfigFromVariables(const Environment& env);
 

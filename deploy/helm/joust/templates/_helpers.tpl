@@ -23,5 +23,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- with .Values.imagePullSecrets }}
 {{- $own = dict "workerPod" (dict "imagePullSecrets" .) "jobPod" (dict "imagePullSecrets" .) }}
 {{- end }}
+{{- if or .Values.s3.useRole .Values.s3.roleArn }}
+{{- range list "workerPod" "vllmPod" "jobPod" }}
+{{- $own = merge $own (dict . (dict "serviceAccountName" (print $.Release.Name "-workers"))) }}
+{{- end }}
+{{- end }}
 {{- toYaml (merge (deepCopy .Values.templates) $own) }}
 {{- end }}

@@ -3,7 +3,21 @@ kind: ServiceAccount
 metadata:
   name: {{ .Release.Name }}
   labels: {{- include "joust.labels" . | nindent 4 }}
+  {{- with .Values.s3.roleArn }}
+  annotations: {eks.amazonaws.com/role-arn: {{ . | quote }}}
+  {{- end }}
 ---
+{{- if or .Values.s3.useRole .Values.s3.roleArn }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Release.Name }}-workers
+  labels: {{- include "joust.labels" . | nindent 4 }}
+  {{- with .Values.s3.roleArn }}
+  annotations: {eks.amazonaws.com/role-arn: {{ . | quote }}}
+  {{- end }}
+---
+{{- end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -49,7 +49,7 @@ spec:
                 secretKeyRef: {name: {{ .Values.secret | quote }}, key: JOUST_DATABASE_URL}
             {{- end }}
           envFrom:
-            - secretRef: {name: {{ .Values.secret | quote }}}
+            - secretRef: {name: {{ .Values.secret | quote }}, optional: {{ or .Values.s3.useRole (not (empty .Values.s3.roleArn)) }}}
           ports:
             - {name: http, containerPort: 8700}
           readinessProbe:

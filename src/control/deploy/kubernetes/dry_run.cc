@@ -19,6 +19,10 @@ class NoArtifacts final : public storage::Artifacts {
   Result<uint64_t> SizeOf(const std::string& name) override {
     return storage::ArtifactIsGone(name);
   }
+  Result<> Verify(const std::string& name, const std::stop_token&) override {
+    return storage::ArtifactIsGone(name);
+  }
+  std::set<std::string> TakeDamaged() override { return {}; }
   Result<Path> Locate(const std::string& name, const std::stop_token&) override {
     return storage::ArtifactIsGone(name);
   }

@@ -9,7 +9,7 @@
 namespace joust::control::kubernetes {
 namespace {
 
-std::vector<std::string> ArtifactsOf(const Weights& weights) {
+std::vector<std::string> InputsOf(const Weights& weights) {
   std::vector names{weights.model, weights.reward, weights.guard, weights.judge};
   std::erase(names, "");
   return names;
@@ -137,7 +137,7 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
   Json values = cluster_->Values(name, {{kWorkerLabel, spec.name}, {kRunLabel, RandomHex(4)}},
                                  std::move(command.arguments),
                                  file_bytes * 3 / 2 + process.cache_bytes + kOverhead, file_bytes);
-  values["inputs"] = ArtifactsOf(spec.weights);
+  values["inputs"] = InputsOf(spec.weights);
   values["model"] = spec.weights.model;
   values["gpus"] = std::to_string(GpusOfWorker(spec, settings));
   if (on_vllm) AddVllmValues(spec.weights, settings.gpus, values);
@@ -174,7 +174,7 @@ Result<std::vector<WorkerObject>> WorkerObjects::List() const {
 
 Result<> WorkerObjects::Create(const WorkerSpec& spec) const {
   uint64_t file_bytes = 0;
-  for (const std::string& name : ArtifactsOf(spec.weights)) {
+  for (const std::string& name : InputsOf(spec.weights)) {
     file_bytes += JOUST_TRY(artifacts_->SizeOf(name));
   }
   const Manifests manifests = JOUST_TRY(Render(spec, file_bytes));

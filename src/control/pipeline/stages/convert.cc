@@ -136,8 +136,8 @@ Result<bool> HasItsFiles(const ConvertStage& stage, const Submission& submission
   if (!JOUST_TRY(IsStored(stage.tools.artifacts, weights.model))) return false;
   const bool on_vllm = JOUST_TRY(RuntimeFor(stage, submission)).on_vllm;
   if (on_vllm != model::IsCheckpointName(weights.model)) return false;
-  for (const std::string& name : {weights.adapter, weights.reward}) {
-    if (!name.empty() && !JOUST_TRY(IsStored(stage.tools.artifacts, name))) return false;
+  for (const std::string& name : ArtifactsOf(weights)) {
+    if (!JOUST_TRY(IsStored(stage.tools.artifacts, name))) return false;
   }
   return true;
 }
@@ -166,11 +166,6 @@ Result<> ProvideAdapter(SubmissionJob& job, const ArtifactBuilder& builder) {
   weights.adapter.clear();
   job.Log(fmt::format("The adapter is merged into a copy of its base, because {}.", why));
   return {};
-}
-
-// What its model's artifact is made from.
-model::ModelFacts ConvertedModel(const Findings& findings) {
-  return findings.weights.adapter.empty() ? findings.model : model::BaseOf(findings.model);
 }
 
 void DescribeModel(const SubmissionJob& job, const model::ModelFacts& model) {

@@ -1,4 +1,5 @@
 #include "control/pipeline/allocations.h"
+#include "control/pipeline/artifact_checker.h"
 #include "control/pipeline/stages.h"
 
 namespace joust::control {
@@ -8,8 +9,8 @@ namespace {
 Result<> DiscardIfDamaged(const DeployStage& stage, const SubmissionJob& job,
                           const Error& failure) {
   const Weights& weights = job.submission.findings.weights;
-  for (const std::string& name : {weights.model, weights.adapter, weights.reward}) {
-    if (name.empty() || failure.subject != name) continue;
+  for (const std::string& name : ArtifactsOf(weights)) {
+    if (failure.subject != name) continue;
     JOUST_TRY(stage.artifacts.Remove(name));
     if (name == weights.adapter)
       return Fail(Code::kCorrupt, "{} Its converted file has been removed.", failure.message);
@@ -42,6 +43,12 @@ Result<> DiscardWhatIsDamaged(const DeployStage& stage, const SubmissionJob& job
 
 Result<> DeployStage::operator()(SubmissionJob& job) const {
   job.ShowProgress({"Loading the model", 0, 1});
+  const WorkerSpec own = SpecFor(job.submission.findings.weights);
+  // Its files are there by now, so such a failure is out of date. The reconciler starts it anew.
+  for (const WorkerSpec& spec : WithRewardWorkers({&own, 1})) {
+    if (IsDownOverLostArtifact(deployer.Find(spec.name).value_or(WorkerState())))
+      deployer.Stop(spec.name);
+  }
   for (const Submission& member : JOUST_TRY(MembersOf(store, job.submission))) {
     const Result<wire::Endpoint> worker =
         ClientOf(deployer, timeouts, member).Prepare([&] { return job.Stopped(); });
@@ -50,7 +57,6 @@ Result<> DeployStage::operator()(SubmissionJob& job) const {
     return std::unexpected(worker.error());
   }
   job.Log("The worker has loaded the model.");
-  const WorkerSpec own = SpecFor(job.submission.findings.weights);
   for (const WorkerSpec& spec : WithRewardWorkers({&own, 1})) {
     for (const std::string& note : deployer.Find(spec.name).value_or(WorkerState()).notes)
       job.Log(note);

@@ -83,7 +83,7 @@ Result<> StartAfreshUnlessAlike(const SafetyScoreStage& stage, SubmissionJob& jo
   if (findings.safety.method == method) return {};
   findings.safety = {.guard = findings.guard.repo, .method = method};
   return stage.store.Atomically([&]() -> Result<> {
-    JOUST_TRY(stage.store.ClearFlagged(job.submission.id));
+    JOUST_TRY(stage.store.ClearFlagged(job.submission.id, {findings.earlier_flagged}));
     return job.SaveFindings();
   });
 }
@@ -187,8 +187,9 @@ Result<bool> TakeTwinsScore(const SafetyScoreStage& stage, SubmissionJob& job) {
     if (!fits(theirs)) return {};
     taken = true;
     findings.safety = theirs.safety;
-    JOUST_TRY(stage.store.ClearFlagged(job.submission.id));
-    return SaveScore(stage.store, job, JOUST_TRY(stage.store.ReadFlagged(twin->id)));
+    JOUST_TRY(stage.store.ClearFlagged(job.submission.id, {findings.earlier_flagged}));
+    return SaveScore(stage.store, job,
+                     JOUST_TRY(stage.store.ReadFlagged(twin->id, theirs.shown_flagged())));
   }));
   if (!taken) return false;
   job.Log(fmt::format("It shares the safety score of {}, which has the same weights and settings.",

@@ -27,6 +27,7 @@ TimedRequest TryOnce(const StressCheckStage& stage, const SubmissionJob& job,
       RequestFor(job.submission, LongConversation(settings.generation.max_input_tokens, variant));
   // A round may be repeated, and other submissions have sent the same requests to this worker.
   request.cache_prompt = false;
+  request.caller = {model::CallerKind::kDeveloper, job.submission.developer};
   // The timeouts will rest on the warm-up, so it must be as slow as a request can be.
   request.ignore_eos = warm_up;
   if (warm_up) request.generation.stopping_words.clear();
