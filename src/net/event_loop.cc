@@ -17,6 +17,8 @@
 namespace joust::net {
 namespace {
 
+using ByAddress = std::map<std::string_view, size_t>;
+
 constexpr std::chrono::milliseconds kSweepInterval{100};
 
 // The other half of the descriptors is for the database, workers and calls to them.
@@ -94,7 +96,6 @@ class AsioEventLoop final : public EventLoop {
   }
 
   asio::awaitable<void> Serve(std::list<Connection>::iterator connection) {
-    ++peers_[connection->peer()];
     shared_.callbacks.opened();
     try {
       co_await connection->Serve();
@@ -102,7 +103,7 @@ class AsioEventLoop final : public EventLoop {
       Log(Level::kError, fmt::format("A connection failed: {}", error.what()));
     }
     shared_.callbacks.closed(connection->close_reason());
-    if (--peers_[connection->peer()] == 0) peers_.erase(connection->peer());
+
     connections_.erase(connection);
   }
 
@@ -114,14 +115,19 @@ class AsioEventLoop final : public EventLoop {
     }
   }
 
-  // Of the waiting connections with any claim: the largest, of the address with the most
-  // connections.
-  Connection* Heaviest(double (*claim)(const Connection&)) {
+  ByAddress SumByAddress(size_t (*amount)(const Connection&)) const {
+    ByAddress sums;
+    for (const Connection& connection : connections_) sums[connection.peer()] += amount(connection);
+    return sums;
+  }
+
+  // Of the waiting connections with any claim: the largest, of the address that holds the most.
+  Connection* Heaviest(const ByAddress& held, double (*claim)(const Connection&)) {
     Connection* heaviest = nullptr;
     std::pair<size_t, double> most;
     for (Connection& connection : connections_) {
       if (!connection.waits_for_client()) continue;
-      const std::pair greed(peers_[connection.peer()], claim(connection));
+      const std::pair greed(held.at(connection.peer()), claim(connection));
       if (greed.second <= 0 || greed <= most) continue;
       heaviest = &connection;
       most = greed;
@@ -132,8 +138,9 @@ class AsioEventLoop final : public EventLoop {
   bool EvictForRoom() {
     // In a burst, newcomers would otherwise evict each other before any had sent its request.
     constexpr Seconds kGrace{0.25};
+    const ByAddress held = SumByAddress([](const Connection&) { return size_t{1}; });
     Connection* idlest =
-        Heaviest([](const Connection& each) { return each.transfer_time().count(); });
+        Heaviest(held, [](const Connection& each) { return each.transfer_time().count(); });
     if (idlest == nullptr || idlest->age() < kGrace) return false;
     idlest->Close(CloseReason::kEvicted);
     return true;
@@ -141,8 +148,10 @@ class AsioEventLoop final : public EventLoop {
 
   void EvictForMemory() {
     while (shared_.buffered_bytes > shared_.limits.buffered_bytes) {
-      Connection* largest =
-          Heaviest([](const Connection& each) { return static_cast<double>(each.buffered()); });
+      const ByAddress held =
+          SumByAddress([](const Connection& each) -> size_t { return each.buffered(); });
+      Connection* largest = Heaviest(
+          held, [](const Connection& each) { return static_cast<double>(each.buffered()); });
       if (largest == nullptr) return;
       largest->Close(CloseReason::kEvicted);
     }
@@ -154,7 +163,7 @@ class AsioEventLoop final : public EventLoop {
   asio::steady_timer sweep_timer_{io_};
   Connection::Shared shared_;
   std::list<Connection> connections_;
-  std::map<std::string, size_t> peers_;  // How many connections each address has.
+
   std::jthread thread_;
 };
 

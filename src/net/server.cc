@@ -1,5 +1,8 @@
 #include "net/server.h"
 
+#include <arpa/inet.h>
+
+#include <array>
 #include <cmath>
 
 #include "base/log.h"
@@ -33,9 +36,13 @@ std::string_view Request::Bearer() const {
   return Trim(value.substr(kScheme.size()));
 }
 
-std::string_view Request::Origin(const std::string& proxy_header) const {
+std::string Request::Origin(const std::string& proxy_header) const {
   const std::string_view forwarded = HeaderOf(headers, proxy_header);
-  return forwarded.empty() ? peer : Trim(forwarded.substr(forwarded.rfind(',') + 1));
+  std::string address(forwarded.empty() ? peer : Trim(forwarded.substr(forwarded.rfind(',') + 1)));
+  std::array<uint64_t, 2> halves{};
+  // The first half is zero for loopback and for an IPv4 address in IPv6's form.
+  if (inet_pton(AF_INET6, address.c_str(), halves.data()) != 1 || halves[0] == 0) return address;
+  return fmt::format("{:x}/64", halves[0]);
 }
 
 class Server::State {

@@ -27,8 +27,9 @@ struct Request {
 
   std::string_view Bearer() const;
   // The peer, or the address that a proxy gives in this header. Of those in it, only the last is
-  // the proxy's own word.
-  std::string_view Origin(const std::string& proxy_header) const;
+  // the proxy's own word. An IPv6 address counts by its first 64 bits, as one host may have the
+  // rest.
+  std::string Origin(const std::string& proxy_header) const;
 };
 
 // Called on many threads at once.

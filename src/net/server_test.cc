@@ -22,6 +22,14 @@ Response Echo(const Request& request) {
               fmt::format("{}|{}|{}", request.parameter, request.Bearer(), request.body.size())};
 }
 
+TEST(HttpRequest, TheAddressesOfOneIpv6NetworkAreOneOrigin) {
+  const auto origin = [](const char* peer) { return Request{.peer = peer}.Origin(""); };
+  EXPECT_EQ(origin("2001:db8:0:1::7"), origin("2001:db8:0:1:ffff::8"));
+  EXPECT_NE(origin("2001:db8:0:1::7"), origin("2001:db8:0:2::7"));
+  EXPECT_EQ(origin("::ffff:192.0.2.7"), "::ffff:192.0.2.7");
+  EXPECT_EQ(origin("192.0.2.7"), "192.0.2.7");
+}
+
 TEST(HttpServer, RoutesByMethodAndPattern) {
   const auto server = Serve({{"POST", "/m/{}:go", Echo}});
   const auto send = [&](const std::string& path, std::optional<std::string> body) {

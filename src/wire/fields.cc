@@ -145,7 +145,9 @@ void Fields::Read(std::string_view key, double& field, double min, double max) {
 void Fields::ReadField(const Field& field, std::string& text) {
   Read(field.key, text);
   const auto most = static_cast<size_t>(field.max);
-  if (text.size() > most) Expected(field.key, fmt::format("at most {} bytes", most));
+  if (text.size() <= most) return;
+  Expected(field.key, fmt::format("at most {} bytes", most));
+  if (field.is_amount) ++notes_->excesses;
 }
 
 void Fields::ReadField(const Field& field, std::vector<std::string>& texts) {

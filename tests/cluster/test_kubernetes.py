@@ -118,6 +118,23 @@ def test_replicas_are_sticky_outlive_the_server_and_go_at_teardown(
     wait_for(lambda: namespace.leftovers() == [] == minio.models(settings))
 
 
+def test_a_worker_of_an_earlier_release_is_replaced(serve, kube, namespace, minio):
+    server = serve(**minio.settings(), **namespace.settings())
+    model = server.deploy("tiny/llama", generation_params=QUICK)
+    server.stop()
+    earlier = namespace.list("deployments")
+    for each in earlier:
+        path = namespace.path("deployments", each["metadata"]["name"])
+        assert kube.call("PATCH", path, {"metadata": {"labels": {"joust/protocol": None}}})
+
+    def uids(deployments):
+        return {each["metadata"]["uid"] for each in deployments}
+
+    server.start()
+    wait_for(lambda: uids(earlier).isdisjoint(uids(namespace.list("deployments"))))
+    wait_for(lambda: server.api(f"models/{model}/chat", CHAT)[0] == 200)
+
+
 def test_a_server_removes_its_own_leftovers_and_no_others(serve, namespace, node, minio):
     ours, theirs = (serve(**minio.settings(), **namespace.settings()) for _ in range(2))
     theirs.deploy("tiny/llama", reward_model="none", generation_params=QUICK)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import resource
 import shutil
+from pathlib import Path
 
 import psutil
 import pytest
@@ -63,13 +64,15 @@ def test_a_new_submission_does_not_reuse_a_damaged_file(server):
     assert candidates(server, server.deploy("tiny/llama", **BRIEF)) == sound
 
 
-def test_a_file_of_an_earlier_release_gets_its_digest(server):
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_bytes(bytes(100))])
+def test_a_file_without_a_readable_digest_gets_one(server, lose):
     model = server.deploy("tiny/llama", **BRIEF)
     server.stop()
     (digest,) = (server.data / "artifacts").glob("*.sha256")
-    digest.unlink()
+    written = digest.read_text()
+    lose(digest)
     assert candidates(server.start(), model)
-    assert digest.exists()
+    assert digest.read_text() == written
     assert "converted again" not in server.log(model)
 
 

@@ -46,8 +46,8 @@ def test_rate_a_gzipped_file_with_other_columns(votes: Path) -> None:
 
 
 def test_rate_refuses_more_models_than_it_can_fit(votes: Path) -> None:
-    votes.write_text("left,right,winner\n" + "".join(f"a{i},b{i},tie\n" for i in range(5001)))
-    assert "10002 models, and the limit is 10000" in joust("rate", votes).stderr
+    votes.write_text("left,right,winner\n" + "".join(f"a{i},b{i},tie\n" for i in range(2501)))
+    assert "5002 models, and the limit is 5000" in joust("rate", votes).stderr
 
 
 @pytest.mark.skipif(not PUBLIC_VOTES.is_dir(), reason="the public votes are not on this machine")

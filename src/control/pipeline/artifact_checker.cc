@@ -47,29 +47,32 @@ Result<> ArtifactChecker::Check(const std::stop_token& stop) {
     workers.push_back(SpecFor(each.findings.weights));
   }
 
+  Result<> outcome;
   std::set<std::string> lost;
   for (const auto& [name, submissions] : users) {
     const Result<> sound = artifacts_.Verify(name, stop);
     if (sound || sound.error().code == Code::kCancelled || storage::IsS3Outage(sound.error()))
       continue;
     lost.insert(name);  // Also if the disk cannot read it.
-    for (const Submission* each : submissions)
-      JOUST_TRY(store_.jobs().Enqueue(JobKind::kRepair, each->id, each->developer, Now()));
+    // A full disk must not keep the damaged model in service, so a failure here ends nothing.
+    for (const Submission* each : submissions) {
+      const auto queued = store_.jobs().Enqueue(JobKind::kRepair, each->id, each->developer, Now());
+      if (!queued) outcome = std::unexpected(queued.error());
+    }
   }
   lost_ = lost.size();
 
   const std::set<std::string> damaged = artifacts_.TakeDamaged();
   bool changed = false;
   for (const WorkerSpec& spec : WithRewardWorkers(workers))
-    changed |= JOUST_TRY(ResetWorker(spec, damaged, lost));
+    changed |= ResetWorker(spec, damaged, lost);
   if (changed) changed_();
-  return {};
+  return outcome;
 }
 
 // The reconciler then starts it anew. Returns whether that is needed.
-Result<bool> ArtifactChecker::ResetWorker(const WorkerSpec& spec,
-                                          const std::set<std::string>& damaged,
-                                          const std::set<std::string>& lost) {
+bool ArtifactChecker::ResetWorker(const WorkerSpec& spec, const std::set<std::string>& damaged,
+                                  const std::set<std::string>& lost) {
   const std::optional<WorkerState> worker = deployer_.Find(spec.name);
   if (!worker) return false;
   const auto loads_any_of = [&](const std::set<std::string>& names) {
@@ -81,7 +84,7 @@ Result<bool> ArtifactChecker::ResetWorker(const WorkerSpec& spec,
   const bool has_bad_object = worker->phase == WorkerState::Phase::kDown &&
                               failure.code == Code::kCorrupt && failure.origin == Origin::kS3 &&
                               loads_any_of({failure.subject});
-  if (has_bad_object) JOUST_TRY(artifacts_.Remove(failure.subject));
+  if (has_bad_object) LogIfFailed(artifacts_.Remove(failure.subject));
   const bool has_read_damage = worker->phase != WorkerState::Phase::kDown && loads_any_of(damaged);
   if (!has_bad_object && !has_read_damage &&
       (!IsDownOverLostArtifact(*worker) || loads_any_of(lost)))

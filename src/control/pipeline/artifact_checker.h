@@ -28,8 +28,8 @@ class ArtifactChecker {
  private:
   Result<std::vector<Submission>> ListNeeded();
   Result<> Check(const std::stop_token& stop);
-  Result<bool> ResetWorker(const WorkerSpec& spec, const std::set<std::string>& damaged,
-                           const std::set<std::string>& lost);
+  bool ResetWorker(const WorkerSpec& spec, const std::set<std::string>& damaged,
+                   const std::set<std::string>& lost);
 
   Store& store_;
   storage::Artifacts& artifacts_;

@@ -21,6 +21,7 @@ constexpr auto kForAllOfAKind =
 
 constexpr Seconds kBurstOfCpu{3};
 constexpr Seconds kLongestDelay{10};
+constexpr Seconds kSmallDebt{0.5};
 
 }  // namespace
 
@@ -48,8 +49,10 @@ Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t m
       account->paid_until = std::max(account->paid_until, clock);
       if (clock >= contended_until_)
         account->paid_until = std::min(account->paid_until, clock + credit);
-      start = std::max(
-          {start, account->paid_until - credit, clock < contended_until_ ? own.next_start : clock});
+      // Else one visitor's burst could keep all the others waiting.
+      if (own.paid_until > clock + kSmallDebt)
+        start = std::max(start, account->paid_until - credit);
+      if (clock < contended_until_) start = std::max(start, own.next_start);
     }
     const bool has_memory = memory <= kAlwaysFits || account->memory < (1 << 20) ||
                             account->memory + memory <= allowance.mebibytes << 20;

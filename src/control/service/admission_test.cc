@@ -58,6 +58,14 @@ TEST(Admission, AVisitorGetsATenthOfAProcessorUnlessTheServerIsOtherwiseIdle) {
   EXPECT_NEAR(ShareOfGreedyVisitor(false), 1, 0.02);
 }
 
+TEST(Admission, OneVisitorsDebtHoldsNoOtherVisitorUp) {
+  Admission admission;
+  const Admission::Pass costly = Must(admission.Enter(VisitorNumber(0), 0, Seconds(100)));
+  admission.Leave(costly, Seconds(60), Seconds(100));
+  EXPECT_TRUE(Fails(admission.Enter(VisitorNumber(0), 0, Seconds(101)), Code::kBusy, "You are"));
+  EXPECT_EQ(Must(admission.Enter(VisitorNumber(1), 0, Seconds(101))).delay, Seconds(0));
+}
+
 TEST(StorageQuota, AnAllowanceComesBackOverADay) {
   QuotaOptions options;
   options.DailyFor(model::CallerKind::kVisitor) = 1 << 20;

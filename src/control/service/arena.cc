@@ -12,6 +12,7 @@
 #include "control/service/abridgement.h"
 #include "control/service/submissions.h"
 #include "control/trial/checks.h"
+#include "storage/artifacts/artifacts.h"
 
 namespace joust::control {
 
@@ -22,7 +23,7 @@ namespace {
 bool IsOwnFault(const Error& error, bool another_replied) {
   if (error.code == Code::kInvalid) return another_replied;
   return error.code != Code::kCancelled && error.code != Code::kConflict &&
-         error.code != Code::kBusy && !IsStorageOutage(error);
+         error.code != Code::kBusy && !IsStorageOutage(error) && !storage::IsLostArtifact(error);
 }
 
 std::string WhySetAside(const Submission& submission, const Error& error) {
@@ -39,6 +40,14 @@ std::string WhySetAside(const Submission& submission, const Error& error) {
 
 std::string NameInBreaker(const model::Caller& caller) {
   return fmt::format("{} {}", model::kCallerKindNames[caller.kind], caller.name);
+}
+
+size_t BytesToStore(const arena::Battle& battle) {
+  // The user's id is stored with the battle, with its vote, and in indexes.
+  size_t bytes = 4 * battle.user_id.size() + battle.given_conversation_id.size();
+  for (const auto& [key, value] : battle.tags) bytes += key.size() + value.size();
+  if (!battle.has_texts) return bytes;
+  return bytes + StoredBytesOf(battle.conversation) + battle.a.reply.size() + battle.b.reply.size();
 }
 
 // The time comes first, so that the battles of one commit share their pages of the database's
@@ -219,13 +228,19 @@ Result<> Arena::AskUntilBothReply(Lineup lineup, const ChatRequest& request,
 
 // Each is a transaction of its own, so that two battles cannot deadlock over their models' rows.
 Result<> Arena::CountAttempts(std::span<const Attempt> attempts, bool any_replied,
-                              const std::string& caller) {
+                              const model::Caller& caller) {
+  const std::string name = NameInBreaker(caller);
   for (const auto& [submission, answer] : attempts) {
+    // A crowd may have kept it from replying. Even so, this caller need not wait for it each time.
+    if (!answer && answer.error().code == Code::kBusy)
+      breaker_.Record(submission->id, true, Now(), name);
     if (!answer && !IsOwnFault(answer.error(), any_replied)) continue;
-    JOUST_TRY(store_.battles().CountAttempt(submission->id, !answer));
-    // A voter must not be able to keep a model from others with conversations that it refuses.
-    const bool concerns_all = !answer && answer.error().code != Code::kInvalid;
-    if (!breaker_.Record(submission->id, !answer, Now(), concerns_all ? "" : caller)) continue;
+    // A visitor must not be able to harm a model with conversations that it refuses.
+    const bool is_refusal = !answer && answer.error().code == Code::kInvalid;
+    if (!is_refusal || caller.is_application())
+      JOUST_TRY(store_.battles().CountAttempt(submission->id, !answer));
+    if (!breaker_.Record(submission->id, !answer, Now(), answer || is_refusal ? name : ""))
+      continue;
     JOUST_TRY(store_.AppendLog(submission->id, Level::kWarning,
                                WhySetAside(*submission, answer.error())));
   }
@@ -248,9 +263,8 @@ Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest&
   const Result<> replied = AskUntilBothReply(std::move(lineup), request, attempts);
   const bool any_replied =
       std::ranges::any_of(attempts, [](const Attempt& each) { return each.answer.has_value(); });
-  const std::string caller = NameInBreaker(request.caller);
   JOUST_TRY(CountAttempts(std::span(attempts).first(attempts.size() - (replied ? 2 : 0)),
-                          any_replied, caller));
+                          any_replied, request.caller));
   JOUST_TRY(replied);
 
   const Attempt& a = attempts[attempts.size() - 2];
@@ -269,12 +283,8 @@ Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest&
                        .has_texts = stores_texts_};
   CheckBattle(request.conversation, battle);
   JOUST_TRY(store_.battles().Add(battle));
-  // The user's id is stored with the battle, with its vote, and in an index.
-  quota_.Charge(request.caller, (stores_texts_ ? StoredBytesOf(battle.conversation) +
-                                                     battle.a.reply.size() + battle.b.reply.size()
-                                               : 0) +
-                                    4 * battle.user_id.size() +
-                                    battle.given_conversation_id.size());
+  quota_.Charge(request.caller, BytesToStore(battle));
+  const std::string caller = NameInBreaker(request.caller);
   for (const Attempt* side : {&a, &b}) breaker_.Record(side->submission->id, false, Now(), caller);
   ++battles_held_;
   return HeldBattle{std::move(battle), std::move(warnings)};

@@ -65,7 +65,7 @@ class Arena {
                              std::vector<Attempt>& attempts);
   // For those that gave no battle.
   Result<> CountAttempts(std::span<const Attempt> attempts, bool any_replied,
-                         const std::string& caller);
+                         const model::Caller& caller);
 
   Store& store_;
   Deployer& deployer_;

@@ -80,7 +80,7 @@ TEST_F(ExperimentsTest, ItWaitsForRoomToRedeployAnArm) {
 
 TEST_F(ExperimentsTest, ItWaitsForAnArmWhoseFileIsGone) {
   Must(artifacts->Remove("idle"));
-  EXPECT_THAT(Must(Create("first", live, idle)).waiting, testing::HasSubstr("Redeploy it"));
+  EXPECT_THAT(Must(Create("first", live, idle)).waiting, testing::HasSubstr("converted again"));
   EXPECT_EQ(Get(idle).status, kInactive);
 }
 

@@ -137,6 +137,6 @@ inline constexpr auto kBackupFormats = std::to_array<BackupFormat>({{kTablesOfFo
                                                                     {kTablesOfFormat2, 7},
                                                                     {kTablesOfFormat3, 8},
                                                                     {kTablesOfFormat4, 9},
-                                                                    {kTables, 10}});
+                                                                    {kTables, 11}});
 
 }  // namespace joust::control::sql

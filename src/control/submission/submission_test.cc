@@ -46,6 +46,9 @@ TEST(Findings, AreReadAndWrittenUnderTheirStoredKeys) {
     "waiting": "r", "evaluates_alone": true, "warned_of_retirement": true})");
   stored["reward"] = stored["guard"] = stored["model"];
   stored["guard"]["chat"] = nullptr;
+  stored["earlier_latency"] = stored["latency"];
+  stored["earlier_safety"] = stored["safety"];
+  stored["earlier_flagged"] = 23;
   const auto findings = wire::FromJson<Findings>(stored);
   EXPECT_EQ(wire::ToJson(findings), stored);
   EXPECT_EQ(findings.weights, (Weights{"j", "k", "", "l"}));

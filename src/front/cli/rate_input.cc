@@ -16,7 +16,7 @@ namespace joust::front {
 namespace {
 
 // For n models, a fit takes 16 n^2 bytes and time cubic in n. The other two take more of both.
-constexpr size_t kMostRatedModels = 10'000;
+constexpr size_t kMostRatedModels = 5000;
 constexpr size_t kMostClusteredModels = 2000;
 constexpr size_t kMostEstimatedModels = 1000;
 

@@ -16,9 +16,8 @@ bool NeedsLogin(const Visit& visit) {
 
 // A visitor could claim any name, so they are known by their address.
 std::string VisitorOf(const Services& services, const net::Request& request) {
-  const std::string_view address = request.Origin(services.arena.options().address_header);
-  return std::string(arena::kVisitorPrefix) +
-         Sha256(services.salt + std::string(address)).substr(0, 12);
+  const std::string address = request.Origin(services.arena.options().address_header);
+  return std::string(arena::kVisitorPrefix) + Sha256(services.salt + address).substr(0, 12);
 }
 
 Result<std::string> VoterOf(const Visit& visit) {

@@ -35,6 +35,14 @@ Result<std::string> HashFile(const Path& path, const std::stop_token& stop) {
   return hasher.Finish();
 }
 
+// Nothing if the file is missing or holds no digest: damage to it says nothing about the model.
+std::optional<std::string> ReadDigest(const Path& path) {
+  constexpr size_t kDigits = 64;
+  const std::string text = ReadFile(path).value_or("");
+  if (text.find_first_not_of("0123456789abcdef") != kDigits) return std::nullopt;
+  return text.substr(0, kDigits);
+}
+
 }  // namespace
 
 Path Digests::DigestFileOf(const std::string& name) const {
@@ -66,9 +74,7 @@ Result<> Digests::Record(const std::string& name, const std::stop_token& stop) {
 
 Result<> Digests::Compare(const std::string& name, const std::stop_token& stop) {
   const std::string actual = JOUST_TRY(Compute(name, stop));
-  const Result<std::string> recorded = ReadFile(DigestFileOf(name));
-  if (!recorded && recorded.error().code == Code::kNotFound) return {};
-  if (JOUST_TRY(recorded).starts_with(actual)) return {};
+  if (ReadDigest(DigestFileOf(name)).value_or(actual) == actual) return {};
   const std::scoped_lock lock(mutex_);
   if (std::exchange(wrong_digests_[name], actual) != actual) damaged_.insert(name);
   return ArtifactIsDamaged(name);
@@ -77,7 +83,7 @@ Result<> Digests::Compare(const std::string& name, const std::stop_token& stop) 
 Result<> Digests::Verify(const std::string& name, const std::stop_token& stop) {
   JOUST_TRY(Compare(name, stop));
   // A full disk must not keep a sound model from loading.
-  if (!Exists(DigestFileOf(name))) std::ignore = Record(name, stop);
+  if (!ReadDigest(DigestFileOf(name))) std::ignore = Record(name, stop);
   return {};
 }
 

@@ -134,9 +134,11 @@ Result<WorkerObjects::Manifests> WorkerObjects::Render(const WorkerSpec& spec,
 
   std::string name = fmt::format("joust-{}-{}", spec.name, cluster_->installation.substr(0, 6));
   if (uses_kserve_) name = JOUST_TRY(InferenceServiceName(name, cluster_->api.name_space()));
-  Json values = cluster_->Values(name, {{kWorkerLabel, spec.name}, {kRunLabel, RandomHex(4)}},
-                                 std::move(command.arguments),
-                                 file_bytes * 3 / 2 + process.cache_bytes + kOverhead, file_bytes);
+  Json values = cluster_->Values(
+      name,
+      {{kWorkerLabel, spec.name}, {kRunLabel, RandomHex(4)}, {kProtocolLabel, kProtocolVersion}},
+      std::move(command.arguments), file_bytes * 3 / 2 + process.cache_bytes + kOverhead,
+      file_bytes);
   values["inputs"] = InputsOf(spec.weights);
   values["model"] = spec.weights.model;
   values["gpus"] = std::to_string(GpusOfWorker(spec, settings));

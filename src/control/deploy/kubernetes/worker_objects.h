@@ -13,6 +13,9 @@ namespace joust::control::kubernetes {
 inline constexpr const char* kWorkerLabel = "joust/worker";
 // Tells the pods of a worker from those of the one that it replaced.
 inline constexpr const char* kRunLabel = "joust/run";
+// Workers outlive the server. Raise the version when the server sends what older ones refuse.
+inline constexpr const char* kProtocolLabel = "joust/protocol";
+inline constexpr const char* kProtocolVersion = "2";
 
 // KServe accepts a longer name than it can make a host name of, and then never starts the service.
 Result<std::string> InferenceServiceName(const std::string& wanted, const std::string& name_space);

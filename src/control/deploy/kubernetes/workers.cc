@@ -43,6 +43,11 @@ struct WorkerView {
 WorkerView SightOf(const Json& owner, const Json& pods) {
   WorkerView view{.state = {.name = LabelOf(owner, kWorkerLabel)}, .uid = UidOf(owner)};
   WorkerState& state = view.state;
+  if (LabelOf(owner, kProtocolLabel) != kProtocolVersion) {
+    state.phase = kDown;
+    state.failure = {Code::kUnavailable, "It runs another version of Joust, so it is replaced."};
+    return view;
+  }
   std::optional<Error> failure;
   bool hope = false;
   for (const Json& pod : pods) {
