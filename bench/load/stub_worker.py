@@ -6,6 +6,7 @@ server under test, so it spends no time on parsing.
 
 import json
 import random
+import select
 import socket
 import sys
 import threading
@@ -69,7 +70,9 @@ def main() -> None:
     threading.Thread(target=serve, args=(listener,), daemon=True).start()
     print(json.dumps({"log": "This worker is a stub, and generates nothing."}))
     print(json.dumps({"listening": f"http://127.0.0.1:{listener.getsockname()[1]}"}), flush=True)
-    sys.stdin.read()  # It ends with the server, as a real one does.
+    # As a real one does, it sends heartbeats, and ends with the server.
+    while not select.select([sys.stdin], [], [], 1)[0]:
+        print(flush=True)
 
 
 if __name__ == "__main__":

@@ -83,11 +83,10 @@ def audit_trials(team):
         log = "\n".join(line["entry"] for line in found["status"]["logs"])
         if "disk is full" in log:
             continue
-        replies = [each["replies"] for each in found["replies"]["conversations"]]
+        replies = [each["answers"] for each in found["replies"]["conversations"]]
         verdicts = found["comparisons"]["verdicts"]
-        if [*map(len, replies), len(verdicts)] != [len(CONTENDERS)] * CONVERSATIONS + [
-            CONVERSATIONS
-        ]:
+        whole = [len(CONTENDERS)] * CONVERSATIONS
+        if [len(each) for each in replies] != whole or len(verdicts) != CONVERSATIONS:
             yield f"{trial} has the replies {replies} and the verdicts {verdicts}:\n{log}"
         texts = [[reply["messages"] for reply in each] for each in replies]
         findings.add(json.dumps([texts, verdicts]))

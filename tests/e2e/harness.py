@@ -242,6 +242,8 @@ class Server(Daemon):
 
     def files(self):
         """All in the data folder but the database, the locks, and the digests of these files."""
-        found = (path for path in self.data.rglob("*") if path.is_file())
+        # Unlike rglob, os.walk passes over a folder that the server has just removed.
+        paths = (Path(folder, name) for folder, _, names in os.walk(self.data) for name in names)
+        found = (path for path in paths if path.is_file())
         names = {p.name for p in found if "joust.db" not in p.name and p.suffix != ".lock"}
         return sorted(names - {f"{name}.sha256" for name in names})

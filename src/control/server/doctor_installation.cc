@@ -1,4 +1,6 @@
 // The doctor's checks of the converted models, and of the servers that are running.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

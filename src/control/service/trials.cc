@@ -11,6 +11,7 @@
 #include "control/trial/people.h"
 #include "control/trial/report.h"
 #include "control/trial_jobs/trial_job.h"
+#include "wire/field_json.h"
 
 namespace joust::control {
 namespace {
