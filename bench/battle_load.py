@@ -8,6 +8,7 @@ With --baseline, it fails unless a battle takes at most 0.6 times that build's p
 
 import argparse
 import contextlib
+import math
 import os
 import statistics
 import sys
@@ -27,7 +28,7 @@ SLOWEST_P99 = 1.0  # Seconds. A server that falls behind for long cannot stay un
 STALLED_RATE, FLOOD_RATE, OVERLOAD_SECONDS = 1000, 10_000, 4
 SOAK_SAMPLES = 60  # The first fifth is the warm-up.
 MOST_GROWTH = 0.05
-MOST_OF_BASELINE = 0.6
+MOST_OF_BASELINE, TURN_SECONDS = 0.6, 5
 RAMP_STEP, RAMP_SECONDS = 500, 10
 
 
@@ -38,7 +39,6 @@ class Report:
     name: str
     figures: dict[str, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
-    cpu: float = 0  # Of the server, for a battle at the steady rate.
 
     def require(self, condition: object, failure: str) -> None:
         if not condition:
@@ -88,7 +88,6 @@ def hold(arena: Arena, report: Report, rate: float, seconds: float, sync: float)
     spent = {name: total - before[name] for name, total in cpu_so_far(arena).items()}
     spent["the generator"] = outcome.cpu_seconds
 
-    report.cpu = spent["the server"] / max(outcome.completed, 1)
     figures = report.figures
     figures["Battles with votes, offered"] = f"{outcome.offered:,}"
     figures["  acknowledged"] = f"{outcome.completed:,}"
@@ -195,20 +194,29 @@ def measure(kind: str, options: argparse.Namespace, sync: float) -> Report:
         report.figures["Stored as acknowledged, after a kill"] = "no" if differences else "yes"
         report.require(not differences, f"the database has {'; '.join(differences)}.")
     if options.baseline:
-        compare(kind, options, sync, report)
+        compare(kind, options, report)
     return report
 
 
-def compare(kind: str, options: argparse.Namespace, sync: float, report: Report) -> None:
-    """The baseline gets the same steady load, which it need not hold."""
-    with arena_on(kind, options, options.baseline) as arena:
-        print(f"Offering battles to the baseline, on {report.name}.", file=sys.stderr)
-        baseline = Report(report.name)
-        arena.generator.offer(options.rate / 4, 2)
-        outcome = hold(arena, baseline, options.rate, options.seconds, sync)
-    ratio = report.cpu / baseline.cpu
-    report.figures["Baseline: battles a second"] = f"{outcome.completed / outcome.seconds:,.0f}"
-    report.figures["Baseline: CPU per battle (ms)"] = f"{1000 * baseline.cpu:.2f}"
+def compare(kind: str, options: argparse.Namespace, report: Report) -> None:
+    """Two new servers get the steady load in turns, as the machine's speed varies by the minute."""
+    print(f"Comparing with the baseline, on {report.name}.", file=sys.stderr)
+    with arena_on(kind, options) as ours, arena_on(kind, options, options.baseline) as theirs:
+        arenas = (ours, theirs)
+        for arena in arenas:
+            arena.generator.offer(options.rate / 4, 2)
+        before = [usage.own_cpu(arena.server.pid) for arena in arenas]
+        battles = [0, 0]
+        for _ in range(math.ceil(options.seconds / TURN_SECONDS)):
+            for side, arena in enumerate(arenas):
+                battles[side] += arena.generator.offer(options.rate, TURN_SECONDS).completed
+        own, baseline = (
+            (usage.own_cpu(arena.server.pid) - start) / max(count, 1)
+            for arena, start, count in zip(arenas, before, battles, strict=True)
+        )
+    ratio = own / baseline
+    report.figures["In turns: CPU per battle (ms)"] = f"{1000 * own:.2f}"
+    report.figures["In turns: the baseline's (ms)"] = f"{1000 * baseline:.2f}"
     report.figures["CPU per battle, over the baseline's"] = f"{ratio:.2f}"
     report.require(ratio <= MOST_OF_BASELINE, f"a battle takes {ratio:.2f} of the baseline's time.")
 

@@ -1,5 +1,7 @@
 #include "cmd/server.h"
 
+#include <gperftools/malloc_extension.h>
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -41,6 +43,11 @@ Seconds IntervalOfCleaning(const control::PrivacyOptions& privacy) {
 
 Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& config) {
   net::PrepareForManyThreads();
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  // With tcmalloc's usual 32 MiB, a hundred threads keep taking their caches from each other.
+  MallocExtension::instance()->SetNumericProperty("tcmalloc.max_total_thread_cache_bytes",
+                                                  size_t{128} << 20);
+#endif
   std::unique_ptr<control::Store> store = JOUST_TRY(control::OpenStore(config));
   std::unique_ptr<control::DataFolderLock> folder_lock =
       JOUST_TRY(control::DataFolderLock::Acquire(config, *store));
