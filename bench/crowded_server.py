@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 import urllib.parse
+import urllib.request
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,7 +127,9 @@ class Crowd:
 
 
 def metrics(api: Api) -> dict[str, float]:
-    with DIRECT.open(f"{api.url}/metrics") as response:
+    request = urllib.request.Request(f"{api.url}/metrics")
+    request.add_header("Authorization", f"Bearer {api.key}")
+    with DIRECT.open(request) as response:
         text = response.read().decode()
     return {name: float(value) for name, value in re.findall(r"^(joust_\S+) (\S+)$", text, re.M)}
 

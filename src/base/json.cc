@@ -84,7 +84,7 @@ Json Converted(const boost::json::value& value) {
 // Boost.JSON reads a request several times as fast. But it needs a second copy of the document, and
 // its errors say less, so nlohmann's parser gets the long texts and the faulty ones.
 std::optional<Json> ParseShortText(std::string_view text) {
-  constexpr size_t kLongestText = 64 << 10;
+  constexpr size_t kLongestText = 1 << 20;
   if (text.size() > kLongestText) return std::nullopt;
   boost::json::parse_options options;
   options.max_depth = kMaxDepth;

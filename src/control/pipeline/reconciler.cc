@@ -17,9 +17,13 @@ Reconciler::Reconciler(Store& store, storage::Artifacts& artifacts, Deployer& de
       artifacts_(artifacts),
       deployer_(deployer),
       capacity_(std::move(capacity)),
-      loop_(Seconds(1), [this](auto&) {
+      loop_(Seconds(1), [this](const std::stop_token& stop) {
+        const Seconds before = ThreadCpuTime();
         LogIfFailed(ReconcileWorkers());
         LogIfFailed(CollectArtifacts());
+        // Every submission wakes it, so a flood of them could otherwise keep a processor busy.
+        constexpr double kRestPerSecondOfWork = 19;
+        SleepFor(std::min(kRestPerSecondOfWork * (ThreadCpuTime() - before), Seconds(2)), stop);
       }) {}
 
 std::shared_ptr<const WorkerSpec> Reconciler::HoldWorker(const WorkerSpec& spec) {

@@ -20,6 +20,7 @@ constexpr auto kForAllOfAKind =
     std::to_array<Allowance>({{SIZE_MAX, 384, 0}, {256, 192, 0.4}, {384, 128, 0.3}});
 
 constexpr Seconds kBurstOfCpu{3};
+constexpr double kProcessorsInBurst = 0.2;  // For requests that overlap.
 constexpr Seconds kLongestDelay{10};
 constexpr Seconds kSmallDebt{0.5};
 
@@ -66,7 +67,7 @@ Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t m
                                               model::kCallerKindNames[caller.kind]));
   }
 
-  own.next_start = start + own.last_cpu;  // So even a burst takes no more than one processor.
+  own.next_start = start + own.last_cpu / kProcessorsInBurst;
   for (const auto& [account, allowance] : accounts) {
     ++account->requests;
     account->memory += memory;
@@ -80,6 +81,7 @@ void Admission::Leave(const Pass& pass, Seconds cpu, Seconds clock) {
   const std::scoped_lock lock(mutex_);
   Account& own = callers_[pass.caller];
   own.last_cpu = cpu;
+  own.next_start -= std::max(pass.expected_cpu - cpu, Seconds(0)) / kProcessorsInBurst;
   if (own.requests == 1) own.next_start = clock;
   for (const auto& [account, allowance] :
        {std::pair(&own, kForOneCaller[kind]), std::pair(&kinds_[kind], kForAllOfAKind[kind])}) {

@@ -54,11 +54,9 @@ struct Scheduler::Job {
     return std::ranges::count_if(candidates, [](auto& c) { return c.sequence.has_value(); });
   }
 
-  // Takes what it uses from the batch's `budget` of prompt tokens. A scored chunk takes it all.
-  Step NextChunk(size_t& budget) const {
+  Step NextChunk(size_t budget) const {
     Step chunk = prefill->Next(request.scores_prompt ? std::min(budget, kScoredChunk) : budget);
     chunk.wants_every_output = request.scores_prompt;
-    budget = request.scores_prompt ? 0 : budget - chunk.tokens.size();
     return chunk;
   }
 
@@ -195,7 +193,7 @@ Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
 }
 
 void Scheduler::Run(const std::stop_token& stop) {
-  constexpr double kRestPerSecondOfWork = 4;
+  constexpr double kRestPerSecondOfWork = 7;
   constexpr std::chrono::milliseconds kBetweenLooks{2};
   while (true) {
     {
@@ -205,7 +203,7 @@ void Scheduler::Run(const std::stop_token& stop) {
       Admit();
     }
     const Stopwatch stopwatch;
-    const Batch batch = PlanBatch(OthersRest());
+    const Batch batch = PlanBatch(BudgetOfOthers());
     if (batch.steps.empty()) {
       std::unique_lock lock(mutex_);
       arrived_.wait_for(lock, kBetweenLooks);
@@ -226,8 +224,18 @@ void Scheduler::Run(const std::stop_token& stop) {
   }
 }
 
-bool Scheduler::OthersRest() const {
-  return traffic_ && since_others_ran_.Elapsed() < others_rest_ && traffic_->HasApplication();
+// An application's request must wait for the batch that is running. So for as long as one is likely
+// to come, the others' prompts go in small pieces.
+size_t Scheduler::BudgetOfOthers() {
+  constexpr Seconds kLikelyFor{10};
+  constexpr size_t kPieces = 8;
+  const size_t whole = backend_.limits().prefill;
+  if (traffic_ && traffic_->HasApplication()) {
+    since_application_.emplace();
+    if (since_others_ran_.Elapsed() < others_rest_) return 0;
+  }
+  const bool is_likely = since_application_ && since_application_->Elapsed() < kLikelyFor;
+  return is_likely ? std::max<size_t>(whole / kPieces, 1) : whole;
 }
 
 // An application counts only applications' rows, and a caller's first request never waits for rows.
@@ -315,18 +323,23 @@ void Scheduler::Admit() {
   usage_.idle = prefixes_.idle_tokens();
 }
 
-Scheduler::Batch Scheduler::PlanBatch(bool only_applications) {
+Scheduler::Batch Scheduler::PlanBatch(size_t others_budget) {
   const BackendLimits limits = backend_.limits();
   const bool scores_a_prompt = std::ranges::any_of(
       running_, [](const Job& job) { return job.request.scores_prompt && !job.prefill->done(); });
   Batch batch;
   size_t budget = limits.prefill;
+  const bool others_rest = others_budget == 0;
   for (Job& job : running_) {
-    if (only_applications && !job.caller().is_application()) continue;
-    batch.has_others |= !job.caller().is_application();
-    if (!job.prefill->done() && budget > 0) {
+    const bool is_others = !job.caller().is_application();
+    if (is_others && others_rest) continue;
+    batch.has_others |= is_others;
+    const size_t allowed = is_others ? std::min(budget, others_budget) : budget;
+    if (!job.prefill->done() && allowed > 0) {
       if (!batch.prefilled) batch.prefilled = job.caller();
-      const Step& chunk = batch.steps.emplace_back(job.NextChunk(budget));
+      const Step& chunk = batch.steps.emplace_back(job.NextChunk(allowed));
+      budget = job.request.scores_prompt ? 0 : budget - chunk.tokens.size();
+      if (is_others) others_budget -= chunk.tokens.size();
       batch.prefills.push_back(job.prefill.get());
       batch.of_outputs.insert(batch.of_outputs.end(), CountOutputs(chunk), {&job, nullptr});
     }

@@ -114,8 +114,9 @@ class Scheduler {
   void ReleaseRoom(Job& job);
 
   bool IsBatchFullFor(const model::Caller& caller) const;
-  bool OthersRest() const;
-  Batch PlanBatch(bool only_applications);
+  // How many prompt tokens the next batch may hold for others than applications. With 0 they rest.
+  size_t BudgetOfOthers();
+  Batch PlanBatch(size_t others_budget);
   void RunBatch(const Batch& batch);
   void FinishEndedJobs();
 
@@ -130,6 +131,7 @@ class Scheduler {
   std::list<Job> running_;  // Likewise.
   Stopwatch since_others_ran_;
   Seconds others_rest_{0};
+  std::optional<Stopwatch> since_application_;
   std::jthread thread_;
 };
 

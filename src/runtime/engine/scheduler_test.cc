@@ -214,6 +214,17 @@ TEST_F(FairSchedulerTest, AnApplicationTakesTheRoomOfAVisitorWhoThenGetsTheSameT
               testing::ElementsAre(2, 0, 1));
 }
 
+TEST_F(FairSchedulerTest, BesideAnApplicationAVisitorsPromptGoesInPieces) {
+  const auto traffic = std::make_shared<Traffic>();
+  Scheduler sharing(backend, tokenizer, 0, traffic);
+  const GenerationRequest request = From(model::CallerKind::kVisitor, "v", 1);
+  const std::string alone = Must(sharing.Generate(request))[0].text;
+  EXPECT_EQ(backend.batches, 1 + 19);
+  const Traffic::LiveRequest applications = traffic->Enter();
+  EXPECT_EQ(Must(sharing.Generate(request))[0].text, alone);
+  EXPECT_EQ(backend.batches, (1 + 19) + (4 + 19));
+}
+
 TEST_F(FairSchedulerTest, ACallerWithAFullBatchDoesNotKeepAnotherWaiting) {
   using enum model::CallerKind;
   std::vector requests{From(kDeveloper, "eve", 1), From(kDeveloper, "eve", 2),
