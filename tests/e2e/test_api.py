@@ -1,6 +1,8 @@
 """Roles, the lifecycle and votes, over HTTP."""
 
-from harness import CHAT, call, wait_for
+import shutil
+
+from harness import CHAT, TINY, call, wait_for
 
 
 def test_each_role_may_do_only_its_own(server):
@@ -66,14 +68,16 @@ def test_deactivate_redeploy_and_teardown(server, hub):
     assert [row["num_battles"] for row in server.ok("leaderboard").values()] == [1, 1]
 
 
-def test_a_redeployment_that_fails_goes_back_to_inactive(server):
-    model = server.deploy("tiny/llama", reward_model="none")
+def test_a_redeployment_that_fails_goes_back_to_inactive(server, tmp_path):
+    source = shutil.copytree(TINY / "llama", tmp_path / "source")
+    model = server.deploy(str(source), reward_model="none")
     server.ok(f"models/{model}/deactivate")
     wait_for(lambda: server.workers() == [])
-    next((server.data / "artifacts").iterdir()).write_bytes(b"damaged")
+    next((server.data / "artifacts").glob("*.gguf")).write_bytes(b"damaged")
+    moved = source.rename(tmp_path / "elsewhere")
     server.ok(f"models/{model}/redeploy")
     assert server.settled(model)["status"] == "inactive"
-    assert "has been removed. Redeploy to convert it anew" in server.log(model)
+    moved.rename(source)
     server.ok(f"models/{model}/redeploy")
     assert server.settled(model)["status"] == "deployed"
 

@@ -86,10 +86,10 @@ def test_only_the_operator_learns_where_the_servers_files_lie(server, hub, tmp_p
     wait_for(lambda: str(hub.cache) in server.output())
 
     model = server.deploy("tiny/llama", reward_model="none")
-    (artifact,) = (server.data / "artifacts").iterdir()
+    (artifact,) = (server.data / "artifacts").glob("*.gguf")
     artifact.unlink()
     artifact.write_bytes(b"damaged")
     server.workers()[0].kill()
-    _, message = server.refusal(f"models/{model}/chat", CHAT)
-    assert artifact.name in message
-    assert str(tmp_path) not in message + server.log(model)
+    answer = str(server.api(f"models/{model}/chat", CHAT))  # A refusal, unless it is mended by now.
+    wait_for(lambda: artifact.name in server.log(model))
+    assert str(tmp_path) not in answer + server.log(model)

@@ -155,12 +155,16 @@ def test_a_worker_drops_a_request_whose_client_hangs_up(worker, stream):
     assert worker.metric("output_tokens_total") < ENDLESS["n"] * ENDLESS["max_tokens"]
 
 
+# A full batch holds up only the caller who fills it.
+ENDLESS_OF_ROOT = ENDLESS | {"joust_caller": {"kind": "application", "name": "root"}}
+
+
 def test_a_hang_up_at_the_server_reaches_the_worker(serve, repo):
     server = serve(request_timeout=300)
     model = server.deploy(repo, generation_params=QUICK)
     worker = worker_of(server)
     stream = {"model": model, "messages": [{"role": "user", "content": "Hi"}], "stream": True}
-    with worker.pending(ENDLESS):
+    with worker.pending(ENDLESS_OF_ROOT):
         for path, body in [(f"/api/models/{model}/chat", CHAT), ("/v1/chat/completions", stream)]:
             worker.await_load(running=1, waiting=0)
             with pending(server.url + path, body, server.key):
@@ -174,13 +178,13 @@ def test_a_deadline_and_a_full_queue_at_the_worker(serve, repo):
     chat = f"/api/models/{server.deploy(repo, generation_params=QUICK)}/chat"
     worker = worker_of(server)
     with contextlib.ExitStack() as clients:
-        clients.enter_context(worker.pending(ENDLESS))
+        clients.enter_context(worker.pending(ENDLESS_OF_ROOT))
         worker.await_load(running=1, waiting=0)
         assert fetch(server.url + chat, CHAT, server.key).status == 504
         worker.await_load(running=1, waiting=0)
 
         for _ in range(256):
-            clients.enter_context(worker.pending(ENDLESS))
+            clients.enter_context(worker.pending(ENDLESS_OF_ROOT))
         worker.await_load(running=1, waiting=256)
         for refusal in (
             fetch(f"{worker.url}/v1/completions", {"prompt": "a"}, worker.token),

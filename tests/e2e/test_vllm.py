@@ -179,15 +179,16 @@ def test_a_failure_to_start_reaches_the_log_with_a_remedy(serve, program, monkey
     assert "vLLM: (APIServer pid=1) RuntimeError: Engine core" in server.output()
 
 
-def test_a_damaged_checkpoint_is_removed_and_converted_again(serve, program):
+def test_a_damaged_checkpoint_is_converted_again(serve, program):
     server = serve(vllm_command=program, runtime="vllm")
     model = server.deploy(TINY_MODEL, **PLAIN)
     server.cli("deactivate", model, check=True)
     wait_for(lambda: not server.workers())
-    (artifact,) = (server.data / "artifacts").iterdir()
-    artifact.write_bytes(artifact.read_bytes()[:-9])
-    assert "has been removed. Redeploy" in "".join(server.cli("redeploy", model, "--wait").stderr)
+    (artifact,) = (server.data / "artifacts").glob("*.safetensors")
+    whole = artifact.read_bytes()
+    artifact.write_bytes(whole[:-9])
     server.cli("redeploy", model, "--wait", check=True)
+    assert artifact.read_bytes() == whole
     assert completed(server, model, ROPE) == ROPE["text"]
 
 
