@@ -233,6 +233,7 @@ asio::awaitable<void> Connection::InPool(std::function<void()> work) {
       asio::post(std::move(resume));
     });
   };
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it does not see Asio set the frame up.
   co_await asio::async_initiate<const asio::use_awaitable_t<>&, void()>(start, asio::use_awaitable);
 }
 

@@ -47,6 +47,7 @@ Tcp::acceptor ListenOn(asio::io_context& io, const Address& address) {
 class AsioEventLoop final : public EventLoop {
  public:
   AsioEventLoop(const Address& address, const Limits& limits, Callbacks callbacks)
+      // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.VirtualCall): it is inside Asio's resolver.
       : acceptor_(ListenOn(io_, address)),
         port_(acceptor_.local_endpoint().port()),
         shared_{.limits = limits,
@@ -56,22 +57,23 @@ class AsioEventLoop final : public EventLoop {
     acceptor_.non_blocking(true);
     asio::co_spawn(io_, Accept(), asio::detached);
     asio::co_spawn(io_, Sweep(), asio::detached);
-    thread_ = std::jthread([this] { io_.run(); });
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      const std::stop_callback on_stop(stop, [this] { asio::post(io_, [this] { Stop(); }); });
+      io_.run();
+    });
   }
 
   AsioEventLoop(const AsioEventLoop&) = delete;
 
-  ~AsioEventLoop() override {
-    asio::post(io_, [this] {
-      shared_.stopping = true;
-      acceptor_.close();
-      sweep_timer_.cancel();
-    });
-  }
-
   uint16_t port() const override { return port_; }
 
  private:
+  void Stop() {
+    shared_.stopping = true;
+    acceptor_.close();
+    sweep_timer_.cancel();
+  }
+
   // If there is no room, newcomers wait in the backlog.
   asio::awaitable<void> Accept() {
     asio::steady_timer pause(io_);

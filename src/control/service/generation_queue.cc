@@ -60,7 +60,8 @@ bool GenerationQueue::DisplaceFor(const model::Caller& caller, size_t replies) {
 
 void GenerationQueue::FreePlaces(const Request& request) {
   state_.length -= request.replies;
-  if ((held_[request.caller] -= request.replies) == 0) held_.erase(request.caller);
+  held_[request.caller] -= request.replies;
+  if (HeldBy(request.caller) == 0) held_.erase(request.caller);
 }
 
 GenerationQueue::State GenerationQueue::state() const {

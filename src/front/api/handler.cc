@@ -30,6 +30,14 @@ std::vector<std::string> ReadPool(wire::Fields& fields) {
   return ids;
 }
 
+Result<PublicCall> PublicCallOf(Services& services, const net::Request& request) {
+  PublicCall call{services, request};
+  if (request.Bearer().empty()) return call;
+  const Result<control::Principal> caller = services.keys.Authenticate(request.Bearer());
+  if (caller || caller.error().code != Code::kUnauthenticated) call.viewer = JOUST_TRY(caller);
+  return call;
+}
+
 }  // namespace
 
 Result<std::string> KeyedCall::OnlyText(std::string_view key) const {
@@ -44,21 +52,15 @@ Result<std::string> KeyedCall::OnlyText(std::string_view key) const {
 }
 
 net::Handler Public(Services& services, Result<Json> (*answer)(const PublicCall&)) {
-  return PublicResponse(services, [answer](const PublicCall& call) {
-    return answer(call).transform(wire::JsonResponse);
-  });
+  return [&services, answer](const net::Request& request) {
+    return PublicCallOf(services, request).and_then(answer).transform(wire::JsonResponse);
+  };
 }
 
 net::Handler PublicResponse(Services& services,
-                            std::function<Result<net::Response>(const PublicCall&)> answer) {
-  return [&services,
-          answer = std::move(answer)](const net::Request& request) -> Result<net::Response> {
-    PublicCall call{services, request};
-    if (!request.Bearer().empty()) {
-      const Result<control::Principal> caller = services.keys.Authenticate(request.Bearer());
-      if (caller || caller.error().code != Code::kUnauthenticated) call.viewer = JOUST_TRY(caller);
-    }
-    return answer(call);
+                            Result<net::Response> (*answer)(const PublicCall&)) {
+  return [&services, answer](const net::Request& request) {
+    return PublicCallOf(services, request).and_then(answer);
   };
 }
 

@@ -32,8 +32,7 @@ struct PublicCall {
   control::Viewer viewer;
 };
 net::Handler Public(Services& services, Result<Json> (*answer)(const PublicCall&));
-net::Handler PublicResponse(Services& services,
-                            std::function<Result<net::Response>(const PublicCall&)> answer);
+net::Handler PublicResponse(Services& services, Result<net::Response> (*answer)(const PublicCall&));
 
 // Has each of the routes but the health check refuse a request without a valid key. `keys` must
 // outlive them.

@@ -339,7 +339,7 @@ Result<> WorkerCommands::ListRewards() {
   return {};
 }
 
-Result<> WorkerCommands::DeleteReward() {
+Result<> WorkerCommands::DeleteReward() const {
   std::string_view name = options_.training.name;
   if (name.starts_with(model::kTrainedPrefix)) name.remove_prefix(model::kTrainedPrefix.size());
   const wire::ApiClient client(options_.training.url, options_.training.key);

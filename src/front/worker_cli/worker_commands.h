@@ -82,7 +82,7 @@ class WorkerCommands {
   Result<> CheckJudge();
   Result<> TrainReward();
   Result<> ListRewards();
-  Result<> DeleteReward();
+  Result<> DeleteReward() const;
 
  private:
   Reporter MakeReporter();
