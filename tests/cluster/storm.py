@@ -21,7 +21,7 @@ MILESTONES = {
     "stress check": "The deploy stage took",
     "warmed up": "warm-up request took",
     "going live": "The stress check stage took",
-    "scoring": "The guard is",
+    "scoring": "(The guard is|It shares the safety score)",
     "scored": "The safety score is",
 }
 REQUESTS = ["submit", "battle", "vote", "deactivate", "teardown", "ballot", "erase"]

@@ -21,10 +21,10 @@ TEST(GenerationQueue, ABoundOfOneAllowsABattle) {
   EXPECT_TRUE(Fails(queue.Enter({}, 1), Code::kBusy));
 }
 
-const model::Caller kShop{model::CallerKind::kApplication, "shop"};
-const model::Caller kGame{model::CallerKind::kApplication, "game"};
-const model::Caller kEve{model::CallerKind::kDeveloper, "eve"};
-const model::Caller kGuest{model::CallerKind::kVisitor, "guest"};
+model::Caller Shop() { return {model::CallerKind::kApplication, "shop"}; }
+model::Caller Game() { return {model::CallerKind::kApplication, "game"}; }
+model::Caller Eve() { return {model::CallerKind::kDeveloper, "eve"}; }
+model::Caller Guest() { return {model::CallerKind::kVisitor, "guest"}; }
 
 // Until it is refused.
 std::vector<GenerationQueue::Ticket> TakeAll(GenerationQueue& queue, const model::Caller& caller) {
@@ -35,31 +35,31 @@ std::vector<GenerationQueue::Ticket> TakeAll(GenerationQueue& queue, const model
 
 TEST(GenerationQueue, AVisitorGetsAQuarterAndADeveloperHalf) {
   GenerationQueue queue(16);
-  EXPECT_EQ(TakeAll(queue, kGuest).size(), 4);
-  EXPECT_EQ(TakeAll(queue, kEve).size(), 8);
-  EXPECT_EQ(TakeAll(queue, kShop).size(), 16);
+  EXPECT_EQ(TakeAll(queue, Guest()).size(), 4);
+  EXPECT_EQ(TakeAll(queue, Eve()).size(), 8);
+  EXPECT_EQ(TakeAll(queue, Shop()).size(), 16);
 }
 
 TEST(GenerationQueue, AnApplicationDisplacesTheNewestOfWhoeverHoldsTheMost) {
   GenerationQueue queue(8);
-  const auto guests = TakeAll(queue, kGuest);
-  const auto eves = TakeAll(queue, kEve);
-  const GenerationQueue::Ticket battle = Must(queue.Enter(kShop, 3));
+  const auto guests = TakeAll(queue, Guest());
+  const auto eves = TakeAll(queue, Eve());
+  const GenerationQueue::Ticket battle = Must(queue.Enter(Shop(), 3));
   EXPECT_TRUE(eves.back()->is_displaced);
   EXPECT_FALSE(eves.front()->is_displaced || guests.back()->is_displaced);
-  const auto rest = TakeAll(queue, kShop);
+  const auto rest = TakeAll(queue, Shop());
   EXPECT_EQ(rest.size(), 5);
-  EXPECT_TRUE(Fails(queue.Enter(kGuest, 1), Code::kBusy, "8 of 8"));
+  EXPECT_TRUE(Fails(queue.Enter(Guest(), 1), Code::kBusy, "8 of 8"));
 }
 
 TEST(GenerationQueue, TwoApplicationsEndUpWithHalfEachAndKeepTheStreamsThatHaveBegun) {
   GenerationQueue queue(8);
-  auto shops = TakeAll(queue, kShop);
+  auto shops = TakeAll(queue, Shop());
   shops.back()->has_begun = true;
-  const auto games = TakeAll(queue, kGame);
+  const auto games = TakeAll(queue, Game());
   EXPECT_EQ(games.size(), 4);
   EXPECT_FALSE(shops.back()->is_displaced);
-  EXPECT_TRUE(TakeAll(queue, kShop).empty());
+  EXPECT_TRUE(TakeAll(queue, Shop()).empty());
   shops.clear();
   EXPECT_EQ(queue.state().length, 4);
 }

@@ -141,6 +141,22 @@ struct Scheduler::Batch {
   std::vector<Reader> of_top_logits;
   bool has_others = false;                 // Than applications.
   std::optional<model::Caller> prefilled;  // Whose prompt came first.
+
+  // Without `top_logits`, each gets its whole row of logits.
+  void AddCandidates(Job& job, std::optional<size_t> top_logits) {
+    for (Candidate& candidate : job.candidates) {
+      if (!candidate.sequence) continue;
+      const bool top =
+          top_logits && !job.request.scores && candidate.sampler.CanSampleFromTop(*top_logits);
+      steps.push_back({.sequence = candidate.sequence->id(),
+                       .tokens = {&candidate.last, 1},
+                       .wants_output = !top,
+                       .role = Role::kReply,
+                       .wants_top = top,
+                       .adapter = job.request.adapter.get()});
+      (top ? of_top_logits : of_outputs).push_back({&job, &candidate});
+    }
+  }
 };
 
 Scheduler::Scheduler(Backend& backend, const Tokenizer& tokenizer, size_t idle_limit,
@@ -343,18 +359,7 @@ Scheduler::Batch Scheduler::PlanBatch(size_t others_budget) {
       batch.prefills.push_back(job.prefill.get());
       batch.of_outputs.insert(batch.of_outputs.end(), CountOutputs(chunk), {&job, nullptr});
     }
-    for (Candidate& candidate : job.candidates) {
-      if (!candidate.sequence) continue;
-      const bool top = !scores_a_prompt && !job.request.scores &&
-                       candidate.sampler.CanSampleFromTop(limits.top_logits);
-      batch.steps.push_back({.sequence = candidate.sequence->id(),
-                             .tokens = {&candidate.last, 1},
-                             .wants_output = !top,
-                             .role = Role::kReply,
-                             .wants_top = top,
-                             .adapter = job.request.adapter.get()});
-      (top ? batch.of_top_logits : batch.of_outputs).push_back({&job, &candidate});
-    }
+    batch.AddCandidates(job, scores_a_prompt ? std::nullopt : std::optional(limits.top_logits));
   }
   return batch;
 }
