@@ -20,7 +20,7 @@ struct Refusal {
 
 // A request gets a thread of its own only once it has arrived whole, and gives it back without
 // waiting for the response to be read, so a slow or idle client costs a descriptor and a buffer.
-// When those run short, the address with the most connections loses one.
+// When those run short, the address that holds the most of them loses a connection.
 class EventLoop {
  public:
   struct Callbacks {

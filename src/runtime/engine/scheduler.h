@@ -67,7 +67,7 @@ struct Generated {
 // Applications are admitted first, then the caller who holds the least of the cache, and one
 // caller's requests in order of arrival. To make room, a request may send back to the queue one
 // that it goes ahead of. While an application is being served on this machine, the other callers
-// together get a fifth of the time.
+// together get an eighth of the time.
 class Scheduler {
  public:
   static constexpr size_t kMaxWaiting = 256;
