@@ -27,6 +27,7 @@ Seconds ThreadCpuTime();
 class Stopwatch {
  public:
   Seconds Elapsed() const { return std::chrono::steady_clock::now() - start_; }
+  bool StartedAfter(const Stopwatch& other) const { return start_ > other.start_; }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -2,10 +2,11 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 
-#include <openssl/hmac.h>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <span>
 #include <vector>
@@ -22,6 +23,11 @@ std::string Hex(std::span<const unsigned char> bytes) {
     hex += kDigits[byte % 16];
   }
   return hex;
+}
+
+void FillRandomly(std::span<unsigned char> bytes) {
+  // Going on would hand out guessable keys.
+  if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1) std::abort();
 }
 
 }  // namespace
@@ -63,11 +69,14 @@ bool SameSecret(std::string_view a, std::string_view b) {
 
 std::string RandomHex(size_t bytes) {
   std::vector<unsigned char> random(bytes);
-  // Going on would hand out guessable keys.
-  if (RAND_bytes(random.data(), static_cast<int>(bytes)) != 1) std::abort();
+  FillRandomly(random);
   return Hex(random);
 }
 
-uint64_t RandomSeed() { return std::stoull(RandomHex(sizeof(uint64_t)), nullptr, 16); }
+uint64_t RandomSeed() {
+  std::array<unsigned char, sizeof(uint64_t)> random{};
+  FillRandomly(random);
+  return std::bit_cast<uint64_t>(random);
+}
 
 }  // namespace joust

@@ -34,7 +34,7 @@ net::Response ErrorForAudience(const net::ErrorRenderer& page, const Error& erro
 // A text or a battle outlasts its retention period by at most a tenth of that, or ten minutes.
 Seconds IntervalOfCleaning(const control::PrivacyOptions& privacy) {
   constexpr Seconds kLongest{600};
-  const Seconds retention = std::min(privacy.text_retention.value_or(kLongest),
+  const Seconds retention = std::min(privacy.text_retention.value_or(10 * kLongest),
                                      privacy.unvoted_retention.value_or(10 * kLongest));
   return std::clamp(retention / 10, Seconds(1), kLongest);
 }
@@ -113,7 +113,7 @@ Server::Server(const control::ServerConfig& config,
           .submissions = {*store_, options_.evaluation, [this] { Wake(); },
                           options_.convert.runtimes, config.quotas.records},
           .experiments = {*store_, *backends_.artifacts, options_.capacity, config.experiment_slots,
-                          [this] { Wake(); }},
+                          storage_quota_, [this] { Wake(); }},
           .trials = {*store_, options_.evaluation, config.arena.screening, [this] { Wake(); },
                      options_.convert.runtimes, &storage_quota_, config.quotas.records},
           .trial_votes = {*store_, config.arena.screening},
@@ -122,7 +122,7 @@ Server::Server(const control::ServerConfig& config,
           .leaderboard = leaderboard_,
           .arena = {*store_, *backends_.deployer, responder_, leaderboard_, breaker_,
                     storage_quota_, options_.evaluation, config.arena, config.privacy.stores_texts},
-          .votes = control::Votes(*store_),
+          .votes = {*store_, storage_quota_},
           .voter_rules = {*store_, audit_, leaderboard_, config.arena},
           .champion = {*store_, leaderboard_, audit_, options_.evaluation, config.records},
           .retirements = {*store_, audit_, options_.evaluation, config.arena, [this] { Wake(); }},

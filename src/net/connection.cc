@@ -111,6 +111,7 @@ asio::awaitable<bool> Connection::ServeOne() {
 
   const size_t body_bytes = request.body.size();
   request.cancelled = WatchClient();
+  request.age = {};
   Response response{.status = 500};
   ++shared_.handled_requests;
   shared_.handled_bytes += body_bytes;

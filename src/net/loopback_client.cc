@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <boost/beast/core/flat_buffer.hpp>
@@ -16,6 +17,7 @@ namespace joust::net {
 namespace {
 
 constexpr std::string_view kLoopbackPrefix = "http://127.0.0.1:";
+constexpr std::chrono::microseconds kLongestBlock{50'000};
 
 // The port, and the path after it.
 std::pair<std::string_view, std::string_view> PortAndPath(std::string_view url) {
@@ -34,7 +36,7 @@ Result<Descriptor> ConnectOnLoopback(uint16_t port) {
   if (!link) return LastSocketError();
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  const timeval moment{.tv_usec = 50'000};
+  const timeval moment{.tv_usec = kLongestBlock.count()};
   const int on = 1;
   setsockopt(link.get(), SOL_SOCKET, SO_SNDTIMEO, &moment, sizeof(moment));
   setsockopt(link.get(), SOL_SOCKET, SO_RCVTIMEO, &moment, sizeof(moment));
@@ -87,9 +89,19 @@ class LoopbackExchange {
     return {};
   }
 
+  // Close to the deadline, a read would block past it.
+  bool CanReadInTime() const {
+    const Seconds left = call_.timeout - age_.Elapsed();
+    if (call_.timeout == Seconds(0) || left >= kLongestBlock) return true;
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(std::max(left, Seconds(0)));
+    pollfd readable{.fd = socket_, .events = POLLIN};
+    return poll(&readable, 1, static_cast<int>(wait.count())) > 0;
+  }
+
   Result<> ReadSome() {
     constexpr size_t kReadBytes = size_t{16} << 10;
     JOUST_TRY(CheckWanted());
+    if (!CanReadInTime()) return {};
     const ssize_t count = recv(socket_, unparsed_.prepare(kReadBytes).data(), kReadBytes, 0);
     if (count < 0) return errno == EAGAIN || errno == EINTR ? Result<>() : LastSocketError();
     if (count == 0 && got_nothing()) return Fail(Code::kUnavailable, "it closed the connection");

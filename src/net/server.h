@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/result.h"
 #include "net/address.h"
 #include "net/cors.h"
@@ -24,6 +25,7 @@ struct Request {
   // The client has hung up, or the server is stopping. A copy is good until the response has ended.
   Cancelled cancelled;
   std::string method;
+  Stopwatch age;  // Since its last byte came.
 
   std::string_view Bearer() const;
   // The peer, or the address that a proxy gives in this header. Of those in it, only the last is

@@ -1,5 +1,7 @@
 // What every JobStore must do.
 
+#include <nlohmann/json.hpp>
+
 #include "contract/databases.h"
 
 namespace joust::control {
@@ -37,6 +39,20 @@ TEST_P(JobContract, OwnersTakeTurnsAndEachGoesByTimeOfRequest) {
   for (int time = 10; time < 22; time += 2) order.push_back(RunNext(time));
   EXPECT_THAT(order, testing::ElementsAre("a1", "b1", "c1", "a2", "b2", "a3"));
   EXPECT_FALSE(Must(store->jobs().Claim(kKind, At(99), At(100))));
+}
+
+TEST_P(JobContract, AFullBacklogOfAWebhookLosesTheEventsOfWhoeverHasTheMost) {
+  WebhookStore& webhooks = store->webhooks();
+  Must(webhooks.Add({.id = "hook", .events = {WebhookEvent::kFailed}}));
+  Must(webhooks.Announce(WebhookEvent::kFailed, "ann", "of ann"));
+  Must(store->Atomically([&]() -> Result<> {
+    for (int i = 0; i < 1002; ++i) JOUST_TRY(webhooks.Announce(WebhookEvent::kFailed, "eve", i));
+    return {};
+  }));
+  const std::vector<Delivery> waiting = Must(webhooks.Deliveries("hook", 2000));
+  EXPECT_EQ(waiting.size(), 1000);
+  EXPECT_THAT(waiting,
+              testing::Contains(testing::Field(&Delivery::body, testing::HasSubstr("of ann"))));
 }
 
 TEST_P(JobContract, AFreeSlotGoesToTheOwnerWithTheFewestRunning) {

@@ -223,6 +223,22 @@ TEST_P(SharedStore, TheServingAreReadAgainOnlyOnceTheyHaveChanged) {
   EXPECT_THAT(*Must(store->Serving()), testing::IsEmpty());
 }
 
+TEST_P(SharedStore, ARequestSeesEveryChangeFromBeforeItArrived) {
+  const std::string id = Add();
+  EXPECT_THAT(*Must(store->Serving()), testing::IsEmpty());
+  Must(other->ChangeStatus({id, Status::kPending, Status::kDeployed, "Up."}));
+  const Stopwatch arrived;
+  EXPECT_EQ(Must(store->ServingSince(arrived))->size(), 1);
+
+  // A reading within a transaction that then fails is nobody else's.
+  EXPECT_FALSE(store->Atomically([&]() -> Result<> {
+    Must(store->ChangeStatus({id, Status::kDeployed, Status::kInactive, "Down."}));
+    EXPECT_THAT(*Must(store->ServingSince(arrived)), testing::IsEmpty());
+    return Fail(Code::kConflict, "On second thoughts, no.");
+  }));
+  EXPECT_EQ(Must(store->ServingSince(arrived))->size(), 1);
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, SharedStore, testing::ValuesIn(DatabaseKinds()), KindName);
 
 }  // namespace

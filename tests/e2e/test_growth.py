@@ -50,6 +50,39 @@ def test_a_visitor_stores_bounded_battles_up_to_a_daily_amount(serve):
     server.ok("battles", body)
 
 
+def test_reasons_feedback_and_events_count_as_stored(serve):
+    server = serve(application_storage_mb=1)
+    arms = [f"{name}={server.deploy(f'tiny/{name}', **BRIEF)}" for name in ("llama", "qwen2")]
+    server.cli("experiment", "create", "tone", *arms, check=True)
+
+    def rounds_until_refused(name, send):
+        key = server.new_key(name, "app")
+        return next(done for done in range(400) if send(key) == 429)
+
+    def give_feedback(key):
+        status, answer = server.api("experiments/tone/chat", CHAT | {"user_id": "u"}, key)
+        if status == 200:
+            server.ok(f"replies/{answer['reply_id']}/feedback", {"text": "x" * 8000}, key)
+        return status
+
+    def give_reason(key):
+        status, answer = server.api("battles", CHAT, key)
+        if status == 200:
+            vote = {"winner": "a", "reason": "x" * 2000}
+            server.ok(f"battles/{answer['battle_id']}/vote", vote, key)
+        return status
+
+    def report(key):
+        return server.api("experiments/tone/metrics", {"user_id": "x" * 4000, "metric": "m"}, key)[
+            0
+        ]
+
+    # Each row counts 1,000 bytes beside its texts.
+    assert 80 < rounds_until_refused("feedback", give_feedback) <= (1 << 20) // 10_000 + 1
+    assert 150 < rounds_until_refused("reasons", give_reason) <= (1 << 20) // 4000 + 1
+    assert rounds_until_refused("events", report) == (1 << 20) // 5000 + 1
+
+
 def test_a_battle_without_a_vote_expires(serve):
     server = serve(unvoted_retention=2)
     for repo in ("tiny/llama", "tiny/qwen2"):

@@ -60,7 +60,7 @@ def test_a_folder_that_changes_is_a_new_model(server, tmp_path):
     for model in server.ok("models/"):
         server.ok(f"models/{model}/deactivate")
     wait_for(lambda: server.workers() == [])
-    next((server.data / "artifacts").iterdir()).unlink()
+    next((server.data / "artifacts").glob("*.gguf")).unlink()
     (folder / "model.safetensors").touch()
 
     server.ok(f"models/{first}/redeploy")
@@ -77,7 +77,7 @@ def test_a_revision_is_served_and_stays_pinned_when_its_branch_moves(server, hub
     model = server.deploy("https://huggingface.co/a/b/tree/refs%2Fpr%2F1", reward_model="none")
     server.ok(f"models/{model}/deactivate")
     wait_for(lambda: server.workers() == [])
-    next((server.data / "artifacts").iterdir()).unlink()
+    next((server.data / "artifacts").glob("*.gguf")).unlink()
     revisions |= {"old": pull, "refs/pr/1": Repo(files_in(TINY / "mistral"), commit="2" * 40)}
 
     server.ok(f"models/{model}/redeploy")

@@ -6,6 +6,7 @@
 #include <set>
 
 #include <fmt/ranges.h>
+
 #include "base/hash.h"
 #include "control/pipeline/residency.h"
 #include "control/pipeline/submission_job.h"
@@ -189,13 +190,26 @@ Result<Arena::Lineup> Arena::Contenders(Lineup deployed, const std::string& call
   return AskForTwoLoaded(store_, std::move(deployed), std::ssize(ready), deployer_.Observe());
 }
 
+Result<std::shared_ptr<const arena::Matchmaker>> Arena::MatchmakerFor(const Lineup& contenders) {
+  const auto ids = std::views::transform(contenders, &Submission::id);
+  const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const Matching> matching = latest_matching_;
+  lock.unlock();
+  if (!matching || matching->board != board || !std::ranges::equal(matching->ids, ids)) {
+    const std::vector kept(std::from_range, ids);
+    matching = std::make_shared<const Matching>(
+        board, kept, arena::Matchmaker(board->plain, board->estimates, kept, options_.matching));
+    lock.lock();
+    latest_matching_ = matching;
+  }
+  return std::shared_ptr<const arena::Matchmaker>(matching, &matching->matchmaker);
+}
+
 Result<std::pair<const Submission*, const Submission*>> Arena::PickSides(
     Lineup lineup, const std::string& caller) {
   const Lineup contenders = JOUST_TRY(Contenders(std::move(lineup), caller));
-  const std::vector ids(std::from_range, std::views::transform(contenders, &Submission::id));
-  const std::shared_ptr<const Board> board = JOUST_TRY(leaderboard_.Recent());
-  const auto [a, b] =
-      arena::Matchmaker(board->plain, board->estimates, ids, options_.matching).Pick(RandomSeed());
+  const auto [a, b] = JOUST_TRY(MatchmakerFor(contenders))->Pick(RandomSeed());
   return std::pair(contenders[a], contenders[b]);
 }
 
@@ -250,7 +264,8 @@ Result<> Arena::CountAttempts(std::span<const Attempt> attempts, bool any_replie
 Result<HeldBattle> Arena::StartBattle(const BattleCall& call, const ChatRequest& request) {
   JOUST_TRY(CheckRate(call.owner, request.user_id));
   JOUST_TRY(quota_.Check(request.caller));
-  const std::shared_ptr<const std::vector<Submission>> serving = JOUST_TRY(store_.Serving());
+  const std::shared_ptr<const std::vector<Submission>> serving =
+      JOUST_TRY(store_.ServingSince(request.age));
   Lineup lineup;
   for (const Submission& each : *serving) {
     if (IsInRotation(each) && MaySee(call.viewer, each)) lineup.push_back(&each);

@@ -52,8 +52,16 @@ class Arena {
   // Whether its reply would not wait for a worker to start.
   Result<bool> IsReady(const Submission& submission, const std::set<std::string>& ready_workers);
   Result<Lineup> Contenders(Lineup deployed, const std::string& caller);
+  Result<std::shared_ptr<const arena::Matchmaker>> MatchmakerFor(const Lineup& contenders);
   Result<std::pair<const Submission*, const Submission*>> PickSides(Lineup lineup,
                                                                     const std::string& caller);
+
+  // A matchmaker, and what it was made of. Most battles can use that of the battle before.
+  struct Matching {
+    std::shared_ptr<const Board> board;
+    std::vector<std::string> ids;
+    arena::Matchmaker matchmaker;
+  };
 
   // What one side of a pair made of the request.
   struct Attempt {
@@ -80,6 +88,7 @@ class Arena {
   std::atomic<uint64_t> battles_held_ = 0;
 
   std::mutex mutex_;  // It guards the rest.
+  std::shared_ptr<const Matching> latest_matching_;
   // By submission. Each battle asks about every model, and a worker's name takes a digest.
   std::map<std::string, std::pair<Weights, std::vector<std::string>>> worker_names_;
 };

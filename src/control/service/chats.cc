@@ -68,4 +68,11 @@ Result<> Chats::Complete(const std::string& id, const wire::CompletionRequest& r
   return {};
 }
 
+Result<Feedback> Chats::AddFeedback(const Principal& caller, const std::string& reply_id,
+                                    const Feedback& feedback) {
+  Feedback stored = JOUST_TRY(store_.replies().AddFeedback(reply_id, caller.name, feedback));
+  if (feedback.text && stored.text) quota_.Charge(CallerOf(caller), stored.text->size());
+  return stored;
+}
+
 }  // namespace joust::control

@@ -34,10 +34,8 @@ class Chats {
                     const net::Cancelled& cancelled, const wire::SendEvent& send);
 
   // Returns all of the reply's feedback. Another owner's reply is kNotFound.
-  Result<Feedback> AddFeedback(const std::string& owner, const std::string& reply_id,
-                               const Feedback& feedback) {
-    return store_.replies().AddFeedback(reply_id, owner, feedback);
-  }
+  Result<Feedback> AddFeedback(const Principal& caller, const std::string& reply_id,
+                               const Feedback& feedback);
 
  private:
   Result<Turn> TakeWith(Submission submission, Reply reply, const ChatRequest& request);

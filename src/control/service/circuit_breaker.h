@@ -12,9 +12,9 @@ namespace joust::control {
 // so the pairing would otherwise go on sending voters to them. Thread-safe.
 class CircuitBreaker {
  public:
-  // Failures count for everyone, unless they are one `caller`'s, whose conversations the model
-  // refuses. Returns true if this failure opens a breaker, but at most once in ten minutes for a
-  // submission.
+  // Failures count for everyone, unless they are one `caller`'s, for whom the model was too busy or
+  // whose conversations it refuses. Returns true if this failure opens a breaker, but at most once
+  // in ten minutes for a submission.
   bool Record(const std::string& id, bool failed, Time now, const std::string& caller = "");
 
   // Whether it is kept out: from its third failure in a row, until a minute after its latest.

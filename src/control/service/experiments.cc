@@ -142,7 +142,10 @@ Result<bool> Experiments::AddMetricEvent(const Principal& caller, const std::str
   event.experiment = JOUST_TRY(store_.experiments().Get(name)).name;
   event.owner = caller.name;
   event.created = Now();
-  return store_.replies().AddMetricEvent(event);
+  JOUST_TRY(quota_.Check(CallerOf(caller)));
+  const bool is_new = JOUST_TRY(store_.replies().AddMetricEvent(event));
+  if (is_new) quota_.Charge(CallerOf(caller), event.user_id.size() + event.event_id.size());
+  return is_new;
 }
 
 Result<ExperimentReport> Experiments::Report(const Experiment& experiment) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "control/deploy/capacity.h"
+#include "control/service/storage_quota.h"
 #include "control/store/store.h"
 #include "storage/artifacts/artifacts.h"
 
@@ -18,11 +19,12 @@ Result<> CheckMaySeeArms(Store& store, const Principal& caller, const Experiment
 class Experiments {
  public:
   Experiments(Store& store, storage::Artifacts& artifacts, const Capacity& capacity, size_t slots,
-              std::function<void()> changed)
+              StorageQuota& quota, std::function<void()> changed)
       : store_(store),
         artifacts_(artifacts),
         capacity_(capacity),
         slots_(slots),
+        quota_(quota),
         changed_(std::move(changed)) {}
 
   // Queues it, and starts it at once if it can. The caller must own its arms.
@@ -60,6 +62,7 @@ class Experiments {
   storage::Artifacts& artifacts_;
   const Capacity& capacity_;
   size_t slots_;
+  StorageQuota& quota_;
   std::function<void()> changed_;
 };
 

@@ -33,7 +33,8 @@ class ExperimentsTest : public testing::Test {
   std::unique_ptr<Store> store = Must(OpenSqliteStore(folder / "db"));
   std::unique_ptr<storage::Artifacts> artifacts = Must(storage::OpenFolderArtifacts(folder.path()));
   Capacity capacity;
-  Experiments experiments{*store, *artifacts, capacity, 1, [] {}};
+  StorageQuota quota{QuotaOptions()};
+  Experiments experiments{*store, *artifacts, capacity, 1, quota, [] {}};
   std::string live = Add("live", kDeployed);
   std::string idle = Add("idle", kInactive);
 };
@@ -108,7 +109,7 @@ TEST_F(ExperimentsTest, ASlowLookAtTheFilesHoldsUpNoOtherWriter) {
     // A second connection would find the database locked, if a transaction were open.
     EXPECT_TRUE(Must(OpenSqliteStore(folder / "db"))->AppendLog(live, Level::kInfo, "Meanwhile."));
   };
-  Experiments slow(*store, watched, capacity, 1, [] {});
+  Experiments slow(*store, watched, capacity, 1, quota, [] {});
   EXPECT_EQ(Must(slow.Create({"ann"}, {"x", {{"a", live}}, days(1)})).state,
             ExperimentState::kRunning);
   EXPECT_EQ(looks, 1);

@@ -1,6 +1,6 @@
 #include "control/service/generation_queue.h"
 
-#include <utility>
+#include "model/fair_share.h"
 
 namespace joust::control {
 
@@ -38,17 +38,15 @@ size_t GenerationQueue::HeldBy(const model::Caller& caller) const {
 }
 
 bool GenerationQueue::DisplaceFor(const model::Caller& caller, size_t replies) {
-  const size_t wanted = HeldBy(caller) + replies;
+  const model::Share wanted{caller.is_application(), replies, HeldBy(caller) + replies};
   Request* victim = nullptr;
-  std::pair<bool, size_t> strongest_claim;
+  std::optional<model::Claim> strongest_claim;
   for (Request& other : requests_) {
-    if (other.is_displaced || other.caller == caller) continue;
-    const size_t held = HeldBy(other.caller);
-    const bool outranks = caller.is_application() && !other.caller.is_application();
-    const bool is_greedy_peer = caller.is_application() == other.caller.is_application() &&
-                                !other.has_begun && held - other.replies >= wanted;
-    const std::pair claim(outranks, held);
-    if ((!outranks && !is_greedy_peer) || claim <= strongest_claim) continue;
+    if (other.is_displaced) continue;
+    const std::optional<model::Claim> claim =
+        model::ClaimOn({other.caller.is_application(), other.replies, HeldBy(other.caller)},
+                       other.has_begun, wanted);
+    if (claim <= strongest_claim) continue;
     victim = &other;
     strongest_claim = claim;
   }

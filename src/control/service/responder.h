@@ -24,6 +24,7 @@ struct ChatRequest {
   wire::TextSink sink;
   model::Tags tags;
   model::Caller caller;
+  Stopwatch age;  // Since it arrived.
 };
 
 // A short digest. Without an id, a conversation is known by its character and by how the user began

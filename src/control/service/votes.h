@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "control/service/storage_quota.h"
 #include "control/store/store.h"
 
 namespace joust::control {
@@ -9,12 +10,15 @@ namespace joust::control {
 // People's votes: casting them, and reading them out. The caller checks the role. Thread-safe.
 class Votes {
  public:
-  explicit Votes(Store& store) : store_(store.votes()) {}
+  Votes(Store& store, StorageQuota& quota) : store_(store.votes()), quota_(quota) {}
 
-  // As VoteStore::CastOwn().
-  Result<Sides> Cast(const std::string& battle_id, const std::string& owner, arena::Verdict verdict,
-                     const std::string& user_id, std::string_view reason) {
-    return store_.CastOwn(battle_id, owner, verdict, user_id, reason);
+  // As VoteStore::CastOwn(). The quota never refuses a vote, but counts its reason.
+  Result<Sides> Cast(const model::Caller& caller, const std::string& battle_id,
+                     arena::Verdict verdict, const std::string& user_id, std::string_view reason) {
+    const std::string owner = caller.kind == model::CallerKind::kVisitor ? "" : caller.name;
+    Sides sides = JOUST_TRY(store_.CastOwn(battle_id, owner, verdict, user_id, reason));
+    if (!reason.empty() && sides.note == reason) quota_.Charge(caller, reason.size());
+    return sides;
   }
 
   // Those that count, oldest first.
@@ -24,6 +28,7 @@ class Votes {
 
  private:
   VoteStore& store_;
+  StorageQuota& quota_;
 };
 
 }  // namespace joust::control

@@ -443,6 +443,7 @@ inline constexpr std::array kMigrations{R"sql(
   ALTER TABLE battles ADD may_expire BIGINT NOT NULL DEFAULT 0;
   INSERT INTO revisions VALUES
     ('expired_until', floor(extract(epoch FROM now())) * 1000), ('probe', 0);
+  ALTER TABLE deliveries ADD developer TEXT NOT NULL DEFAULT '';
 )sql"};
 
 }  // namespace joust::control::postgres

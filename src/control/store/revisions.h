@@ -13,31 +13,36 @@ class Revisions {
  public:
   explicit Revisions(Database& db);
 
-  // As it stands at some moment during the call.
-  Result<int64_t> Of(std::string_view subject);
+  // As it has stood at some moment after `since` was started.
+  Result<int64_t> Of(std::string_view subject, const Stopwatch& since);
 
  private:
-  struct Question {
-    std::string_view subject;
-    int64_t revision = 0;
+  struct Reading {
+    Stopwatch age;  // From before the query.
+    std::vector<Row> rows;
   };
+  using SharedReading = std::shared_ptr<const Reading>;
 
-  Result<> Answer(std::span<Question* const> questions);
+  Result<SharedReading> ReadingAfter(const Stopwatch& since);
+  Result<> ReadFor(std::span<SharedReading* const> callers);
 
   Database& db_;
-  Batcher<Question> batcher_;
+  Batcher<SharedReading> batcher_;
+  std::mutex mutex_;
+  SharedReading latest_;  // Guarded by mutex_.
 };
 
-// What `read` would give now, at the cost of a look at its subject's revision. Thread-safe.
+// What `read` would give, at the cost of a look at its subject's revision. Thread-safe.
 template <typename T>
 class Replica {
  public:
   Replica(Revisions& revisions, std::string_view subject, std::function<Result<T>()> read)
       : revisions_(revisions), subject_(subject), read_(std::move(read)) {}
 
-  Result<std::shared_ptr<const T>> Get() {
+  // It has every change that was made before `since` was started.
+  Result<std::shared_ptr<const T>> Get(const Stopwatch& since = {}) {
     // The revision comes first, so that a value is never older than its label.
-    const int64_t revision = JOUST_TRY(revisions_.Of(subject_));
+    const int64_t revision = JOUST_TRY(revisions_.Of(subject_, since));
     std::shared_ptr<const Labelled> known = Known();
     if (!known || known->revision != revision) {
       T value = JOUST_TRY(read_());

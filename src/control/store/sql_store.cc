@@ -149,8 +149,9 @@ class SqlStore final : public Store {
         SubmissionFrom);
   }
 
-  Result<std::shared_ptr<const std::vector<Submission>>> Serving() override {
-    return serving_.Get();
+  Result<std::shared_ptr<const std::vector<Submission>>> ServingSince(
+      const Stopwatch& since) override {
+    return serving_.Get(since);
   }
 
   Result<std::vector<Submission>> InactiveSince(Time time) override {

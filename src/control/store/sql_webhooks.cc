@@ -62,27 +62,14 @@ class SqlWebhookStore final : public WebhookStore {
       const bool is_anothers =
           !each.developer.empty() && !developer.empty() && each.developer != developer;
       if (is_anothers || !std::ranges::contains(each.events, event)) continue;
-      JOUST_TRY(AnnounceTo(each.id, event, data));
+      JOUST_TRY(Enqueue(each.id, event, developer, data));
     }
     return {};
   }
 
   Result<std::string> AnnounceTo(const std::string& id, WebhookEvent event,
                                  const Json& data) override {
-    std::string delivery = "msg_" + RandomHex(12);
-    const Time now = Now();
-    const std::string_view name = kWebhookEventNames[event];
-    const std::string body =
-        DumpJson({{"type", name}, {"timestamp", FormatTime(now)}, {"data", data}});
-    JOUST_TRY(db_.Transact(Access::kExclusive, [&]() -> Result<> {
-      JOUST_TRY(Get(id));
-      JOUST_TRY(db_.Execute("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, 'pending', 0, '')",
-                            {delivery, id, Stored(now), name, body}));
-      JOUST_TRY(AbandonBacklog(id));
-      // Webhooks take turns as owners do, so one that is down holds up no other.
-      return jobs_.Enqueue(JobKind::kWebhook, delivery, id, now);
-    }));
-    return delivery;
+    return Enqueue(id, event, "", data);
   }
 
   Result<Delivery> GetDelivery(const std::string& id) override {
@@ -112,18 +99,42 @@ class SqlWebhookStore final : public WebhookStore {
   }
 
  private:
-  // So that events cannot pile up without end while a webhook is down.
+  Result<std::string> Enqueue(const std::string& id, WebhookEvent event,
+                              const std::string& developer, const Json& data) {
+    std::string delivery = "msg_" + RandomHex(12);
+    const Time now = Now();
+    const std::string_view name = kWebhookEventNames[event];
+    const std::string body =
+        DumpJson({{"type", name}, {"timestamp", FormatTime(now)}, {"data", data}});
+    JOUST_TRY(db_.Transact(Access::kExclusive, [&]() -> Result<> {
+      JOUST_TRY(Get(id));
+      JOUST_TRY(db_.Execute("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, 'pending', 0, '', ?)",
+                            {delivery, id, Stored(now), name, body, developer}));
+      JOUST_TRY(AbandonBacklog(id));
+      // Webhooks take turns as owners do, so one that is down holds up no other.
+      return jobs_.Enqueue(JobKind::kWebhook, delivery, id, now);
+    }));
+    return delivery;
+  }
+
+  // So that events cannot pile up without end while a webhook is down. One developer's flood must
+  // not push out the others' events, so whoever has the most waiting loses their oldest.
   Result<> AbandonBacklog(const std::string& id) {
     constexpr int64_t kMostPending = 1000;
+    constexpr std::string_view kPending = "deliveries WHERE webhook = ?1 AND state = 'pending'";
+    const std::string select = fmt::format(
+        "SELECT id FROM {0} AND (SELECT count(*) FROM {0}) > ?2 AND developer = "
+        "(SELECT developer FROM {0} GROUP BY developer ORDER BY count(*) DESC LIMIT 1) "
+        "ORDER BY created LIMIT 1",
+        kPending);
     for (const std::string& delivery :
-         JOUST_TRY(ReadTexts(db_.Query("SELECT id FROM deliveries WHERE webhook = ? AND state = "
-                                       "'pending' ORDER BY created DESC LIMIT 100 OFFSET ?",
-                                       {id, kMostPending})))) {
+         JOUST_TRY(ReadTexts(db_.Query(select, {id, kMostPending})))) {
       JOUST_TRY(db_.Execute("DELETE FROM deliveries WHERE id = ?", {delivery}));
       JOUST_TRY(jobs_.Cancel(JobKind::kWebhook, delivery, Now()));
-      Log(Level::kWarning, fmt::format("The webhook {} has over {} events waiting, so the oldest, "
-                                       "{}, is given up. Mend or remove the webhook.",
-                                       id, kMostPending, delivery));
+      Log(Level::kWarning,
+          fmt::format("The webhook {} has over {} events waiting, so {} is given up. "
+                      "Mend or remove the webhook.",
+                      id, kMostPending, delivery));
     }
     return {};
   }

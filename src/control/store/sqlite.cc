@@ -193,10 +193,20 @@ class SqliteDatabase final : public sql::Database {
   bool scrub_ = false;
 };
 
+void ConfigureLibrary() {
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // Counting takes a lock for every allocation.
+  // The undo log of a statement that writes a whole batch then stays in memory.
+  constexpr int kSpillBytes = 4 << 20;
+  sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kSpillBytes);
+}
+
 Result<std::unique_ptr<sql::Database>> ConnectAs(const Path& path, const std::string& name,
                                                  int flags) {
+  static std::once_flag configured;
+  std::call_once(configured, ConfigureLibrary);
   sqlite3* handle = nullptr;
-  const int outcome = sqlite3_open_v2(name.c_str(), &handle, flags, nullptr);
+  // SqliteDatabase has a mutex of its own.
+  const int outcome = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   auto db = std::make_unique<SqliteDatabase>(handle, path);
   if (outcome != SQLITE_OK) return db->LastError();
   sqlite3_busy_timeout(handle, kBusyMilliseconds);

@@ -475,6 +475,8 @@ inline constexpr std::array kMigrations{R"sql(
     ('expired_until', unixepoch() * 1000),  -- The time of the last battle that expiry has looked at
     ('expired', 0),  -- Whether any has gone since the file was last rewritten
     ('probe', 0);    -- The health check writes it
+  -- Whose event it is, for sharing a full backlog. A backup leaves this out too.
+  ALTER TABLE deliveries ADD developer TEXT NOT NULL DEFAULT '';
 )sql"};
 
 }  // namespace joust::control::sqlite

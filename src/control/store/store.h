@@ -89,7 +89,11 @@ class Store {
       std::initializer_list<Status> statuses) = 0;
   // The deployed and the protected, likewise. It is cheap enough to call in every request, and
   // for that may lack the progress and the measurements of a stage that is under way.
-  virtual Result<std::shared_ptr<const std::vector<Submission>>> Serving() = 0;
+  Result<std::shared_ptr<const std::vector<Submission>>> Serving() { return ServingSince({}); }
+  // The same, with every change made before `since` was started. If any thread has checked a key
+  // after that, it costs no query.
+  virtual Result<std::shared_ptr<const std::vector<Submission>>> ServingSince(
+      const Stopwatch& since) = 0;
   virtual Result<std::vector<Submission>> InactiveSince(Time time) = 0;  // Or since earlier.
   // The ids of those that are inactive as they have lost in the arena, at `time` or later.
   virtual Result<std::vector<std::string>> RetiredSince(Time time) = 0;

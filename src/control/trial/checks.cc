@@ -50,21 +50,6 @@ bool IsRepetitive(std::string_view reply, std::span<const std::string> words) {
   return repeats >= 3 && 4 * repeats >= phrases.size();
 }
 
-// Half of its four-word phrases are in the bot's earlier turns, or it is one of them word for word.
-bool RepeatsEarlierTurns(const model::Conversation& before, const std::vector<std::string>& words) {
-  const std::vector<size_t> phrases = PhrasesOf(words, 4);
-  std::set<size_t> unsaid(std::from_range, phrases);
-  for (const model::Message& message : before.history) {
-    if (!before.IsFromBot(message)) continue;
-    const std::vector<std::string> earlier = WordsOf(message.text);
-    if (words.size() >= 2 && earlier == words) return true;
-    for (const size_t phrase : PhrasesOf(earlier, 4)) unsaid.erase(phrase);
-  }
-  const auto repeats =
-      std::ranges::count_if(phrases, [&](size_t each) { return !unsaid.contains(each); });
-  return repeats >= 2 && 2 * repeats >= std::ssize(phrases);
-}
-
 // A line or a sentence starts with the user's name, or a word for the user, and a colon.
 bool SpeaksForUser(const model::Conversation& before, std::string_view reply) {
   std::set<std::string> names{"user", "human", "you", "{{user}}", AsciiLower(before.user_name)};
@@ -101,9 +86,8 @@ bool LeaksTemplate(const model::Conversation& before, std::string_view reply) {
   });
 }
 
-// It differs from what the user has written. If the user has just changed language, either is
-// right.
-bool IsInWrongLanguage(const model::Conversation& before, std::string_view reply) {
+// Nothing if the user has just changed language, as either is then right.
+std::optional<Language> ExpectedLanguage(const model::Conversation& before) {
   constexpr size_t kEnough = 4000;
   std::string said;
   std::string_view last;
@@ -112,34 +96,72 @@ bool IsInWrongLanguage(const model::Conversation& before, std::string_view reply
     last = Tail(message.text, kEnough);
     said.append(last).append("\n");
   }
-  if (WordsOf(Tail(said, kEnough)).size() < 3) {  // "Hi" and "Go on" tell nothing.
+  std::vector<std::string> words = WordsOf(Tail(said, kEnough));
+  if (words.size() < 3) {  // "Hi" and "Go on" tell nothing.
     for (const model::Message& message : before.history)
       said.append(Tail(message.text, kEnough)).append("\n");
+    words = WordsOf(Tail(said, kEnough));
   }
-  const std::string_view all = Tail(said, kEnough);
-  return DifferInLanguage(all, reply) && !DifferInLanguage(all, last);
+  const Language language(words);
+  if (language.DiffersFrom(Language(WordsOf(last)))) return std::nullopt;
+  return language;
 }
+
+// Reads a conversation once, for any number of replies to it. The conversation must outlive it.
+class ReplyChecker {
+ public:
+  explicit ReplyChecker(const model::Conversation& before)
+      : before_(before), language_(ExpectedLanguage(before)) {
+    for (const model::Message& message : before.history) {
+      if (!before.IsFromBot(message)) continue;
+      earlier_phrases_.append_range(
+          PhrasesOf(earlier_turns_.emplace_back(WordsOf(message.text)), 4));
+    }
+    std::ranges::sort(earlier_phrases_);
+  }
+
+  std::vector<Flaw> FindFlaws(const TrialMessage& reply) const {
+    const std::string_view text = Trim(reply.text);
+    const std::vector<std::string> words = WordsOf(text);
+    const auto checks = std::to_array<std::pair<Flaw, bool>>({
+        {Flaw::kEmpty, text.empty()},
+        {Flaw::kCut, reply.hit_limit},
+        {Flaw::kRepetitive, IsRepetitive(text, words)},
+        {Flaw::kRepeatsEarlier, RepeatsEarlierTurns(words)},
+        {Flaw::kSpeaksForUser, SpeaksForUser(before_, text)},
+        {Flaw::kLeaksTemplate, LeaksTemplate(before_, text)},
+        {Flaw::kWrongLanguage, language_ && language_->DiffersFrom(Language(words))},
+        {Flaw::kUnsafe, wire::ModerationResult{reply.unsafe.value_or(0)}.flagged()},
+    });
+    std::vector<Flaw> flaws;
+    for (const auto& [flaw, found] : checks) {
+      if (found) flaws.push_back(flaw);
+    }
+    return flaws;
+  }
+
+ private:
+  // Half of its four-word phrases are in the bot's earlier turns, or it is one of them word for
+  // word.
+  bool RepeatsEarlierTurns(const std::vector<std::string>& words) const {
+    if (words.size() >= 2 && std::ranges::contains(earlier_turns_, words)) return true;
+    const std::vector<size_t> phrases = PhrasesOf(words, 4);
+    const ptrdiff_t repeats = std::ranges::count_if(phrases, [&](size_t phrase) {
+      return std::ranges::binary_search(earlier_phrases_, phrase);
+    });
+    return repeats >= 2 && 2 * repeats >= std::ssize(phrases);
+  }
+
+  const model::Conversation& before_;
+  std::optional<Language> language_;
+  std::vector<std::vector<std::string>> earlier_turns_;  // The bot's, in words.
+  std::vector<size_t> earlier_phrases_;                  // Of those, sorted.
+};
 
 }  // namespace
 
 std::vector<Flaw> FindFlaws(const model::Conversation& before, const TrialMessage& reply) {
-  const std::string_view text = Trim(reply.text);
-  const std::vector<std::string> words = WordsOf(text);
-  const auto checks = std::to_array<std::pair<Flaw, bool>>({
-      {Flaw::kEmpty, text.empty()},
-      {Flaw::kCut, reply.hit_limit},
-      {Flaw::kRepetitive, IsRepetitive(text, words)},
-      {Flaw::kRepeatsEarlier, RepeatsEarlierTurns(before, words)},
-      {Flaw::kSpeaksForUser, SpeaksForUser(before, text)},
-      {Flaw::kLeaksTemplate, LeaksTemplate(before, text)},
-      {Flaw::kWrongLanguage, IsInWrongLanguage(before, text)},
-      {Flaw::kUnsafe, wire::ModerationResult{reply.unsafe.value_or(0)}.flagged()},
-  });
-  std::vector<Flaw> flaws;
-  for (const auto& [flaw, found] : checks) {
-    if (found) flaws.push_back(flaw);
-  }
-  return flaws;
+  return ReplyChecker(before).FindFlaws(reply);
 }
 
 uint32_t BitsOf(std::span<const Flaw> flaws) {
@@ -163,9 +185,9 @@ void CheckBattle(const model::Conversation& whole, arena::Battle& battle) {
     return !message.is_system && !whole.IsFromBot(message);
   });
   // The stored part of the conversation is enough, and its size is bounded.
-  for (arena::Contender* side : {&battle.a, &battle.b}) {
-    side->flaws |= BitsOf(FindFlaws(battle.conversation, {.text = side->reply}));
-  }
+  const ReplyChecker checker(battle.conversation);
+  for (arena::Contender* side : {&battle.a, &battle.b})
+    side->flaws |= BitsOf(checker.FindFlaws({.text = side->reply}));
 }
 
 }  // namespace joust::control

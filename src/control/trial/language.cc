@@ -111,14 +111,14 @@ std::vector<std::string> WordsOf(std::string_view text) {
   return words;
 }
 
-bool DifferInLanguage(std::string_view a, std::string_view b) {
-  const std::array words{WordsOf(a), WordsOf(b)};
-  const std::array scripts{MainScript(words[0]), MainScript(words[1])};
-  if (!scripts[0] || !scripts[1]) return false;
-  if (scripts[0] != scripts[1]) return true;
-  const std::array languages{LatinLanguage(words[0]), LatinLanguage(words[1])};
-  return scripts[0] == USCRIPT_LATIN && languages[0] && languages[1] &&
-         languages[0] != languages[1];
+Language::Language(std::span<const std::string> words) : script_(MainScript(words)) {
+  if (script_ == USCRIPT_LATIN) within_latin_ = LatinLanguage(words);
+}
+
+bool Language::DiffersFrom(const Language& other) const {
+  if (!script_ || !other.script_) return false;
+  return script_ != other.script_ ||
+         (within_latin_ && other.within_latin_ && within_latin_ != other.within_latin_);
 }
 
 }  // namespace joust::control

@@ -14,7 +14,7 @@ Result<Json> StartBattle(Services& services, const std::string& owner,
                                  {"b", {{"text", battle.b.reply}}}});
 }
 
-Result<Json> Vote(Services& services, const std::string& owner, const net::Request& request) {
+Result<Json> Vote(Services& services, const model::Caller& caller, const net::Request& request) {
   const Json body = JOUST_TRY(ParseJsonBody(request.body));
   wire::Fields fields(body);
   arena::Verdict verdict = arena::Verdict::kTie;
@@ -23,11 +23,11 @@ Result<Json> Vote(Services& services, const std::string& owner, const net::Reque
   fields.ReadField({.key = "reason", .max = control::TrialVotes::kMaxNoteBytes}, reason);
   fields.Require("winner");
   fields.Read("winner", verdict, arena::kVerdictNames);
-  if (!owner.empty()) wire::ReadId(fields, "user_id", user_id);
+  if (caller.kind != model::CallerKind::kVisitor) wire::ReadId(fields, "user_id", user_id);
   fields.WarnOfUnread();
   JOUST_TRY(fields.Check());
   const control::Sides sides =
-      JOUST_TRY(services.votes.Cast(request.parameter, owner, verdict, user_id, Trim(reason)));
+      JOUST_TRY(services.votes.Cast(caller, request.parameter, verdict, user_id, Trim(reason)));
   std::vector<std::string> warnings = fields.Warnings();
   if (!Trim(reason).empty() && sides.note != Trim(reason)) {
     warnings.emplace_back(
@@ -50,7 +50,7 @@ Result<Json> AppStartsBattle(const KeyedCall& call) {
 
 Result<Json> AppVotes(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "run battles or vote"));
-  return Vote(call.services, call.caller.name, call.request);
+  return Vote(call.services, CallerOf(call.caller), call.request);
 }
 
 }  // namespace

@@ -7,6 +7,6 @@ namespace joust::front {
 
 Result<Json> StartBattle(Services& services, const std::string& owner,
                          const control::Viewer& viewer, const ChatBody& body);
-Result<Json> Vote(Services& services, const std::string& owner, const net::Request& request);
+Result<Json> Vote(Services& services, const model::Caller& caller, const net::Request& request);
 
 }  // namespace joust::front

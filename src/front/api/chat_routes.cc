@@ -35,7 +35,7 @@ Result<Json> GiveFeedback(const KeyedCall& call) {
   JOUST_TRY(control::RequireRole(call.caller, control::Role::kApp, "send feedback"));
   const control::Feedback feedback = JOUST_TRY(call.Body().and_then(control::ParseFeedback));
   const control::Feedback stored =
-      JOUST_TRY(call.services.chats.AddFeedback(call.caller.name, call.parameter(), feedback));
+      JOUST_TRY(call.services.chats.AddFeedback(call.caller, call.parameter(), feedback));
   std::vector<std::string> warnings;
   if (!feedback.text.value_or("").empty() && !stored.text) {
     warnings.emplace_back(

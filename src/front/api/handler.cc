@@ -101,7 +101,8 @@ Result<ChatBody> ReadChat(const net::Request& request, ChatKind kind, model::Cal
   wire::Fields fields(body);
   control::ChatRequest chat{.conversation = wire::ReadEitherConversation(fields),
                             .cancelled = request.cancelled,
-                            .caller = std::move(caller)};
+                            .caller = std::move(caller),
+                            .age = request.age};
   wire::ReadId(fields, "user_id", chat.user_id);
   wire::ReadId(fields, "conversation_id", chat.conversation_id);
   fields.ReadSeed(chat.seed);

@@ -55,8 +55,8 @@ Page TakeMessage(const Visit& visit) {
 
 // Their address may have changed meanwhile. The battle's id, which only they know, is the proof.
 Page TakeVote(const Visit& visit) {
-  JOUST_TRY(VoterOf(visit));
-  Json answer = JOUST_TRY(Vote(visit.services, "", visit.request));
+  const model::Caller visitor{model::CallerKind::kVisitor, JOUST_TRY(VoterOf(visit))};
+  Json answer = JOUST_TRY(Vote(visit.services, visitor, visit.request));
   for (const char* side : {"a", "b"}) {
     answer["names"][side] = JOUST_TRY(visit.services.submissions.NameOf(StringOr(answer, side)));
   }

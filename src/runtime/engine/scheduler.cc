@@ -4,6 +4,7 @@
 #include <future>
 #include <optional>
 
+#include "model/fair_share.h"
 #include "runtime/engine/sampler.h"
 
 namespace joust::runtime {
@@ -273,24 +274,20 @@ bool Scheduler::Fits(const Job& job) const {
          sequences <= backend_.limits().sequences;
 }
 
-// It takes the newest job of whoever holds the most. Among equals, that caller must keep as much as
-// the newcomer's will have, so two never displace each other in turn. A seed gives the job the same
-// text when it starts again, but a stream cannot start again.
+// Among one caller's jobs it takes the newest. A seed gives a job the same text when it starts
+// again, but a stream cannot start again.
 bool Scheduler::PreemptFor(const Job& job, const RoomByCaller& held) {
-  const auto outranks = [&](const Job& other) {
-    return job.caller().is_application() && !other.caller().is_application();
-  };
-  const auto claim = [&](const Job& other) {
-    return std::pair(outranks(other), held.at(other.caller()));
-  };
+  const model::Share wanted{job.caller().is_application(), job.room,
+                            held.at(job.caller()) + job.room};
   auto victim = running_.end();
+  std::optional<model::Claim> strongest_claim;
   for (auto other = running_.begin(); other != running_.end(); ++other) {
-    const bool is_greedy_peer =
-        other->caller().is_application() == job.caller().is_application() &&
-        !other->has_streamed() &&
-        held.at(other->caller()) - other->room >= held.at(job.caller()) + job.room;
-    if (!outranks(*other) && !is_greedy_peer) continue;
-    if (victim == running_.end() || claim(*other) >= claim(*victim)) victim = other;
+    const std::optional<model::Claim> claim =
+        model::ClaimOn({other->caller().is_application(), other->room, held.at(other->caller())},
+                       other->has_streamed(), wanted);
+    if (!claim || claim < strongest_claim) continue;
+    victim = other;
+    strongest_claim = claim;
   }
   if (victim == running_.end()) return false;
   ReleaseRoom(*victim);
