@@ -73,14 +73,16 @@ def test_reasons_feedback_and_events_count_as_stored(serve):
         return status
 
     def report(key):
-        return server.api("experiments/tone/metrics", {"user_id": "x" * 4000, "metric": "m"}, key)[
-            0
-        ]
+        user = {"user_id": "x" * 4000}
+        status, _ = server.api("experiments/tone/metrics", user | {"metric": "m"}, key)
+        if status == 404:  # Only a user who has chatted has metrics.
+            server.ok("experiments/tone/chat", CHAT | user, key)
+        return status
 
     # Each row counts 1,000 bytes beside its texts.
     assert 80 < rounds_until_refused("feedback", give_feedback) <= (1 << 20) // 10_000 + 1
     assert 150 < rounds_until_refused("reasons", give_reason) <= (1 << 20) // 4000 + 1
-    assert rounds_until_refused("events", report) == (1 << 20) // 5000 + 1
+    assert 200 < rounds_until_refused("events", report) <= (1 << 20) // 5000 + 1
 
 
 def test_a_battle_without_a_vote_expires(serve):

@@ -20,7 +20,11 @@ constexpr auto kForAllOfAKind =
     std::to_array<Allowance>({{SIZE_MAX, 384, 0}, {256, 192, 0.4}, {384, 128, 0.3}});
 
 constexpr Seconds kBurstOfCpu{3};
-constexpr double kProcessorsInBurst = 0.2;  // For requests that overlap.
+// For one caller's requests that overlap, even in a burst. An application's reply needs every core
+// at once, so it feels even a small load beside it.
+constexpr double kOverlappingProcessors = 0.2;
+constexpr double kOverlappingProcessorsBesideApplication = 0.05;
+constexpr Seconds kCpuForByte{1e-9};  // Of the memory that a request needs.
 constexpr Seconds kLongestDelay{10};
 constexpr Seconds kSmallDebt{0.5};
 
@@ -38,6 +42,7 @@ Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t m
     next_sweep_ = clock + kLongestDelay;
   }
   if (std::exchange(last_caller_, caller) != caller) contended_until_ = clock + kLongestDelay;
+  if (caller.is_application()) has_application_until_ = clock + kLongestDelay;
 
   Account& own = callers_[caller];
   const std::array accounts{std::pair(&own, kForOneCaller[kind]),
@@ -67,13 +72,16 @@ Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t m
                                               model::kCallerKindNames[caller.kind]));
   }
 
-  own.next_start = start + own.last_cpu / kProcessorsInBurst;
+  const double pace = clock < has_application_until_ ? kOverlappingProcessorsBesideApplication
+                                                     : kOverlappingProcessors;
+  const Seconds expected_cpu = std::max(own.last_cpu, kCpuForByte * static_cast<double>(memory));
+  own.next_start = start + expected_cpu / pace;
   for (const auto& [account, allowance] : accounts) {
     ++account->requests;
     account->memory += memory;
-    if (allowance.processors > 0) account->paid_until += own.last_cpu / allowance.processors;
+    if (allowance.processors > 0) account->paid_until += expected_cpu / allowance.processors;
   }
-  return Pass{caller, memory, start - clock, own.last_cpu};
+  return Pass{caller, memory, start - clock, expected_cpu, pace};
 }
 
 void Admission::Leave(const Pass& pass, Seconds cpu, Seconds clock) {
@@ -81,7 +89,7 @@ void Admission::Leave(const Pass& pass, Seconds cpu, Seconds clock) {
   const std::scoped_lock lock(mutex_);
   Account& own = callers_[pass.caller];
   own.last_cpu = cpu;
-  own.next_start -= std::max(pass.expected_cpu - cpu, Seconds(0)) / kProcessorsInBurst;
+  own.next_start += (cpu - pass.expected_cpu) / pass.pace;
   if (own.requests == 1) own.next_start = clock;
   for (const auto& [account, allowance] :
        {std::pair(&own, kForOneCaller[kind]), std::pair(&kinds_[kind], kForAllOfAKind[kind])}) {

@@ -20,6 +20,7 @@ class Admission {
     uint64_t memory = 0;
     Seconds delay{0};  // The request must wait so long before it is handled.
     Seconds expected_cpu{0};
+    double pace = 1;  // The part of a processor that its caller's overlapping requests may take.
   };
 
   // `clock` is any steady one. Fails with kBusy. A caller who holds next to no memory may take any.
@@ -32,7 +33,7 @@ class Admission {
     uint64_t memory = 0;
     Seconds paid_until{0};  // When its share will have earned the processor time that it has taken.
     Seconds next_start{0};
-    Seconds last_cpu{0};  // Of its latest request, as a guess at the next.
+    Seconds last_cpu{0.005};  // Of its latest request, as a guess at the next.
   };
 
   std::mutex mutex_;
@@ -40,6 +41,7 @@ class Admission {
   std::array<Account, 3> kinds_;
   model::Caller last_caller_;
   Seconds contended_until_{0};
+  Seconds has_application_until_{0};
   Seconds next_sweep_{0};
 };
 

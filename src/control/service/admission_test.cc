@@ -58,6 +58,21 @@ TEST(Admission, AVisitorGetsATenthOfAProcessorUnlessTheServerIsOtherwiseIdle) {
   EXPECT_NEAR(ShareOfGreedyVisitor(false), 1, 0.02);
 }
 
+// The delay of a visitor's request, after one that took 0.1 s while a third is still open.
+Seconds DelayOfOverlappingRequest(const model::Caller& company) {
+  Admission admission;
+  const Seconds clock(100);
+  Must(admission.Enter(company, 0, clock));
+  Must(admission.Enter(VisitorNumber(0), 0, clock));
+  admission.Leave(Must(admission.Enter(VisitorNumber(0), 0, clock)), Seconds(0.1), clock);
+  return Must(admission.Enter(VisitorNumber(0), 0, clock)).delay;
+}
+
+TEST(Admission, OverlappingRequestsAreSpreadOutFurtherBesideAnApplication) {
+  EXPECT_NEAR(DelayOfOverlappingRequest(VisitorNumber(1)).count(), 0.5, 1e-6);
+  EXPECT_NEAR(DelayOfOverlappingRequest({}).count(), 2, 1e-6);
+}
+
 TEST(Admission, OneVisitorsDebtHoldsNoOtherVisitorUp) {
   Admission admission;
   const Admission::Pass costly = Must(admission.Enter(VisitorNumber(0), 0, Seconds(100)));

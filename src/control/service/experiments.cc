@@ -144,7 +144,7 @@ Result<bool> Experiments::AddMetricEvent(const Principal& caller, const std::str
   event.created = Now();
   JOUST_TRY(quota_.Check(CallerOf(caller)));
   const bool is_new = JOUST_TRY(store_.replies().AddMetricEvent(event));
-  if (is_new) quota_.Charge(CallerOf(caller), event.user_id.size() + event.event_id.size());
+  if (is_new) quota_.Charge(CallerOf(caller), event.user_id.size() + event.metric.size());
   return is_new;
 }
 

@@ -210,7 +210,6 @@ Result<std::vector<Generated>> Scheduler::Generate(GenerationRequest request) {
 }
 
 void Scheduler::Run(const std::stop_token& stop) {
-  constexpr double kRestPerSecondOfWork = 7;
   constexpr std::chrono::milliseconds kBetweenLooks{2};
   while (true) {
     {
@@ -227,10 +226,7 @@ void Scheduler::Run(const std::stop_token& stop) {
     } else {
       RunBatch(batch);
     }
-    if (batch.has_others) {
-      others_rest_ = kRestPerSecondOfWork * stopwatch.Elapsed();
-      since_others_ran_ = {};
-    }
+    if (batch.has_others) RestOthersAfter(stopwatch.Elapsed());
     FinishEndedJobs();
     // Callers take turns at the prompts' part of a batch.
     if (batch.prefilled) {
@@ -239,6 +235,15 @@ void Scheduler::Run(const std::stop_token& stop) {
       });
     }
   }
+}
+
+// Beside an application, the others have one share of the machine's time, however many workers they
+// keep busy.
+void Scheduler::RestOthersAfter(Seconds worked) {
+  constexpr double kShare = 0.125;
+  const size_t workers = 1 + (traffic_ ? traffic_->WorkersServingOthers() : 0);
+  others_rest_ = worked * static_cast<double>(workers) / kShare - worked;
+  since_others_ran_ = {};
 }
 
 // An application's request must wait for the batch that is running. So for as long as one is likely

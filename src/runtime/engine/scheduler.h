@@ -116,6 +116,7 @@ class Scheduler {
   bool IsBatchFullFor(const model::Caller& caller) const;
   // How many prompt tokens the next batch may hold for others than applications. With 0 they rest.
   size_t BudgetOfOthers();
+  void RestOthersAfter(Seconds worked);
   Batch PlanBatch(size_t others_budget);
   void RunBatch(const Batch& batch);
   void FinishEndedJobs();

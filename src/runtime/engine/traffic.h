@@ -31,13 +31,14 @@ class Traffic {
 
   // Creates the file if it is absent. With an empty path, only this worker's requests count.
   static Result<std::shared_ptr<Traffic>> Open(const Path& lock_file, Sleep sleep = RealSleep);
-  explicit Traffic(Descriptor lock_file = Descriptor(), Sleep sleep = RealSleep)
-      : lock_file_(std::move(lock_file)), sleep_(std::move(sleep)) {}
+  explicit Traffic(Descriptor lock_file = Descriptor(), Sleep sleep = RealSleep);
 
   // A live request is in flight for as long as the result is kept. This object must outlive it.
   [[nodiscard]] LiveRequest Enter(bool is_applications = true);
   bool IsLive() const { return Has(kAny); }
   bool HasApplication() const { return Has(kApplications); }
+  // How many of the other workers have a live request that is not an application's.
+  size_t WorkersServingOthers() const;
 
   // Background work calls this after each small piece. It returns once no live request is in
   // flight, or once `worked` has shrunk to the background's share of the time.
@@ -50,17 +51,20 @@ class Traffic {
   void StopYielding() { yielding_ = false; }
 
  private:
-  // Each kind of request locks its own byte of the file.
+  // Each kind of request locks its own byte of the file. For the last kind, every worker has a
+  // different byte, so that they can be counted.
   static constexpr size_t kAny = 0;
   static constexpr size_t kApplications = 1;
+  static constexpr size_t kOthers = 2;
 
   bool Has(size_t kind) const;
   void SetLock(size_t kind, short type) const;
 
   Descriptor lock_file_;
   Sleep sleep_;
-  std::mutex count_mutex_;  // Keeps the lock in step with the count.
-  std::array<std::atomic<size_t>, 2> live_{};
+  std::array<off_t, 3> bytes_;  // By kind.
+  std::mutex count_mutex_;      // Keeps the lock in step with the count.
+  std::array<std::atomic<size_t>, 3> live_{};
   std::mutex pause_mutex_;  // Pauses follow each other, so that all threads split one share.
   std::atomic<Seconds> yielded_{Seconds(0)};
   std::atomic<bool> yielding_ = true;

@@ -36,6 +36,21 @@ TEST_F(TrafficTest, OneWorkersEndDoesNotHideAnothersRequest) {
   EXPECT_TRUE(scoring->IsLive());
 }
 
+TEST_F(TrafficTest, CountsTheOtherWorkersThatServeVisitorsOrDevelopers) {
+  const Traffic::LiveRequest own = scoring->Enter(false);
+  const Traffic::LiveRequest applications = busy->Enter();
+  std::vector<std::shared_ptr<Traffic>> workers;
+  std::vector<Traffic::LiveRequest> requests;
+  for (size_t count = 0; count < 10; ++count) {
+    EXPECT_EQ(scoring->WorkersServingOthers(), count);
+    Traffic& worker = *workers.emplace_back(Must(Traffic::Open(folder / "lock")));
+    requests.push_back(worker.Enter(false));
+    requests.push_back(worker.Enter(false));
+  }
+  requests.clear();
+  EXPECT_EQ(scoring->WorkersServingOthers(), 0);
+}
+
 TEST_F(TrafficTest, WithoutAFileOnlyItsOwnRequestsCount) {
   Traffic alone;
   const Traffic::LiveRequest elsewhere = busy->Enter();
