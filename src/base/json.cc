@@ -100,28 +100,13 @@ std::string DumpedByLibrary(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-// nlohmann's writer decodes every text byte by byte. Most need no escape, and can be copied whole.
-void AppendText(const std::string& text, std::string& out) {
-  unsigned char is_special = 0;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    is_special |=
-        static_cast<unsigned char>(byte < ' ' || byte > '~' || byte == '"' || byte == '\\');
-  }
-  if (is_special != 0) {
-    out += DumpedByLibrary(text);
-  } else {
-    out.append(1, '"').append(text).append(1, '"');
-  }
-}
-
 void AppendJson(const Json& value, std::string& out) {
   if (value.is_string()) {
-    AppendText(value.get_ref<const std::string&>(), out);
+    AppendJsonString(value.get_ref<const std::string&>(), out);
   } else if (value.is_object() && !value.empty()) {
     for (char before = '{'; const auto& [key, member] : value.get_ref<const Json::object_t&>()) {
       out += std::exchange(before, ',');
-      AppendText(key, out);
+      AppendJsonString(key, out);
       AppendJson(member, out += ':');
     }
     out += '}';
@@ -163,6 +148,24 @@ Result<Json> ParseJson(std::string_view text, std::string_view what, size_t max_
     reason.remove_prefix(reason.find("] ") + 2);
     reason = reason.substr(0, reason.find("; last read"));  // That may be a token.
     return Fail(Code::kInvalid, "{} is not valid JSON ({}).", what, Excerpt(reason, 200));
+  }
+}
+
+// nlohmann's writer decodes every text byte by byte, which ASCII does not need.
+void AppendJsonString(std::string_view text, std::string& out) {
+  unsigned char all_bits = 0;
+  unsigned char needs_escape = 0;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    all_bits |= byte;
+    needs_escape |= static_cast<unsigned char>(byte < ' ' || byte == '"' || byte == '\\');
+  }
+  if (all_bits >= 0x80) {
+    out += DumpedByLibrary(text);
+  } else if (needs_escape != 0) {
+    out += boost::json::serialize(boost::json::string_view(text));
+  } else {
+    out.append(1, '"').append(text).append(1, '"');
   }
 }
 

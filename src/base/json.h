@@ -24,6 +24,7 @@ Result<Json> ParseJsonBody(std::string_view body);
 // Invalid UTF-8 becomes U+FFFD.
 std::string DumpJson(const Json& value);
 std::string DumpAsciiJson(const Json& value);
+void AppendJsonString(std::string_view text, std::string& out);  // As DumpJson() writes it.
 
 // A member of an object. Null if it is absent, or if `object` is no object.
 const Json& Member(const Json& object, std::string_view key);

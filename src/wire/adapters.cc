@@ -46,7 +46,7 @@ Result<> UploadAdapter(const Endpoint& worker, const std::string& name, const Pa
 Result<> KeepAdapters(const Endpoint& worker, std::span<const std::string> names) {
   constexpr Seconds kPatience{2};
   const net::Cancelled never;
-  JOUST_TRY(WorkerCall{worker, "/v1/adapters", kPatience, never}.Post({{"keep", names}}));
+  JOUST_TRY(WorkerCall{worker, "/v1/adapters", kPatience, never}.Post(DumpJson({{"keep", names}})));
   return {};
 }
 

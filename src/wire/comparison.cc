@@ -71,7 +71,7 @@ Result<std::vector<Comparison>> Compare(const Endpoint& worker, const Comparison
                {"rubric", request.rubric},
                {"reward_formatter", ToJson(request.reward_formatter)}});
   const WorkerCall call{worker, "/v1/models/judge:compare", timeout, cancelled};
-  const Json answer = JOUST_TRY(call.Post(body));
+  const Json answer = JOUST_TRY(call.Post(DumpJson(body)));
   std::vector<Comparison> comparisons;
   JsonReader{answer}({"comparisons"}, comparisons);
   if (comparisons.size() == request.pairs.size()) return comparisons;

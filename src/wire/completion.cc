@@ -116,12 +116,12 @@ Result<CompletionUsage> Complete(const Endpoint& worker, const CompletionRequest
                                  const SendEvent& send) {
   const WorkerCall call{worker, "/v1/completions", timeout, cancelled};
   if (!request.streaming.wanted) {
-    const Json answer = JOUST_TRY(call.Post(BodyOf(request)));
+    const Json answer = JOUST_TRY(call.Post(DumpJson(BodyOf(request))));
     send(answer);
     return UsageIn(answer);
   }
   CompletionUsage usage;
-  JOUST_TRY(call.Stream(BodyOf(request), [&](Json chunk) {
+  JOUST_TRY(call.Stream(DumpJson(BodyOf(request)), [&](Json chunk) {
     const bool is_usage = !Member(chunk, "usage").is_null();
     if (is_usage) usage = UsageIn(chunk);
     if (!request.streaming.include_usage) chunk.erase("usage");

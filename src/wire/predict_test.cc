@@ -4,6 +4,7 @@
 
 #include "net/server.h"
 #include "support/testing.h"
+#include "wire/chat.h"
 #include "wire/envelope.h"
 #include "wire/events.h"
 #include "wire/field_json.h"
@@ -21,6 +22,20 @@ TEST(PredictRequest, SurvivesARoundTrip) {
   EXPECT_EQ(received.seed, UINT64_MAX);
   EXPECT_EQ(received.conversation.history.at(0).text, "hi");
   EXPECT_EQ(ToJson(received), sent);
+}
+
+TEST(Conversation, IsDumpedAsNlohmannWouldDumpIt) {
+  std::string ascii;
+  for (char c = 0; c < 0x7F; ++c) ascii += c;
+  const model::Conversation full{
+      ascii, "{", "é\xF0\x9F", "[", {{"user", "\x7F"}, {"bot", "", "Ann", true}}, true};
+  for (const model::Conversation& conversation : {full, model::Conversation()}) {
+    Json expected = ToJson<model::Conversation>(conversation);
+    expected["more"] = {1, 2};
+    EXPECT_EQ(Json::parse(DumpConversation(conversation, {{"more", {1, 2}}})),
+              Json::parse(expected.dump(-1, ' ', false, Json::error_handler_t::replace)));
+  }
+  EXPECT_EQ(DumpJson(ascii), Json(ascii).dump());
 }
 
 TEST(PredictRequest, AFaultInTheHistoryNamesItsTurn) {

@@ -29,7 +29,7 @@ Result<Scores> Score(const Endpoint& worker, const ScoreRequest& request, Second
   Json body = ToJson(request.chat);
   body["replies"] = request.replies;
   const WorkerCall call{worker, "/v1/models/reward:score", timeout, cancelled};
-  auto scores = FromJson<Scores>(JOUST_TRY(call.Post(body)));
+  auto scores = FromJson<Scores>(JOUST_TRY(call.Post(DumpJson(body))));
   if (scores.rewards.size() == request.replies.size()) return scores;
   return Fail(Code::kUnavailable,
               "The reward model's worker gave no scores. Try again in a moment.");

@@ -11,10 +11,10 @@ namespace {
 constexpr std::string_view kModelWorker = "The model's worker";
 constexpr std::string_view kTryAgain = "Try again in a moment.";
 
-Result<Json> SendToWorker(const WorkerCall& call, const Json& body,
+Result<Json> SendToWorker(const WorkerCall& call, std::string body,
                           decltype(net::Call::sink) sink) {
   net::Call request{.url = call.worker.url + std::string(call.route),
-                    .json = DumpJson(body),
+                    .json = std::move(body),
                     .bearer = call.worker.token,
                     .timeout = call.timeout,
                     .cancelled = call.cancelled,
@@ -30,9 +30,11 @@ Result<Json> SendToWorker(const WorkerCall& call, const Json& body,
 
 }  // namespace
 
-Result<Json> WorkerCall::Post(const Json& body) const { return SendToWorker(*this, body, nullptr); }
+Result<Json> WorkerCall::Post(std::string body) const {
+  return SendToWorker(*this, std::move(body), nullptr);
+}
 
-Result<> WorkerCall::Stream(const Json& body, const std::function<void(Json event)>& hear) const {
+Result<> WorkerCall::Stream(std::string body, const std::function<void(Json event)>& hear) const {
   EventReader reader;
   Result<> outcome = Fail(Code::kUnavailable, "{} broke off. {}", kModelWorker, kTryAgain);
   const auto read = [&](int /*status*/, std::string_view bytes) -> Result<> {
@@ -52,7 +54,7 @@ Result<> WorkerCall::Stream(const Json& body, const std::function<void(Json even
     }
     return {};
   };
-  JOUST_TRY(SendToWorker(*this, body, read));
+  JOUST_TRY(SendToWorker(*this, std::move(body), read));
   return outcome;
 }
 

@@ -17,10 +17,11 @@ struct WorkerCall {
   Seconds timeout;
   const net::Cancelled& cancelled;
 
-  Result<Json> Post(const Json& body) const;
+  // A `body` is JSON text.
+  Result<Json> Post(std::string body) const;
 
   // Passes on each event. kUnavailable if the stream ends before its last.
-  Result<> Stream(const Json& body, const std::function<void(Json event)>& hear) const;
+  Result<> Stream(std::string body, const std::function<void(Json event)>& hear) const;
 };
 
 }  // namespace joust::wire

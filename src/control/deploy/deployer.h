@@ -47,6 +47,7 @@ class Deployer {
   // Every worker that has been started and not stopped. It makes no request, so it is cheap enough
   // for each battle.
   virtual std::vector<WorkerState> Observe() = 0;
+  virtual std::optional<WorkerState> Find(const std::string& name);  // One of those.
 
   // Tells it of a request, sent at `asked`, that the worker has answered or has let time out. A
   // worker that only ever does the latter may be taken down as hung.
@@ -59,8 +60,6 @@ class Deployer {
   // Whether such a worker would get GPUs if it were started now. False if it cannot tell. It may
   // take seconds.
   virtual bool HasGpuRoomFor(const WorkerSpec& /*spec*/) { return false; }
-
-  std::optional<WorkerState> Find(const std::string& name);
 
   // Waits while the worker is absent, starting, or down for a reason that a restart may cure. It
   // fails with kUnavailable if the worker cannot start, and else with kTimeout or kCancelled.

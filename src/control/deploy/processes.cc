@@ -193,6 +193,13 @@ class ProcessDeployer final : public Deployer {
     return states;
   }
 
+  std::optional<WorkerState> Find(const std::string& name) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = workers_.find(name);
+    if (found == workers_.end()) return std::nullopt;
+    return found->second->state();
+  }
+
   void NoteRequest(const std::string& name, Time asked, bool answered) override {
     const std::scoped_lock lock(mutex_);
     const auto found = workers_.find(name);

@@ -23,7 +23,7 @@ class SqlBattleStore final : public BattleStore {
     const int64_t length =
         arena::LengthBucket(DecodeUtf8(battle.a.reply).size(), DecodeUtf8(battle.b.reply).size());
     NewBattle added{&battle,
-                    battle.has_texts ? DumpJson(wire::ToJson(battle.conversation))
+                    battle.has_texts ? wire::DumpConversation(battle.conversation, {})
                                      : std::string(kNoConversation),
                     battle.voter(), length, DumpJson(battle.tags)};
     return new_battles_.Submit(added);

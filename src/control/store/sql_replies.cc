@@ -55,7 +55,7 @@ class SqlReplyStore final : public ReplyStore {
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {reply.id, Stored(reply.created), reply.owner, reply.user_id, reply.conversation_id,
          reply.submission_id, reply.experiment, reply.arm,
-         reply.has_texts ? DumpJson(wire::ToJson(reply.conversation)) : kNoConversation,
+         reply.has_texts ? wire::DumpConversation(reply.conversation, {}) : kNoConversation,
          reply.has_texts ? reply.text : std::string_view(), reply.given_conversation_id,
          DumpJson(reply.tags), Stored(reply.has_texts)});
   }
