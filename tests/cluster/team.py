@@ -60,7 +60,10 @@ class Team:
     def keep_voting(self):
         while not self.crowd.done.wait(0.4):
             page = self.browse("deal", lambda: self.voter.get(self.vote_path))
-            for battle in page.find('name="battle" value="(.*?)"') if page else []:
+            if not page:
+                continue
+            # A long storm uses up the trial's pairs. The last vote is then sent again.
+            for battle in page.find('name="battle" value="(.*?)"') or list(self.ballots)[-1:]:
                 self.cast(battle)
 
     def cast(self, battle):
