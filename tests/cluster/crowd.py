@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import itertools
+import os
 import random
 import threading
 from collections import Counter
@@ -15,6 +16,7 @@ from team import Team
 from test_adapters import ADAPTER, config_with
 
 PATIENCE = 300
+SLOWDOWN = float(os.environ.get("JOUST_TEST_SLOWDOWN", "1"))
 SMALL_KINDS = ["public", "private", "rewarded", "shared", "adapter"]
 # What a fault may cost a request.
 REFUSALS = {429, 503, 504, 507}
@@ -65,6 +67,11 @@ class Crowd:
 
     def wait_for(self, condition):
         return wait_for(lambda: self.check() or condition(), PATIENCE)
+
+    def rounds(self, pause):
+        """Yields after each pause, until the storm is over."""
+        while not self.done.wait(pause * SLOWDOWN):
+            yield
 
     def await_votes(self, count):
         goal = len(self.acknowledged) + count
@@ -131,7 +138,7 @@ class Crowd:
         return self.submitted[name], repo
 
     def keep_voting(self):
-        while not self.done.wait(0.05):
+        for _ in self.rounds(0.05):
             self.battle(CHAT)
 
     def battle(self, body):
@@ -150,7 +157,7 @@ class Crowd:
         return True
 
     def keep_tidying(self):
-        while not self.done.wait(0.2):
+        for _ in self.rounds(0.2):
             self.tidy(self.residents)
 
     def tidy(self, spared=()):

@@ -58,7 +58,7 @@ class Team:
         return None
 
     def keep_voting(self):
-        while not self.crowd.done.wait(0.4):
+        for _ in self.crowd.rounds(0.4):
             page = self.browse("deal", lambda: self.voter.get(self.vote_path))
             if not page:
                 continue
@@ -77,7 +77,7 @@ class Team:
 
     def keep_erasing(self):
         crowd = self.crowd
-        while not crowd.done.wait(1):
+        for _ in crowd.rounds(1):
             user = f"forgetful{next(crowd.numbers)}x"
             history = [{"sender": "user", "message": f"I am {user}."}]
             if not crowd.battle(CHAT | {"user_id": user, "chat_history": history}):
