@@ -69,8 +69,9 @@ Seconds DelayOfOverlappingRequest(const model::Caller& company) {
 }
 
 TEST(Admission, OverlappingRequestsAreSpreadOutFurtherBesideAnApplication) {
-  EXPECT_NEAR(DelayOfOverlappingRequest(VisitorNumber(1)).count(), 0.5, 1e-6);
-  EXPECT_NEAR(DelayOfOverlappingRequest({}).count(), 2, 1e-6);
+  constexpr double kCharged = 0.1 + 0.005;  // The open one counts as a caller's first request does.
+  EXPECT_NEAR(DelayOfOverlappingRequest(VisitorNumber(1)).count(), kCharged / 0.2, 1e-6);
+  EXPECT_NEAR(DelayOfOverlappingRequest({}).count(), kCharged / 0.05, 1e-6);
 }
 
 TEST(Admission, OneVisitorsDebtHoldsNoOtherVisitorUp) {
