@@ -30,11 +30,7 @@ constexpr Seconds kSmallDebt{0.5};
 
 }  // namespace
 
-Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t memory,
-                                         Seconds clock) {
-  constexpr uint64_t kAlwaysFits = 64 << 10;
-  const auto kind = static_cast<size_t>(caller.kind);
-  const std::scoped_lock lock(mutex_);
+void Admission::NoteArrival(const model::Caller& caller, Seconds clock) {
   if (clock > next_sweep_) {
     std::erase_if(callers_, [&](const auto& entry) {
       return entry.second.requests == 0 && entry.second.paid_until < clock;
@@ -43,6 +39,14 @@ Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t m
   }
   if (std::exchange(last_caller_, caller) != caller) contended_until_ = clock + kLongestDelay;
   if (caller.is_application()) has_application_until_ = clock + kLongestDelay;
+}
+
+Result<Admission::Pass> Admission::Enter(const model::Caller& caller, uint64_t memory,
+                                         Seconds clock) {
+  constexpr uint64_t kAlwaysFits = 64 << 10;
+  const auto kind = static_cast<size_t>(caller.kind);
+  const std::scoped_lock lock(mutex_);
+  NoteArrival(caller, clock);
 
   Account& own = callers_[caller];
   const std::array accounts{std::pair(&own, kForOneCaller[kind]),

@@ -36,6 +36,8 @@ class Admission {
     Seconds last_cpu{0.005};  // Of its latest request, as a guess at the next.
   };
 
+  void NoteArrival(const model::Caller& caller, Seconds clock);
+
   std::mutex mutex_;
   std::map<model::Caller, Account> callers_;
   std::array<Account, 3> kinds_;
