@@ -27,6 +27,9 @@ def audit_votes(server, crowd):
 
     battles = Counter(vote[side] for vote in votes.values() for side in ("model_a", "model_b"))
     wins = Counter(vote.get(vote["winner"]) for vote in votes.values())
+    # With over 100 rated submissions, a read may give the fit from before the last votes.
+    with contextlib.suppress(AssertionError):
+        wait_for(lambda: server.ok("ratings")["votes"] >= len(votes), 10)
     for model, row in server.ok("leaderboard").items():
         counted, cast = (row["num_battles"], row["num_wins"]), (battles[model], wins[model])
         if counted != cast:
