@@ -133,7 +133,10 @@ def test_the_team_votes_blind_by_keyboard_and_reads_the_report(server, judged, b
     report = server.ok(f"trials/{trial}")
     three = report["contenders"]["hosted:three"]
     assert three["rating"] == judged["contenders"]["hosted:three"]["rating"]
-    assert three["people_rating"] < report["contenders"]["hosted:one"]["people_rating"]
+    # People reverse the judge's order. Four votes on random pairs may leave one contender out.
+    by_people = [report["contenders"][name]["people_rating"] for name in judged["ranking"]]
+    lowest, *_, highest = [rating for rating in by_people if rating is not None]
+    assert lowest < highest
     assert server.export("votes.jsonl") == []
 
     browser.go("#logout")
