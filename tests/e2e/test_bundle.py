@@ -1,6 +1,7 @@
 """The relocatable archive, unpacked elsewhere and run with an empty environment."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -20,7 +21,10 @@ SOFTWARE_GPU = {
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
-    made = subprocess.run([ROOT / "run", "bundle"], stdout=subprocess.PIPE, text=True, check=True)
+    # A sanitized build is not one to ship, so this is always the ordinary one.
+    env = os.environ | {"JOUST_SANITIZER": ""}
+    command = [ROOT / "run", "bundle"]
+    made = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True)
     (archive,) = made.stdout.splitlines()
     assert Path(archive).stat().st_size < 48 << 20
     folder = tmp_path_factory.mktemp("else where")
