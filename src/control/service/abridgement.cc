@@ -9,9 +9,10 @@
 namespace joust::control {
 namespace {
 
+constexpr size_t kLongestEscape = 6;
 constexpr auto kEscapedSizes = [] {
   std::array<uint8_t, 256> sizes{};
-  for (size_t byte = 0; byte < sizes.size(); ++byte) sizes[byte] = byte < ' ' ? 6 : 1;
+  for (size_t byte = 0; byte < sizes.size(); ++byte) sizes[byte] = byte < ' ' ? kLongestEscape : 1;
   for (const unsigned char byte : {'"', '\\', '\b', '\f', '\n', '\r', '\t'}) sizes[byte] = 2;
   return sizes;
 }();
@@ -24,6 +25,7 @@ size_t EscapedSize(std::string_view text) {
 
 // How many of the first bytes take no more than `room`.
 size_t BytesThatFit(const auto& bytes, size_t room) {
+  if (bytes.size() * kLongestEscape <= room) return bytes.size();
   size_t count = 0;
   for (const char c : bytes) {
     const size_t size = kEscapedSizes[static_cast<unsigned char>(c)];
