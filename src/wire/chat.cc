@@ -43,39 +43,6 @@ void ClearUsualNames(model::Conversation& conversation) {
   }
 }
 
-// The visitor that appends each field of a conversation to the text of an open object.
-struct ConversationWriter {
-  std::string& out;
-
-  template <typename T>
-  void operator()(const Field& field, const T& value) const {
-    if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
-      if (field.omit_if_zero && value == T()) return;
-    }
-    Begin(field.key);
-    Write(value);
-  }
-
-  void Begin(std::string_view key) const {
-    if (!out.ends_with('{')) out += ',';
-    AppendJsonString(key, out);
-    out += ':';
-  }
-
- private:
-  void Write(bool value) const { out += value ? "true" : "false"; }
-  void Write(const std::string& text) const { AppendJsonString(text, out); }
-  void Write(const std::vector<model::Message>& messages) const {
-    out += '[';
-    for (const model::Message& message : messages) {
-      out += out.ends_with('[') ? "{" : ",{";
-      message.VisitFields(*this);
-      out += '}';
-    }
-    out += ']';
-  }
-};
-
 }  // namespace
 
 bool CheckHistoryLength(Fields& fields, std::string_view key) {
@@ -177,20 +144,6 @@ model::Tags ReadTags(Fields& fields) {
 
 Json ToJson(const model::Conversation& conversation) {
   return ToJson<model::Conversation>(conversation);
-}
-
-std::string DumpConversation(const model::Conversation& conversation, const Json& more) {
-  constexpr size_t kUsualBytes = 4096;
-  std::string text = "{";
-  text.reserve(kUsualBytes);
-  const ConversationWriter writer{text};
-  conversation.VisitFields(writer);
-  for (const auto& [key, value] : more.items()) {
-    writer.Begin(key);
-    text += DumpJson(value);
-  }
-  text += '}';
-  return text;
 }
 
 }  // namespace joust::wire

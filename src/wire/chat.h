@@ -23,8 +23,5 @@ model::Tags ReadTags(Fields& fields);
 bool CheckHistoryLength(Fields& fields, std::string_view key);
 
 Json ToJson(const model::Conversation& conversation);
-// Its JSON text, with the members of the object `more` after its own. Every reply and battle needs
-// this, and it spares them the many small allocations of ToJson().
-std::string DumpConversation(const model::Conversation& conversation, const Json& more);
 
 }  // namespace joust::wire

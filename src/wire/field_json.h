@@ -16,17 +16,22 @@
 
 namespace joust::wire {
 
+template <typename T>
+bool IsOmitted(const Field& field, const T& value) {
+  if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> ||
+                std::is_same_v<T, std::vector<std::string>>) {
+    return field.omit_if_zero && value == T();
+  }
+  return false;
+}
+
 // The visitor that adds each field to `object`. An empty optional is null.
 struct JsonWriter {
   Json& object;
 
   template <typename T>
   void operator()(const Field& field, const T& value) const {
-    if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> ||
-                  std::is_same_v<T, std::vector<std::string>>) {
-      if (field.omit_if_zero && value == T()) return;
-    }
-    Write(field, value, object[field.key]);
+    if (!IsOmitted(field, value)) Write(field, value, object[field.key]);
   }
 
  private:

@@ -5,29 +5,11 @@
 
 #include "wire/chat.h"
 #include "wire/field_json.h"
+#include "wire/field_text.h"
 #include "wire/settings.h"
 #include "wire/worker_call.h"
 
 namespace joust::wire {
-namespace {
-
-Json AllButConversation(const PredictRequest& request) {
-  Json json;
-  json["formatter"] = ToJson(request.formatter);
-  json["reward_formatter"] = ToJson(request.reward_formatter);
-  json["generation_params"] = ToJson(request.generation);
-  json["ignore_eos"] = request.ignore_eos;
-  if (request.background) json["background"] = true;
-  if (!request.cache_prompt) json["cache_prompt"] = false;
-  if (request.pick_longest) json["pick_longest"] = true;
-  if (!request.adapter.empty()) json["adapter"] = request.adapter;
-  if (request.scored_elsewhere) json["scored_elsewhere"] = true;
-  if (request.caller != model::Caller()) json["caller"] = ToJson<model::Caller>(request.caller);
-  if (request.seed) json["seed"] = *request.seed;
-  return json;
-}
-
-}  // namespace
 
 std::vector<Prediction::Candidate> Prediction::Ranked() const {
   std::vector<Candidate> ranked = candidates;
@@ -63,11 +45,7 @@ Result<PredictRequest> ParsePredictRequest(const Json& body) {
   return request;
 }
 
-Json ToJson(const PredictRequest& request) {
-  Json json = ToJson(request.conversation);
-  json.update(AllButConversation(request));
-  return json;
-}
+Json ToJson(const PredictRequest& request) { return ToJson<PredictRequest>(request); }
 
 Json ToJson(const Prediction& prediction) { return ToJson<Prediction>(prediction); }
 
@@ -75,7 +53,7 @@ Result<Prediction> Predict(const Endpoint& worker, const PredictRequest& request
                            const net::Cancelled& cancelled, const TextSink& sink) {
   const WorkerCall call{worker, sink ? "/v1/models/model:stream" : "/v1/models/model:predict",
                         timeout, cancelled};
-  std::string body = DumpConversation(request.conversation, AllButConversation(request));
+  std::string body = DumpFields(request);
   if (!sink) return call.Post(std::move(body)).transform(FromJson<Prediction>);
   Prediction prediction;
   JOUST_TRY(call.Stream(std::move(body), [&](const Json& event) {

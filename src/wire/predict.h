@@ -30,6 +30,22 @@ struct PredictRequest {
   std::string adapter;        // One that the worker has loaded.
   bool scored_elsewhere = false;  // The caller will have another worker score the candidates.
   model::Caller caller;
+
+  // For writing only: ParsePredictRequest() reads it.
+  void VisitFields(auto&& visit) const {
+    conversation.VisitFields(visit);
+    visit({"formatter"}, formatter);
+    visit({"reward_formatter"}, reward_formatter);
+    visit({"generation_params"}, generation);
+    if (seed) visit({"seed"}, *seed);
+    visit({"ignore_eos"}, ignore_eos);
+    visit({.key = "background", .omit_if_zero = true}, background);
+    if (!cache_prompt) visit({"cache_prompt"}, cache_prompt);
+    visit({.key = "pick_longest", .omit_if_zero = true}, pick_longest);
+    visit({.key = "adapter", .omit_if_zero = true}, adapter);
+    visit({.key = "scored_elsewhere", .omit_if_zero = true}, scored_elsewhere);
+    if (caller != model::Caller()) visit({"caller"}, caller);
+  }
 };
 
 // OpenAI's words for a reply that ended by itself, and for one that hit its limit of tokens.

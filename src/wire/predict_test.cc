@@ -1,5 +1,6 @@
 #include "wire/predict.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "net/server.h"
@@ -8,6 +9,7 @@
 #include "wire/envelope.h"
 #include "wire/events.h"
 #include "wire/field_json.h"
+#include "wire/field_text.h"
 
 namespace joust::wire {
 namespace {
@@ -24,16 +26,23 @@ TEST(PredictRequest, SurvivesARoundTrip) {
   EXPECT_EQ(ToJson(received), sent);
 }
 
-TEST(Conversation, IsDumpedAsNlohmannWouldDumpIt) {
+TEST(PredictRequest, IsDumpedAsNlohmannWouldDumpIt) {
   std::string ascii;
   for (char c = 0; c < 0x7F; ++c) ascii += c;
-  const model::Conversation full{
-      ascii, "{", "é\xF0\x9F", "[", {{"user", "\x7F"}, {"bot", "", "Ann", true}}, true};
-  for (const model::Conversation& conversation : {full, model::Conversation()}) {
-    Json expected = ToJson<model::Conversation>(conversation);
-    expected["more"] = {1, 2};
-    EXPECT_EQ(Json::parse(DumpConversation(conversation, {{"more", {1, 2}}})),
-              Json::parse(expected.dump(-1, ' ', false, Json::error_handler_t::replace)));
+  const PredictRequest full{
+      .conversation =
+          {ascii, "{", "é\xF0\x9F", "[", {{"user", "\x7F"}, {"bot", "", "Ann", true}}, true},
+      .generation =
+          {.sampling = {.temperature = 0.1 + 0.2, .top_p = NAN, .min_p = 1e-7, .top_k = -1},
+           .stopping_words = {"", "\n"}},
+      .seed = UINT64_MAX,
+      .cache_prompt = false,
+      .adapter = "a",
+      .caller = {model::CallerKind::kVisitor, "Ann"}};
+  for (const PredictRequest& request :
+       {full, PredictRequest{.generation = {.stopping_words = {}}}}) {
+    EXPECT_EQ(Json::parse(DumpFields(request)),
+              Json::parse(ToJson(request).dump(-1, ' ', false, Json::error_handler_t::replace)));
   }
   EXPECT_EQ(DumpJson(ascii), Json(ascii).dump());
 }

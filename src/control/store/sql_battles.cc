@@ -2,6 +2,7 @@
 #include "control/store/batcher.h"
 #include "control/store/sql_parts.h"
 #include "control/store/sql_values.h"
+#include "wire/field_text.h"
 
 namespace joust::control::sql {
 namespace {
@@ -22,10 +23,10 @@ class SqlBattleStore final : public BattleStore {
   Result<> Add(const arena::Battle& battle) override {
     const int64_t length =
         arena::LengthBucket(DecodeUtf8(battle.a.reply).size(), DecodeUtf8(battle.b.reply).size());
-    NewBattle added{&battle,
-                    battle.has_texts ? wire::DumpConversation(battle.conversation, {})
-                                     : std::string(kNoConversation),
-                    battle.voter(), length, DumpJson(battle.tags)};
+    NewBattle added{
+        &battle,
+        battle.has_texts ? wire::DumpFields(battle.conversation) : std::string(kNoConversation),
+        battle.voter(), length, DumpJson(battle.tags)};
     return new_battles_.Submit(added);
   }
 

@@ -1,6 +1,7 @@
 #include "base/hash.h"
 #include "control/store/sql_parts.h"
 #include "control/store/sql_values.h"
+#include "wire/field_text.h"
 
 namespace joust::control::sql {
 namespace {
@@ -55,7 +56,7 @@ class SqlReplyStore final : public ReplyStore {
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {reply.id, Stored(reply.created), reply.owner, reply.user_id, reply.conversation_id,
          reply.submission_id, reply.experiment, reply.arm,
-         reply.has_texts ? wire::DumpConversation(reply.conversation, {}) : kNoConversation,
+         reply.has_texts ? wire::DumpFields(reply.conversation) : kNoConversation,
          reply.has_texts ? reply.text : std::string_view(), reply.given_conversation_id,
          DumpJson(reply.tags), Stored(reply.has_texts)});
   }
