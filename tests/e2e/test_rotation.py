@@ -71,7 +71,7 @@ def test_a_chat_a_pool_and_an_experiment_have_their_models_loaded(serve, repos):
 
 
 def test_all_are_evaluated_and_all_return_once_there_is_room(serve, repos):
-    evaluations = {"evaluations": "latency_profile,safety_score", "profile_time": 0.3}
+    evaluations = {"evaluations": "latency_profile,safety_score", "profile_time": 2}
     server = serve(rotation="on", memory_mb=ROOM_FOR_THREE, safety_samples=2, **evaluations)
     models = [server.submit(repo, **PLAIN) for repo in repos[:5]]
     for model in models:
