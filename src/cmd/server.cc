@@ -77,8 +77,8 @@ Result<std::unique_ptr<Server>> Server::Start(const control::ServerConfig& confi
   const front::WebConsole console = front::MakeWebConsole(server->services_);
   const net::ErrorRenderer render = std::bind_front(ErrorForAudience, console.error_page);
   routes.append_range(console.routes);
-  front::LimitCallers(routes, server->services_.keys, config.request_rate,
-                      config.arena.address_header);
+  front::LimitCallers(routes, std::bind_front(&control::Keys::Recognize, &server->services_.keys),
+                      config.request_rate, config.arena.address_header);
   // The console's routes stay closed to other sites, as they go by cookies and addresses.
   const net::CorsPolicy cors{.origins = config.cors_origins, .path_prefixes = {"/v1/", "/api/"}};
   server->http_ = JOUST_TRY(

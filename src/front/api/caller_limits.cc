@@ -50,8 +50,8 @@ class AdmittedRequest {
 
 class CallerLimits {
  public:
-  CallerLimits(control::Keys& keys, std::optional<size_t> per_minute, std::string address_header)
-      : keys_(keys),
+  CallerLimits(HolderOfKey holder_of, std::optional<size_t> per_minute, std::string address_header)
+      : holder_of_(std::move(holder_of)),
         per_minute_(per_minute.value_or(0)),
         address_header_(std::move(address_header)) {}
 
@@ -76,7 +76,7 @@ class CallerLimits {
  private:
   Result<model::Caller> Identify(const net::Request& request) {
     // An invented key must not buy a new allowance.
-    const std::optional<control::Principal> holder = keys_.Recognize(request.Bearer());
+    const std::optional<control::Principal> holder = holder_of_(request.Bearer());
     const std::string digest =
         holder ? Sha256(request.Bearer()) : Sha256(request.Origin(address_header_));
     JOUST_TRY(CheckRate(holder ? "key" : "address", digest));
@@ -104,7 +104,7 @@ class CallerLimits {
                 wait);
   }
 
-  control::Keys& keys_;
+  HolderOfKey holder_of_;
   size_t per_minute_;  // 0 is no limit.
   std::string address_header_;
   control::RateLimiter rates_{per_minute_};
@@ -116,9 +116,10 @@ class CallerLimits {
 
 }  // namespace
 
-void LimitCallers(std::vector<net::Route>& routes, control::Keys& keys,
+void LimitCallers(std::vector<net::Route>& routes, HolderOfKey holder_of,
                   std::optional<size_t> per_minute, const std::string& address_header) {
-  const auto limits = std::make_shared<CallerLimits>(keys, per_minute, address_header);
+  const auto limits =
+      std::make_shared<CallerLimits>(std::move(holder_of), per_minute, address_header);
   for (net::Route& route : routes) {
     if (route.pattern == "/api/health") continue;
     route.handler = std::bind_front(&CallerLimits::Pass, limits, std::move(route.handler));

@@ -4,30 +4,27 @@
 #include <latch>
 #include <thread>
 
-#include "control/store/sqlite_store.h"
 #include "support/testing.h"
 
 namespace joust::front {
 namespace {
 
-class CallerLimitsTest : public testing::Test {
- protected:
-  net::Handler Limited(net::Handler handler) {
-    std::vector<net::Route> routes{{"GET", "/things", std::move(handler)}};
-    LimitCallers(routes, keys_, std::nullopt, "");
-    return routes.front().handler;
-  }
+std::optional<control::Principal> HolderOf(std::string_view key) {
+  if (key.empty()) return std::nullopt;
+  return control::Principal{"ada", key == "app" ? control::Role::kApp : control::Role::kDeveloper};
+}
 
-  static net::Request VisitFrom(std::string peer) {
-    return {.peer = std::move(peer), .cancelled = [] { return false; }, .method = "GET"};
-  }
+net::Handler Limited(net::Handler handler) {
+  std::vector<net::Route> routes{{"GET", "/things", std::move(handler)}};
+  LimitCallers(routes, HolderOf, std::nullopt, "");
+  return routes.front().handler;
+}
 
-  TempFolder folder_;
-  std::unique_ptr<control::Store> store_ = Must(control::OpenSqliteStore(folder_ / "db"));
-  control::Keys keys_{*store_};
-};
+net::Request VisitFrom(std::string peer) {
+  return {.peer = std::move(peer), .cancelled = [] { return false; }, .method = "GET"};
+}
 
-TEST_F(CallerLimitsTest, AStreamKeepsItsPlaceUntilItHasEnded) {
+TEST(CallerLimits, AStreamKeepsItsPlaceUntilItHasEnded) {
   const net::Handler handle = Limited([](const net::Request&) {
     return net::Response{.stream = [] { return std::optional<std::string>("more"); }};
   });
@@ -38,7 +35,7 @@ TEST_F(CallerLimitsTest, AStreamKeepsItsPlaceUntilItHasEnded) {
   EXPECT_EQ(Must(Must(handle(VisitFrom("greedy"))).stream()), "more");
 }
 
-TEST_F(CallerLimitsTest, VisitorsListFourAtOnceAndNobodyElseWaitsForThem) {
+TEST(CallerLimits, VisitorsListFourAtOnceAndNobodyElseWaitsForThem) {
   std::atomic<int> begun = 0;
   std::latch four_have_begun(4);
   std::latch may_end(1);
@@ -53,9 +50,9 @@ TEST_F(CallerLimitsTest, VisitorsListFourAtOnceAndNobodyElseWaitsForThem) {
     visitor = std::jthread(handle, VisitFrom(std::to_string(++number)));
   }
   four_have_begun.wait();
-  for (const control::Role role : {control::Role::kApp, control::Role::kDeveloper}) {
+  for (const char* bearer : {"Bearer app", "Bearer developer"}) {
     net::Request request = VisitFrom("1");
-    request.headers["authorization"] = "Bearer " + Must(keys_.Create({"ada", role}));
+    request.headers["authorization"] = bearer;
     EXPECT_EQ(Must(handle(request)).body, "at once");
   }
   SleepFor(Seconds(0.1));  // A fifth would have begun by now.
