@@ -25,7 +25,7 @@ mypy --no-error-summary
 tsc --noEmit --allowJs --checkJs --strict --target es2022 --module es2022 src/front/web/assets/*.js
 
 folder=${1:-}
-# Clang runs about a tenth faster with its heap in huge pages.
+# Clang runs a little faster with its heap in huge pages.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 # The flags must be those under which clang-tidy sees the sources.
 clang=(clang++-22 --no-default-config -ccc-install-dir "$prefix/bin"
