@@ -2,6 +2,10 @@
 // does not use this file.
 #pragma once
 
+// The compiler checks the format strings. Clang's analyzer would step through that check at each
+// call, and use up its steps for a function there before it reached our own code.
+#define FMT_USE_CONSTEVAL 0
+
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
