@@ -5,7 +5,6 @@
 
 #include "net/server.h"
 #include "support/testing.h"
-#include "wire/chat.h"
 #include "wire/envelope.h"
 #include "wire/events.h"
 #include "wire/field_json.h"
@@ -45,6 +44,14 @@ TEST(PredictRequest, IsDumpedAsNlohmannWouldDumpIt) {
               Json::parse(ToJson(request).dump(-1, ' ', false, Json::error_handler_t::replace)));
   }
   EXPECT_EQ(DumpJson(ascii), Json(ascii).dump());
+}
+
+TEST(JsonTextWriter, SpellsABoolAsTheFieldsWord) {
+  constexpr std::array<std::string_view, 2> kWords{"off", "on"};
+  std::string text = "{";
+  JsonTextWriter{text}({.key = "word", .choices = kWords}, true);
+  JsonTextWriter{text}({.key = "plain"}, true);
+  EXPECT_EQ(text, R"({"word":"on","plain":true)");
 }
 
 TEST(PredictRequest, AFaultInTheHistoryNamesItsTurn) {
