@@ -7,9 +7,10 @@
 add_compile_options(-O1 -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 include_directories("${PROJECT_SOURCE_DIR}/src")
 
-set(JOUST_SANITIZER "" CACHE STRING "address, which includes UBSan, or thread")
+set(JOUST_SANITIZER "" CACHE STRING "address, which includes UBSan, thread or thread-fast")
 if(JOUST_SANITIZER)
   string(REPLACE address address,undefined sanitizers ${JOUST_SANITIZER})
+  string(REPLACE thread-fast thread sanitizers ${sanitizers})
   add_compile_options(-fsanitize=${sanitizers} -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${sanitizers})
   # As shared libraries, only one of ASan and UBSan obeys its log_path.

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Runs a suite on a sanitized build, and fails if any process that it starts makes a report.
 # ./run sanitize calls it from the root.
-#   sanitize.sh address|thread [SUITE [ARGUMENT...]]
+#   sanitize.sh address|thread|thread-fast [SUITE [ARGUMENT...]]
 set -euo pipefail
 shopt -s nullglob
 # shellcheck source=scripts/environment.sh
 source scripts/environment.sh
 
-[[ ${1:-} =~ ^(address|thread)$ ]] || die "Name a sanitizer: address, which includes UBSan, or thread."
+[[ ${1:-} =~ ^(address|thread|thread-fast)$ ]] ||
+  die "Name a sanitizer: address, which includes UBSan, thread, or thread-fast, which leaves out the kernels."
 export JOUST_SANITIZER=$1
 mkdir -p "build/$1"
 reports=$(mktemp -d "$PWD/build/$1/reports-XXXX")

@@ -10,7 +10,9 @@ joust_library(backends FAST
   DEPS joust_tokenizer hwy::hwy ${LLAMA_LIBRARY} ${GGML_LIBRARY} ${CMAKE_DL_LIBS})
 # Races do not depend on the instruction set, and each set takes minutes to instrument.
 if(JOUST_SANITIZER STREQUAL thread)
-  set_source_files_properties(cpu/kernels.cc PROPERTIES COMPILE_DEFINITIONS HWY_COMPILE_ONLY_STATIC)
+  set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS -DHWY_COMPILE_ONLY_STATIC -march=native)
+elseif(JOUST_SANITIZER STREQUAL thread-fast)
+  set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
 elseif(JOUST_SANITIZER STREQUAL address)
   # These checks take the address of every vector, so that none could stay in a register.
   set_property(SOURCE cpu/kernels.cc PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
