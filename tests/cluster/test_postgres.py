@@ -12,6 +12,7 @@ from history import (
     assert_holds,
     assert_holds_the_recorded_history,
     make_history,
+    outline_of,
     read_history,
     vote,
 )
@@ -60,6 +61,20 @@ def test_a_database_of_each_version_opens_whole(serve, postgres, version):
     url = postgres.new_database()
     postgres.sql((DATABASES / f"postgres_{version}.sql").read_text(), url)
     assert_holds_the_recorded_history(serve(database_url=url, teardown_after="never"))
+
+
+@pytest.mark.parametrize(("version", "number"), [(2, 1), (3, 2)])
+def test_a_backup_leaves_an_earlier_release_its_database_and_format(
+    serve, postgres, tmp_path, version, number
+):
+    old, new, backup = postgres.new_database(), postgres.new_database(), tmp_path / "backup"
+    postgres.sql((DATABASES / f"postgres_{version}.sql").read_text(), old)
+    joust("backup", backup, env={"JOUST_DATABASE_URL": old}, check=True)
+    assert postgres.sql("SELECT version FROM joust_schema", old) == str(version)
+    assert outline_of(backup) == outline_of(DATABASES / f"format_{number}.jsonl")
+
+    joust("restore", backup, env={"JOUST_DATABASE_URL": new}, check=True)
+    assert_holds_the_recorded_history(serve(database_url=new, teardown_after="never"))
 
 
 def test_a_backup_of_format_1_restores_into_postgres(serve, postgres):

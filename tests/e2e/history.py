@@ -55,6 +55,11 @@ def read_history(server):
     return answers
 
 
+def outline_of(backup):
+    """Its format and its tables' columns, without the rows and their checksum."""
+    return [line for line in backup.read_bytes().splitlines()[:-1] if line.startswith(b"{")]
+
+
 def assert_holds(found, expected, where=""):
     """`found` has all of `expected`. It may have fields that have been added since."""
     if isinstance(expected, dict):

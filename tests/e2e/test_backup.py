@@ -12,6 +12,7 @@ from history import (
     assert_holds,
     assert_holds_the_recorded_history,
     make_history,
+    outline_of,
     read_history,
     vote,
 )
@@ -74,6 +75,21 @@ def test_a_database_of_each_release_opens_whole(tmp_path, version):
             "b",
             "a",
         ]
+
+
+@pytest.mark.parametrize(("version", "number"), [(5, 1), (6, 1), (7, 2), (8, 3), (9, 4)])
+def test_a_backup_leaves_an_earlier_release_its_database_and_format(tmp_path, version, number):
+    original = DATABASES / f"version_{version}.db"
+    (tmp_path / "old").mkdir()
+    file = shutil.copy(original, tmp_path / "old" / "joust.db")
+    backup = tmp_path / "backup"
+    joust("backup", backup, "--data", tmp_path / "old", check=True)
+    assert file.read_bytes() == original.read_bytes()
+    assert outline_of(backup) == outline_of(DATABASES / f"format_{number}.jsonl")
+
+    joust("restore", backup, "--data", tmp_path / "data folder", check=True)
+    with Server(tmp_path, JOUST_TEARDOWN_AFTER="never") as server:
+        assert_holds_the_recorded_history(server)
 
 
 def test_an_upgrade_keeps_the_champion_though_its_lead_is_no_evidence(tmp_path):

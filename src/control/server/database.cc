@@ -6,7 +6,6 @@
 #include "control/store/backup.h"
 #include "control/store/sql_store.h"
 #include "control/store/sqlite.h"
-#include "control/store/table_copy.h"
 
 namespace joust::control {
 namespace {
@@ -38,12 +37,10 @@ Result<sql::DatabaseInfo> InspectDatabase(const ServerConfig& config) {
 
 Result<int64_t> BackUp(const ServerConfig& config, const Path& file) {
   if (!config.uses_postgres()) JOUST_TRY(RequireSqliteFile(config));
-  const std::unique_ptr<sql::Database> db = JOUST_TRY(OpenDatabase(config));
-  // A nightly backup of the wrong database must not replace a good one.
-  if (!JOUST_TRY(sql::HasData(*db))) {
-    return Fail(Code::kNotFound,
-                "The database is empty. Give the server's JOUST_DATA or JOUST_DATABASE_URL.");
-  }
+  // A migration would break the servers of an earlier release that still run on it.
+  const std::unique_ptr<sql::Database> db =
+      JOUST_TRY(config.uses_postgres() ? postgres::Connect(config.postgres)
+                                       : sqlite::Connect(SqliteFile(config)));
   umask(S_IRWXG | S_IRWXO);  // It will hold conversations and tokens.
   return WriteBackup(*db, file);
 }

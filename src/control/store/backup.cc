@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -11,7 +12,9 @@
 #include "base/text.h"
 #include "control/store/backup_formats.h"
 #include "control/store/escape.h"
+#include "control/store/postgres_schema.h"
 #include "control/store/sqlite.h"
+#include "control/store/sqlite_schema.h"
 #include "control/store/table_copy.h"
 
 namespace joust::control {
@@ -44,8 +47,8 @@ sql::Cell CellOfJson(const Json& json) {
 
 class BackupWriter final : public sql::TableSink {
  public:
-  explicit BackupWriter(AtomicFile file) : file_(std::move(file)) {
-    Append(fmt::format("{}{}}}", kBackupStart, kBackupFormat));
+  BackupWriter(AtomicFile file, size_t format) : file_(std::move(file)) {
+    Append(fmt::format("{}{}}}", kBackupStart, format));
   }
 
   Result<> Begin(const sql::Table& table) override {
@@ -172,6 +175,20 @@ class DeferringSink final : public sql::TableSink {
   Result<> outcome_;
 };
 
+// The format that has the database's tables as they are. It is 0 for one that has none.
+Result<size_t> FormatFor(sql::Database& db) {
+  const bool is_sqlite = db.dialect() == sql::Dialect::kSqlite;
+  const auto migrations =
+      is_sqlite ? sql::Migrations(sqlite::kMigrations) : sql::Migrations(postgres::kMigrations);
+  const size_t version = JOUST_TRY(sql::KnownVersion(db, migrations, "The database"));
+  const size_t format = std::ranges::count_if(sql::kBackupFormats, [&](const auto& each) {
+    return (is_sqlite ? each.sqlite_version : each.postgres_version) <= version;
+  });
+  if (format > 0 || version == 0) return format;
+  JOUST_TRY(sql::Migrate(db, migrations, "The database"));  // It is older than every format.
+  return kBackupFormat;
+}
+
 }  // namespace
 
 Result<int64_t> WriteBackup(sql::Database& db, const Path& path) {
@@ -183,8 +200,18 @@ Result<int64_t> WriteBackup(sql::Database& db, const Path& path) {
     return Fail(Code::kConflict, "{} exists, and is not a backup. Name another file.",
                 path.string());
   }
-  BackupWriter writer(JOUST_TRY(AtomicFile::Create(path)));
-  const int64_t rows = JOUST_TRY(sql::ReadTables(db, writer));
+  const size_t format = JOUST_TRY(FormatFor(db));
+  // A nightly backup of the wrong database must not replace a good one.
+  if (format == 0 || !JOUST_TRY(sql::HasData(db, sql::kBackupFormats.at(format - 1).tables))) {
+    return Fail(Code::kNotFound,
+                "The database is empty. Give the server's JOUST_DATA or JOUST_DATABASE_URL.");
+  }
+  BackupWriter writer(JOUST_TRY(AtomicFile::Create(path)), format);
+  const int64_t rows =
+      JOUST_TRY(sql::ReadTables(db, writer, sql::kBackupFormats.at(format - 1).tables));
+  if (JOUST_TRY(FormatFor(db)) != format) {
+    return Fail(Code::kConflict, "The database was upgraded during the backup. Run it again.");
+  }
   JOUST_TRY(writer.Commit());
   return rows;
 }

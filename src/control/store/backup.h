@@ -14,7 +14,8 @@ namespace joust::control {
 // Each of these returns the number of rows.
 
 // The database as it is at one moment, while servers go on writing. The file appears whole, and
-// replaces none but an earlier backup.
+// replaces none but an earlier backup. A database of an earlier release is not migrated: it is
+// written in that release's format. kNotFound if the database is empty.
 Result<int64_t> WriteBackup(sql::Database& db, const Path& path);
 
 // These two fill `db` with everything or with nothing. They fail with kConflict if it has data, and

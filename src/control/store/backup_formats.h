@@ -10,7 +10,9 @@ namespace joust::control::sql {
 
 struct BackupFormat {
   std::span<const Table> tables;
-  size_t sqlite_version = 0;  // Of the schema that has those tables.
+  // The first schema of each kind that has those tables.
+  size_t sqlite_version = 0;
+  size_t postgres_version = 0;
 };
 
 inline constexpr auto kTablesOfFormat1 = std::to_array<Table>({
@@ -27,7 +29,7 @@ inline constexpr auto kTablesOfFormat1 = std::to_array<Table>({
      "conversation_id,voter,length"},
     {"exclusions", "voter,time,admin,reason"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version"},
-    {"reliability", "submission,attempts,failures"},
+    kReliability,
     {"rating_history", "number,submission,time,battles,rating,se"},
     {"experiments", "number,name,arms,duration,owner,created,state,started,ended,waiting"},
     {"replies",
@@ -53,7 +55,7 @@ inline constexpr auto kTablesOfFormat2 = std::to_array<Table>({
     {"votes", "number,battle,voter,source,dealt,verdict,voted"},
     {"exclusions", "voter,time,admin,reason"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source"},
-    {"reliability", "submission,attempts,failures"},
+    kReliability,
     {"rating_history", "number,submission,time,battles,rating,se"},
     {"experiments", "number,name,arms,duration,owner,created,state,started,ended,waiting"},
     {"replies",
@@ -79,7 +81,7 @@ inline constexpr auto kTablesOfFormat3 = std::to_array<Table>({
     {"votes", "number,battle,voter,source,dealt,verdict,voted,note"},
     {"exclusions", "voter,time,admin,reason"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source"},
-    {"reliability", "submission,attempts,failures"},
+    kReliability,
     {"rating_history", "number,submission,time,battles,rating,se"},
     {"experiments", "number,name,arms,duration,owner,created,state,started,ended,waiting"},
     {"replies",
@@ -113,7 +115,7 @@ inline constexpr auto kTablesOfFormat4 = std::to_array<Table>({
     {"exclusions", "voter,time,admin,reason,whole_key"},
     {"approvals", "voter,standing,time,admin"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source"},
-    {"reliability", "submission,attempts,failures"},
+    kReliability,
     {"rating_history", "number,submission,time,battles,rating,se"},
     {"experiments", "number,name,arms,duration,owner,created,state,started,ended,waiting"},
     {"replies",
@@ -133,10 +135,10 @@ inline constexpr auto kTablesOfFormat4 = std::to_array<Table>({
 });
 
 // Format i + 1 is at index i. When kTables changes, keep a copy of it here and add a format.
-inline constexpr auto kBackupFormats = std::to_array<BackupFormat>({{kTablesOfFormat1, 6},
-                                                                    {kTablesOfFormat2, 7},
-                                                                    {kTablesOfFormat3, 8},
-                                                                    {kTablesOfFormat4, 9},
-                                                                    {kTables, 11}});
+inline constexpr auto kBackupFormats = std::to_array<BackupFormat>({{kTablesOfFormat1, 5, 1},
+                                                                    {kTablesOfFormat2, 7, 3},
+                                                                    {kTablesOfFormat3, 8, 4},
+                                                                    {kTablesOfFormat4, 9, 5},
+                                                                    {kTables, 10, 6}});
 
 }  // namespace joust::control::sql

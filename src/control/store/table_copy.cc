@@ -74,10 +74,10 @@ class Loader final : public TableSink {
 
 }  // namespace
 
-Result<int64_t> ReadTables(Database& db, TableSink& sink) {
+Result<int64_t> ReadTables(Database& db, TableSink& sink, std::span<const Table> tables) {
   int64_t rows = 0;
   JOUST_TRY(db.Transact(Access::kSnapshot, [&]() -> Result<> {
-    for (const Table& table : kTables) {
+    for (const Table& table : tables) {
       const std::optional<size_t> secret = SecretColumn(table);
       const std::string select = fmt::format("SELECT {} FROM {}", table.columns,
                                              table.source.empty() ? table.name : table.source);

@@ -15,7 +15,7 @@ class TableSink {
 };
 
 // From one snapshot. Returns the number of rows.
-Result<int64_t> ReadTables(Database& db, TableSink& sink);
+Result<int64_t> ReadTables(Database& db, TableSink& sink, std::span<const Table> tables = kTables);
 
 // Stores all that `produce` gives, in one transaction. kConflict if the database has data.
 Result<int64_t> FillTables(Database& db, const std::function<Result<>(TableSink&)>& produce,

@@ -13,6 +13,12 @@ struct Table {
   std::string_view source;   // What to select from, if that is not the table itself.
 };
 
+// PostgreSQL spreads a submission's counts over several rows.
+inline constexpr Table kReliability{
+    "reliability", "submission,attempts,failures", "",
+    "(SELECT submission, sum(attempts) AS attempts, sum(failures) AS failures FROM reliability "
+    "GROUP BY submission) AS sums"};
+
 // A table comes after those that it refers to.
 inline constexpr auto kTables = std::to_array<Table>({
     {"salt", "value"},
@@ -33,9 +39,7 @@ inline constexpr auto kTables = std::to_array<Table>({
     {"exclusions", "voter,time,admin,reason,whole_key"},
     {"approvals", "voter,standing,time,admin"},
     {"tallies", "a,b,length,a_wins,b_wins,ties,both_bad,version,source", "version"},
-    {"reliability", "submission,attempts,failures", "",
-     "(SELECT submission, sum(attempts) AS attempts, sum(failures) AS failures FROM reliability "
-     "GROUP BY submission) AS sums"},
+    kReliability,
     {"rating_history", "number,submission,time,battles,rating,se", "number"},
     {"experiments", "number,name,arms,duration,owner,created,state,started,ended,waiting",
      "number"},
