@@ -189,4 +189,11 @@ Result<Character> ParseCharacter(std::string_view bytes, const CharacterOptions&
   return character;
 }
 
+Json ToChaiverseJson(const Character& character) {
+  return {{"bot_label", character.name},
+          {"memory", character.memory},
+          {"prompt", character.prompt},
+          {"first_message", character.greeting}};
+}
+
 }  // namespace joust::wire

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/field.h"
+#include "base/json.h"
 #include "wire/character_file.h"
 
 namespace joust::wire {
@@ -40,5 +41,8 @@ struct CharacterOptions {
 
 // kInvalid or kCorrupt for a faulty file, and kUnsupported for another format or one past a limit.
 Result<Character> ParseCharacter(std::string_view bytes, const CharacterOptions& options);
+
+// In Chaiverse's fields, which ParseCharacter() reads back. Its warnings are left out.
+Json ToChaiverseJson(const Character& character);
 
 }  // namespace joust::wire

@@ -90,6 +90,14 @@ TEST(CharacterCard, AFaultyFileGetsItsCause) {
                     Code::kInvalid, "JSON"));
 }
 
+TEST(CharacterCard, ReadsBackFromChaiversesFields) {
+  const Character pip{.name = "Pip", .memory = "A cook.", .prompt = "An inn.", .greeting = "Hi!"};
+  const Character read = Must(CharacterIn(DumpJson(ToChaiverseJson(pip))));
+  EXPECT_EQ(std::tie(read.name, read.memory, read.prompt, read.greeting),
+            std::tie(pip.name, pip.memory, pip.prompt, pip.greeting));
+  EXPECT_TRUE(read.warnings.empty());
+}
+
 TEST(CharacterCard, ItsLimitsHoldForWhatIsSmallUntilItIsExpanded) {
   EXPECT_TRUE(Fails(CharacterIn(CardFixture("huge.png")), Code::kUnsupported, "more than 6"));
   EXPECT_TRUE(

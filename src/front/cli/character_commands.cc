@@ -20,10 +20,7 @@ Result<> ClientCommands::InstallCharacters() const {
     for (const std::string& warning : characters.back().warnings) Log(Level::kWarning, warning);
   }
   for (const wire::Character& each : characters) {
-    const Json card{{"bot_label", each.name},
-                    {"memory", each.memory},
-                    {"prompt", each.prompt},
-                    {"first_message", each.greeting}};
+    const Json card = wire::ToChaiverseJson(each);
     JOUST_TRY(Report(client_.Post("characters", "", card), [](const Json& answer) {
       PrintLine(fmt::format("{} {}.", BoolOr(answer, "replaced") ? "Replaced" : "Installed",
                             StringOr(answer, "name")));

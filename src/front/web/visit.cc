@@ -51,10 +51,7 @@ bool Visit::Manages(const std::string& owner) const {
 Result<Json> Visit::Characters() const {
   Json installed = Json::array();
   for (const wire::Character& each : JOUST_TRY(services.characters.List())) {
-    installed.push_back({{"bot_label", each.name},
-                         {"memory", each.memory},
-                         {"prompt", each.prompt},
-                         {"first_message", each.greeting}});
+    installed.push_back(wire::ToChaiverseJson(each));
   }
   return installed.empty() ? console.built_in_characters : installed;
 }
