@@ -9,17 +9,13 @@
 namespace joust::front {
 
 Result<> ClientCommands::Retirement() const {
-  const Json review = JOUST_TRY(client_.Get("retirement"));
-  if (options_.json) {
-    PrintJson(review);
-    return {};
-  }
-  for (const Json& decision : Member(review, "decisions")) {
-    PrintLine(StringOr(decision, "explanation"));
-  }
-  PrintLine(fmt::format("This changed nothing. The server's retirement is set to {}.",
-                        StringOr(review, "mode")));
-  return {};
+  return Report(client_.Get("retirement"), [](const Json& review) {
+    for (const Json& decision : Member(review, "decisions")) {
+      PrintLine(StringOr(decision, "explanation"));
+    }
+    PrintLine(fmt::format("This changed nothing. The server's retirement is set to {}.",
+                          StringOr(review, "mode")));
+  });
 }
 
 Result<> ClientCommands::Export() const {
@@ -44,25 +40,23 @@ Result<> ClientCommands::SaveLines(const std::string& path,
 Result<> ClientCommands::Champion(std::string_view action) const {
   Json body{{"reason", options_.reason}};
   if (action == "set") body.update({{"submission_id", options_.id}, {"pin", options_.pin}});
-  const Json answer = JOUST_TRY(action.empty() ? client_.Get("champion")
-                                               : client_.Post("champion/{}", action, body));
-  if (options_.json) {
-    PrintJson(answer);
-    return {};
-  }
-  const std::string id = StringOr(answer, "submission_id");
-  PrintLine(id.empty() ? "There is no champion, as no model battles."
-                       : fmt::format("The champion is {}{}.", id,
-                                     BoolOr(answer, "pinned") ? ", and it is pinned" : ""));
-  if (const Json& challenge = Member(answer, "challenge"); !challenge.is_null()) {
-    PrintLine(StringOr(challenge, "explanation"));
-  }
-  for (const Json& change : Member(answer, "history")) {
-    PrintLine(fmt::format("{}  {}: {}", StringOr(change, "timestamp"),
-                          StringOr(change, "submission_id"), StringOr(change, "explanation")));
-    if (!action.empty()) break;
-  }
-  return {};
+  return Report(
+      action.empty() ? client_.Get("champion") : client_.Post("champion/{}", action, body),
+      [&](const Json& answer) {
+        const std::string id = StringOr(answer, "submission_id");
+        PrintLine(id.empty() ? "There is no champion, as no model battles."
+                             : fmt::format("The champion is {}{}.", id,
+                                           BoolOr(answer, "pinned") ? ", and it is pinned" : ""));
+        if (const Json& challenge = Member(answer, "challenge"); !challenge.is_null()) {
+          PrintLine(StringOr(challenge, "explanation"));
+        }
+        for (const Json& change : Member(answer, "history")) {
+          PrintLine(fmt::format("{}  {}: {}", StringOr(change, "timestamp"),
+                                StringOr(change, "submission_id"),
+                                StringOr(change, "explanation")));
+          if (!action.empty()) break;
+        }
+      });
 }
 
 }  // namespace joust::front

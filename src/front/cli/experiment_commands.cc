@@ -77,18 +77,14 @@ Result<> ClientCommands::CreateExperiment() const {
 Result<> ClientCommands::ShowExperiment() const {
   if (!options_.name.empty())
     return Print(client_.Get("experiments/{}", options_.name), options_.json);
-  const Json list = JOUST_TRY(client_.Get("experiments"));
-  if (options_.json) {
-    PrintJson(list);
-    return {};
-  }
-  std::vector<std::vector<std::string>> rows{{"Experiment", "State", "Started", "Ended"}};
-  for (const Json& each : list) {
-    rows.push_back({StringOr(each, "name"), StringOr(each, "state"), StringOr(each, "started", "-"),
-                    StringOr(each, "ended", "-")});
-  }
-  PrintTable(rows);
-  return {};
+  return Report(client_.Get("experiments"), [](const Json& list) {
+    std::vector<std::vector<std::string>> rows{{"Experiment", "State", "Started", "Ended"}};
+    for (const Json& each : list) {
+      rows.push_back({StringOr(each, "name"), StringOr(each, "state"),
+                      StringOr(each, "started", "-"), StringOr(each, "ended", "-")});
+    }
+    PrintTable(rows);
+  });
 }
 
 Result<> ClientCommands::StopExperiment() const {

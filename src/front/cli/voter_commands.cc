@@ -29,68 +29,55 @@ void PrintVoters(std::string_view heading, const Json& voters) {
 Result<> ClientCommands::Exclude() const {
   Json body{{"voter", options_.name}, {"reason", options_.reason}};
   if (options_.undo_retirements) body["undo_retirements"] = true;
-  const Json answer = JOUST_TRY(client_.Post("voters/exclude", "", body));
-  if (options_.json) {
-    PrintJson(answer);
-    return {};
-  }
-  PrintLine(
-      fmt::format("{} is excluded. Votes taken out: {}.", options_.name, CountOr(answer, "votes")));
-  PrintSubmissions("Being redeployed", Member(answer, "redeployed"));
-  PrintSubmissions("The remaining votes would not have retired",
-                   Member(answer, "retirements_in_doubt"),
-                   " To redeploy them, run this again with --undo-retirements.");
-  return {};
+  return Report(client_.Post("voters/exclude", "", body), [&](const Json& answer) {
+    PrintLine(fmt::format("{} is excluded. Votes taken out: {}.", options_.name,
+                          CountOr(answer, "votes")));
+    PrintSubmissions("Being redeployed", Member(answer, "redeployed"));
+    PrintSubmissions("The remaining votes would not have retired",
+                     Member(answer, "retirements_in_doubt"),
+                     " To redeploy them, run this again with --undo-retirements.");
+  });
 }
 
 Result<> ClientCommands::ChangeVoter(std::string_view action) const {
-  const Json answer = JOUST_TRY(client_.Post("voters/{}", action, {{"voter", options_.name}}));
-  if (options_.json) {
-    PrintJson(answer);
-  } else if (action == "include") {
-    PrintLine(fmt::format("{} is not excluded. Votes put back: {}.", options_.name,
-                          CountOr(answer, "votes")));
-  } else {
-    PrintLine(fmt::format("{} is {}trusted.", options_.name, action == "trust" ? "" : "not "));
-  }
-  return {};
+  const Json body{{"voter", options_.name}};
+  return Report(client_.Post("voters/{}", action, body), [&](const Json& answer) {
+    if (action == "include") {
+      PrintLine(fmt::format("{} is not excluded. Votes put back: {}.", options_.name,
+                            CountOr(answer, "votes")));
+    } else {
+      PrintLine(fmt::format("{} is {}trusted.", options_.name, action == "trust" ? "" : "not "));
+    }
+  });
 }
 
 Result<> ClientCommands::ListExcluded() const {
-  const Json list = JOUST_TRY(client_.Get("voters/excluded"));
-  if (options_.json) {
-    PrintJson(list);
-    return {};
-  }
-  std::vector<std::vector<std::string>> rows{{"Voter", "Since", "By", "Reason"}};
-  for (const Json& each : list) {
-    rows.push_back({StringOr(each, "voter"), StringOr(each, "timestamp"), StringOr(each, "by"),
-                    StringOr(each, "reason")});
-  }
-  PrintTable(rows);
-  return {};
+  return Report(client_.Get("voters/excluded"), [](const Json& list) {
+    std::vector<std::vector<std::string>> rows{{"Voter", "Since", "By", "Reason"}};
+    for (const Json& each : list) {
+      rows.push_back({StringOr(each, "voter"), StringOr(each, "timestamp"), StringOr(each, "by"),
+                      StringOr(each, "reason")});
+    }
+    PrintTable(rows);
+  });
 }
 
 Result<> ClientCommands::ShowVoters() const {
-  const Json overview = JOUST_TRY(client_.Get("voters"));
-  if (options_.json) {
-    PrintJson(overview);
-    return {};
-  }
-  PrintLine(fmt::format(
-      "Screening is set to {}. Retiring a model or changing the champion takes {} voters.",
-      StringOr(overview, "screening"), CountOr(overview, "min_voters")));
-  for (const Json& alarm : Member(overview, "alarms")) {
-    PrintLine("Alarm: " + StringOr(alarm, "reason"));
-  }
-  PrintVoters("Left out:", Member(overview, "excluded"));
-  PrintVoters("Flagged, and still counted in this dry run:", Member(overview, "spared"));
-  PrintVoters("Trusted:", Member(overview, "trusted"));
-  if (!Member(overview, "busiest").empty()) PrintLine("The most votes, among the others:");
-  for (const Json& each : Member(overview, "busiest")) {
-    PrintLine(fmt::format("  {}: {}", StringOr(each, "voter"), CountOr(each, "votes")));
-  }
-  return {};
+  return Report(client_.Get("voters"), [](const Json& overview) {
+    PrintLine(fmt::format(
+        "Screening is set to {}. Retiring a model or changing the champion takes {} voters.",
+        StringOr(overview, "screening"), CountOr(overview, "min_voters")));
+    for (const Json& alarm : Member(overview, "alarms")) {
+      PrintLine("Alarm: " + StringOr(alarm, "reason"));
+    }
+    PrintVoters("Left out:", Member(overview, "excluded"));
+    PrintVoters("Flagged, and still counted in this dry run:", Member(overview, "spared"));
+    PrintVoters("Trusted:", Member(overview, "trusted"));
+    if (!Member(overview, "busiest").empty()) PrintLine("The most votes, among the others:");
+    for (const Json& each : Member(overview, "busiest")) {
+      PrintLine(fmt::format("  {}: {}", StringOr(each, "voter"), CountOr(each, "votes")));
+    }
+  });
 }
 
 }  // namespace joust::front
