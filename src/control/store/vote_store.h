@@ -69,11 +69,7 @@ class VoteStore {
   // note is kept only with the first vote, and only if the battle's texts are.
   virtual Result<Sides> CastOwn(const std::string& battle_id, const std::string& owner,
                                 arena::Verdict verdict, const std::string& user_id,
-                                std::string_view note) = 0;
-  Result<Sides> CastOwn(const std::string& battle_id, const std::string& owner,
-                        arena::Verdict verdict, const std::string& user_id) {
-    return CastOwn(battle_id, owner, verdict, user_id, "");
-  }
+                                std::string_view note = {}) = 0;
 
   // Lets one more voter vote on a battle. A second time changes nothing. kNotFound if there is no
   // such battle.
