@@ -38,6 +38,16 @@ def test_a_submissions_life_from_the_command_line(server, tmp_path):
     assert json.loads(server.cli("teardown", model, "--json").stdout)["status"] == "torndown"
 
 
+def test_the_leaderboard_names_settings_only_if_they_differ(server):
+    for repo in ("tiny/llama", "tiny/gpt2"):
+        server.deploy(repo, reward_model="none", generation_params={"max_input_tokens": 64})
+    assert server.cli("leaderboard").stdout.splitlines()[0].endswith("Name")
+    server.deploy("tiny/llama", reward_model="none", generation_params={"max_input_tokens": 48})
+    board = server.cli("leaderboard").stdout
+    assert board.splitlines()[0].endswith("Settings that differ")
+    assert "max_input_tokens=48" in board
+
+
 def test_the_example_settings_are_accepted(server):
     assert server.cli("submit", "--file", ROOT / "examples" / "submission.yaml").returncode == 0
 

@@ -227,10 +227,11 @@ Result<> ClientCommands::Leaderboard() const {
   std::ranges::stable_sort(records, std::greater(), [](const Json& record) {
     return std::pair(-control::TierOf(record), NumberOr(record, "celo_rating", -1e9));
   });
+  const std::vector<std::string> differing = control::DifferingSettings(records);
+  const bool are_alike = std::ranges::all_of(differing, &std::string::empty);
   std::vector<std::vector<std::string>> rows{{"Submission", "Status", "Battles", "Wins",
                                               "Rating (95%)", "Rank", "Estimate", "Chance of best",
-                                              "Name", "Settings that differ"}};
-  const std::vector<std::string> differing = control::DifferingSettings(records);
+                                              "Name", are_alike ? "" : "Settings that differ"}};
   for (const auto& [record, settings] : std::views::zip(records, differing)) {
     rows.push_back({StringOr(record, "submission_id"), StringOr(record, "status"),
                     Plain(Member(record, "num_battles")), Plain(Member(record, "num_wins")),
