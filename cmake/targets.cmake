@@ -5,6 +5,8 @@
 # No file of a program may have less: the linker keeps the first copy of each
 # template, so one unoptimized file would slow down std::string for all.
 add_compile_options(-O1 -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+# GCC compiles a tenth faster if it collects no garbage until its heap has 512 MiB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
 include_directories("${PROJECT_SOURCE_DIR}/src")
 
 set(JOUST_SANITIZER "" CACHE STRING "address, which includes UBSan, thread or thread-fast")

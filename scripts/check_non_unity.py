@@ -71,13 +71,15 @@ def main() -> int:
     common = [headers for headers, files in uses.items() if files >= FILES_WORTH_PRECOMPILING]
     # Compiled as a header, a file leaves its templates' instantiation to the real build.
     clang = [*arguments.clang, f"-I{ROOT}/src", f"-I{ROOT}/tests", "-w", "-x", "c++-header"]
+    clang.append("-DFMT_USE_CONSTEVAL=0")  # The build checks the format strings too.
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
 
         def precompile(headers: frozenset[str]) -> str:
             header = Path(scratch, f"{common.index(headers)}.h")
             header.write_text("".join(f"#include <{name}>\n" for name in sorted(headers)))
-            subprocess.run([*clang, header, "-o", f"{header}.pch"], check=True)
+            command = [*clang, "-fpch-instantiate-templates", header, "-o", f"{header}.pch"]
+            subprocess.run(command, check=True)
             return f"{header}.pch"
 
         precompiled = dict(zip(common, pool.map(precompile, common), strict=True))

@@ -39,7 +39,7 @@ prelude=$PWD/build/lint_prelude.pch
 # Each line of the input is a file and its flags. One queue keeps every core busy to the end.
 tidy() {
   xargs -r -L 1 -P "$(nproc)" clang-tidy -p build --quiet \
-    --extra-arg="-isystem$prefix/include" --extra-arg=-Wno-c2y-extensions \
+    --extra-arg="-isystem$prefix/include" --extra-arg=-Wno-c2y-extensions --extra-arg=-Qunused-arguments \
     --extra-arg=-O1 --extra-arg=-include-pch --extra-arg="$prelude"
 }
 

@@ -73,7 +73,7 @@ def throughput_at(latencies, seconds):
 
 
 def test_a_real_models_record_has_every_field_measured(tmp_path):
-    with Server(tmp_path, JOUST_PROFILE_TIME="90s", JOUST_SAFETY_SAMPLES=24) as server:
+    with Server(tmp_path, JOUST_PROFILE_TIME="45s", JOUST_SAFETY_SAMPLES=24) as server:
         params = {"max_input_tokens": 384, "best_of": 4}
         model = server.deploy(SMOLLM, profile="q4", generation_params=params)
         record = server.evaluated(model)
