@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "contract/databases.h"
 #include "control/store/backup_formats.h"
+#include "control/store/postgres_schema.h"
 #include "control/store/sqlite_schema.h"
 #include "control/store/table_copy.h"
 
@@ -111,6 +112,7 @@ TEST_P(Backup, NamesEveryColumnOfTheDatabase) {
 
 TEST_P(Backup, TheNewestFormatIsThatOfTheNewestSchema) {
   EXPECT_EQ(sql::kBackupFormats.back().sqlite_version, sqlite::kMigrations.size());
+  EXPECT_EQ(sql::kBackupFormats.back().postgres_version, postgres::kMigrations.size());
 }
 
 TEST_P(Backup, RestoresAndCopiesEveryCellToEitherKind) {

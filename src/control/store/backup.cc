@@ -181,12 +181,14 @@ Result<size_t> FormatFor(sql::Database& db) {
   const auto migrations =
       is_sqlite ? sql::Migrations(sqlite::kMigrations) : sql::Migrations(postgres::kMigrations);
   const size_t version = JOUST_TRY(sql::KnownVersion(db, migrations, "The database"));
-  const size_t format = std::ranges::count_if(sql::kBackupFormats, [&](const auto& each) {
-    return (is_sqlite ? each.sqlite_version : each.postgres_version) <= version;
-  });
-  if (format > 0 || version == 0) return format;
-  JOUST_TRY(sql::Migrate(db, migrations, "The database"));  // It is older than every format.
-  return kBackupFormat;
+  if (version == 0) return 0;
+  if (is_sqlite && version < sql::kOldestSqliteVersionOfFormat1) {
+    JOUST_TRY(sql::Migrate(db, migrations, "The database"));
+    return kBackupFormat;
+  }
+  return 1 + std::ranges::count_if(sql::kBackupFormats, [&](const sql::BackupFormat& format) {
+           return (is_sqlite ? format.sqlite_version : format.postgres_version) < version;
+         });
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace joust::control::sql {
 
 struct BackupFormat {
   std::span<const Table> tables;
-  // The first schema of each kind that has those tables.
+  // The last schema of each kind that has those tables.
   size_t sqlite_version = 0;
   size_t postgres_version = 0;
 };
@@ -135,10 +135,13 @@ inline constexpr auto kTablesOfFormat4 = std::to_array<Table>({
 });
 
 // Format i + 1 is at index i. When kTables changes, keep a copy of it here and add a format.
-inline constexpr auto kBackupFormats = std::to_array<BackupFormat>({{kTablesOfFormat1, 5, 1},
+inline constexpr auto kBackupFormats = std::to_array<BackupFormat>({{kTablesOfFormat1, 6, 2},
                                                                     {kTablesOfFormat2, 7, 3},
                                                                     {kTablesOfFormat3, 8, 4},
                                                                     {kTablesOfFormat4, 9, 5},
-                                                                    {kTables, 10, 6}});
+                                                                    {kTables, 11, 7}});
+
+// Any older schema has the tables of no format.
+inline constexpr size_t kOldestSqliteVersionOfFormat1 = 5;
 
 }  // namespace joust::control::sql
